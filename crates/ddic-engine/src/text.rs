@@ -1,0 +1,50 @@
+//! How texts are compared and written.
+
+use std::borrow::Cow;
+use std::fmt::{self, Write};
+
+use unicode_normalization::{IsNormalized, UnicodeNormalization, is_nfc_quick};
+
+/// `text` in Unicode NFC, the form in which MELD compares all text.
+#[inline]
+pub fn normalize(text: &str) -> Cow<'_, str> {
+    if text.is_ascii() || is_nfc_quick(text.chars()) == IsNormalized::Yes {
+        Cow::Borrowed(text)
+    } else {
+        Cow::Owned(text.nfc().collect())
+    }
+}
+
+/// Displays a text as one MELD atom that reads back as that text, in quotes only where needed.
+#[derive(Clone, Copy, Debug)]
+pub struct Quoted<'a>(pub &'a str);
+
+impl fmt::Display for Quoted<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let text = self.0;
+        let is_delimiter = |character: char| character.is_whitespace() || "()\";\u{feff}".contains(character);
+        let is_numeric = |character: char| character.is_ascii_digit() || ".-".contains(character);
+        let is_bare = !(matches!(text, "*" | "glob" | "map")
+            || text.starts_with(['?', ':'])
+            || text.contains(is_delimiter)
+            || text.chars().all(is_numeric));
+        if is_bare { formatter.write_str(text) } else { write_string(formatter, text) }
+    }
+}
+
+/// Writes `text` as a MELD string.
+pub(crate) fn write_string(output: &mut impl Write, text: &str) -> fmt::Result {
+    output.write_char('"')?;
+    for character in text.chars() {
+        if matches!(character, '"' | '\\') {
+            output.write_char('\\')?;
+        }
+        output.write_char(character)?;
+    }
+    output.write_char('"')
+}
+
+/// Whether a path has a `.` or `..` segment, so that a glob cannot tell which file it names.
+pub fn has_dot_segment(text: &str) -> bool {
+    text != "." && text.as_bytes().split(|&byte| byte == b'/').any(|segment| matches!(segment, b"." | b".."))
+}

@@ -1,0 +1,1 @@
+//! Checks MELD rules and compiles them to a bundle.
