@@ -1,9 +1,23 @@
 //! MELD text to a spanned tree, and the diagnostics that point back into it.
 
 mod ast;
+mod builder;
+mod characters;
 mod diagnostic;
+mod encoding;
+mod excerpt;
+mod faults;
+mod lexer;
+mod parser;
+mod render;
+mod report;
 mod source;
+mod tokens;
 
 pub use ast::{Kind, Node, Tree};
+pub use characters::printable;
 pub use diagnostic::{Diagnostic, Fix, Label, Severity, closest};
+pub use encoding::MAX_FILE_BYTES;
+pub use parser::{MAX_DIAGNOSTICS, MAX_NESTING, parse, parse_each};
+pub use report::{Report, ReportLabel};
 pub use source::{FileId, Source, Sources, Span};

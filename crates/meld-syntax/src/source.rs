@@ -36,7 +36,13 @@ pub struct Source {
     path: String,
     text: String,
     line_starts: OnceLock<Vec<u32>>,
+    /// How many characters start before each [`BLOCK`] of bytes.
+    block_characters: OnceLock<Vec<u32>>,
 }
+
+/// Columns further into a line than this are found through an index, so that a file of one huge
+/// line is not counted again for each diagnostic.
+const BLOCK: usize = 4096;
 
 impl Source {
     /// The path that diagnostics show.
@@ -66,8 +72,28 @@ impl Source {
     pub fn column(&self, offset: u32) -> u32 {
         let start = self.line_starts()[self.line(offset) as usize - 1];
         let end = self.text.floor_char_boundary(offset as usize);
-        self.text[start as usize..end].chars().count() as u32 + 1
+        if end - start as usize <= BLOCK {
+            return count_characters(&self.text.as_bytes()[start as usize..end]) + 1;
+        }
+        self.characters_before(end) - self.characters_before(start as usize) + 1
     }
+
+    fn characters_before(&self, offset: usize) -> u32 {
+        let bytes = self.text.as_bytes();
+        let blocks = self.block_characters.get_or_init(|| {
+            let totals = bytes.chunks(BLOCK).scan(0, |total, block| {
+                *total += count_characters(block);
+                Some(*total)
+            });
+            std::iter::once(0).chain(totals).collect()
+        });
+        blocks[offset / BLOCK] + count_characters(&bytes[offset / BLOCK * BLOCK..offset])
+    }
+}
+
+/// Counts the bytes that are not UTF-8 continuation bytes.
+fn count_characters(bytes: &[u8]) -> u32 {
+    bytes.iter().filter(|&&byte| byte & 0xc0 != 0x80).count() as u32
 }
 
 /// Every file that a diagnostic may point into: rules, settings and `meld.toml`.
@@ -83,7 +109,12 @@ impl Sources {
         if text.starts_with('\u{feff}') {
             text.remove(0);
         }
-        self.files.push(Source { path: path.into(), text, line_starts: OnceLock::new() });
+        self.files.push(Source {
+            path: path.into(),
+            text,
+            line_starts: OnceLock::new(),
+            block_characters: OnceLock::new(),
+        });
         FileId(self.files.len() as u32 - 1)
     }
 
