@@ -12,6 +12,7 @@ impl Sources {
     ///
     /// `not-utf8` or `file-too-large`. The diagnostic points into a stand-in for the file, which
     /// is added so that it can be rendered, and must not be compiled.
+    #[allow(clippy::result_large_err, reason = "returned once for a whole file")]
     pub fn add_bytes(&mut self, path: impl Into<String>, bytes: Vec<u8>) -> Result<FileId, Diagnostic> {
         if bytes.len() > MAX_FILE_BYTES {
             return Err(self.add_too_large(path));

@@ -1,0 +1,30 @@
+//! Reads MELD rules from disk: files, folders, `meld.toml` projects and bundles.
+//!
+//! A rule file is either read or reported; none is passed over in silence, because the one that is
+//! lost may hold a prohibition.
+//!
+//! ```no_run
+//! use meld_project::{Rules, load};
+//!
+//! match load(&["rules".into()])? {
+//!     Rules::Sources(project) => println!("{} layers", project.rule_base.layers.len()),
+//!     Rules::Bundle { bytes, .. } => println!("a bundle of {} bytes", bytes.len()),
+//! }
+//! # Ok::<(), meld_project::LoadError>(())
+//! ```
+
+mod disk;
+mod error;
+mod layers;
+mod load;
+mod manifest;
+mod names;
+mod project;
+mod search;
+mod write;
+
+pub use error::LoadError;
+pub use load::{MAX_BUNDLE_BYTES, load, load_with, nearest_manifest};
+pub use manifest::{MANIFEST_NAME, MAX_LAYERS};
+pub use project::{Project, Rules};
+pub use write::write_atomically;

@@ -1,0 +1,203 @@
+//! The text of `meld.toml`.
+
+use std::ops::Range;
+
+use meld_syntax::{Diagnostic, FileId, Sources, Span, closest};
+use toml::Spanned;
+use toml::de::{DeTable, DeValue};
+use unicode_normalization::UnicodeNormalization;
+
+/// The name of a project's file.
+pub const MANIFEST_NAME: &str = "meld.toml";
+
+/// How many layers a project may have.
+pub const MAX_LAYERS: usize = 16;
+
+const LAYER_SHAPE: &str = "write a layer as\n  [[layer]]\n  name = \"team\"\n  rules = [\"rules\"]";
+
+/// A string, and where it stands.
+pub(crate) type Text = (String, Span);
+
+/// The parts of a `meld.toml` that are free of errors.
+#[derive(Default)]
+pub(crate) struct Manifest {
+    pub(crate) layers: Vec<LayerTable>,
+    pub(crate) files: Vec<Text>,
+    pub(crate) overlays: Vec<Text>,
+    pub(crate) locked: Vec<Text>,
+}
+
+pub(crate) struct LayerTable {
+    pub(crate) name: Text,
+    pub(crate) rules: Vec<Text>,
+}
+
+impl Manifest {
+    pub(crate) fn parse(sources: &Sources, file: FileId) -> (Manifest, Vec<Diagnostic>) {
+        let mut checker = Checker { sources, file, diagnostics: Vec::new() };
+        let manifest = match DeTable::parse(sources.get(file).text()) {
+            Ok(table) => checker.manifest(table.get_ref()),
+            Err(error) => {
+                let message = format!("this is not valid TOML: {}", error.message().replace('\n', "; "));
+                checker.error("invalid-toml", error.span().unwrap_or(0..0), message, None);
+                Manifest::default()
+            }
+        };
+        checker.diagnostics.sort_by_key(|diagnostic| diagnostic.span);
+        (manifest, checker.diagnostics)
+    }
+}
+
+type Value<'text> = Spanned<DeValue<'text>>;
+
+struct Checker<'a> {
+    sources: &'a Sources,
+    file: FileId,
+    diagnostics: Vec<Diagnostic>,
+}
+
+impl Checker<'_> {
+    fn manifest(&mut self, table: &DeTable) -> Manifest {
+        let mut manifest = Manifest::default();
+        let [layers, settings] = self.keys(table, ["layer", "settings"], "`meld.toml`");
+        match layers.map(|layers| (layers, layers.get_ref().as_array())) {
+            Some((_, Some(layers))) if !layers.is_empty() => manifest.layers = self.layers(layers),
+            Some((other, None)) => self.wrong_type(other, "`layer`", "a list of tables", Some(LAYER_SHAPE)),
+            None if self.suggested("layer") => {}
+            _ => self.error("no-layers", 0..0, "`meld.toml` lists no layer".to_owned(), Some(LAYER_SHAPE)),
+        }
+        match settings.map(|settings| (settings, settings.get_ref().as_table())) {
+            Some((_, Some(table))) => {
+                let [files, overlays, locked] =
+                    self.keys(table, ["files", "overlays", "locked"], "`[settings]`");
+                manifest.files = self.texts(files, "files");
+                manifest.overlays = self.texts(overlays, "overlays");
+                manifest.locked = self.texts(locked, "locked");
+            }
+            Some((other, None)) => {
+                self.wrong_type(other, "`settings`", "a table", Some("write `[settings]`"))
+            }
+            None => {}
+        }
+        manifest
+    }
+
+    fn layers(&mut self, values: &[Value]) -> Vec<LayerTable> {
+        if let Some(extra) = values.get(MAX_LAYERS) {
+            let message = format!("there are {} layers, and at most {MAX_LAYERS} are allowed", values.len());
+            self.error("too-many-layers", extra.span(), message, Some("one layer can list several folders"));
+        }
+        let mut layers: Vec<LayerTable> = Vec::new();
+        for value in values.iter().take(MAX_LAYERS) {
+            let Some(layer) = self.layer(value) else { continue };
+            let (name, span) = &layer.name;
+            match layers.iter().find(|earlier| earlier.name.0 == *name) {
+                Some(earlier) => self.diagnostics.push(
+                    Diagnostic::error("duplicate-layer", *span, format!("two layers are named `{name}`"))
+                        .label(earlier.name.1, "the first")
+                        .label(*span, "the second")
+                        .help("verdicts name their layer, so give each its own name"),
+                ),
+                None => layers.push(layer),
+            }
+        }
+        layers
+    }
+
+    fn layer(&mut self, value: &Value) -> Option<LayerTable> {
+        let Some(table) = value.get_ref().as_table() else {
+            self.wrong_type(value, "a layer", "a table", Some(LAYER_SHAPE));
+            return None;
+        };
+        let [name, rules] = self.keys(table, ["name", "rules"], "a layer");
+        for (key, given) in [("name", name), ("rules", rules)] {
+            if given.is_none() && !self.suggested(key) {
+                self.error(
+                    "missing-key",
+                    value.span(),
+                    format!("this layer has no `{key}`"),
+                    Some(LAYER_SHAPE),
+                );
+            }
+        }
+        let rules = self.texts(rules, "rules");
+        let (name, span) = self.text(name?, "`name`")?;
+        Some(LayerTable { name: (name.nfc().collect(), span), rules })
+    }
+
+    /// The values of the `known` keys. Any other key is an error.
+    fn keys<'a, 'text, const COUNT: usize>(
+        &mut self,
+        table: &'a DeTable<'text>,
+        known: [&str; COUNT],
+        place: &str,
+    ) -> [Option<&'a Value<'text>>; COUNT] {
+        let mut values = [None; COUNT];
+        for (key, value) in table {
+            let written: &str = key.get_ref();
+            if let Some(index) = known.iter().position(|&known| known == written) {
+                values[index] = Some(value);
+                continue;
+            }
+            let span = self.span(key.span());
+            let diagnostic =
+                Diagnostic::error("unknown-key", span, format!("unknown key `{written}` in {place}"))
+                    .label(span, "unknown key");
+            self.diagnostics.push(match closest(written, known) {
+                Some(meant) => diagnostic.did_you_mean(meant),
+                None => diagnostic.help(format!("the keys of {place} are `{}`", known.join("`, `"))),
+            });
+        }
+        values
+    }
+
+    /// Whether the absence of `key` is already explained as a misspelling.
+    fn suggested(&self, key: &str) -> bool {
+        self.diagnostics
+            .iter()
+            .any(|diagnostic| diagnostic.fix.as_ref().is_some_and(|fix| fix.replacement == key))
+    }
+
+    fn texts(&mut self, value: Option<&Value>, key: &str) -> Vec<Text> {
+        let Some(value) = value else { return Vec::new() };
+        let Some(items) = value.get_ref().as_array() else {
+            let written = self.sources.text(self.span(value.span()));
+            let help = value.get_ref().is_str().then(|| format!("write `{key} = [{written}]`"));
+            self.wrong_type(value, &format!("`{key}`"), "a list of strings", help.as_deref());
+            return Vec::new();
+        };
+        let subject = format!("an item of `{key}`");
+        items.iter().filter_map(|item| self.text(item, &subject)).collect()
+    }
+
+    fn text(&mut self, value: &Value, subject: &str) -> Option<Text> {
+        match value.get_ref().as_str() {
+            Some(text) if !text.trim().is_empty() => return Some((text.to_owned(), self.span(value.span()))),
+            Some(_) => self.error("empty-value", value.span(), format!("{subject} is empty"), None),
+            None => self.wrong_type(value, subject, "a string", None),
+        }
+        None
+    }
+
+    fn wrong_type(&mut self, value: &Value, subject: &str, expected: &str, help: Option<&str>) {
+        let found = match value.get_ref() {
+            DeValue::String(_) => "a string",
+            DeValue::Integer(_) | DeValue::Float(_) => "a number",
+            DeValue::Boolean(_) => "a boolean",
+            DeValue::Datetime(_) => "a date",
+            DeValue::Array(_) => "a list",
+            DeValue::Table(_) => "a table",
+        };
+        self.error("wrong-type", value.span(), format!("{subject} must be {expected}, not {found}"), help);
+    }
+
+    fn error(&mut self, code: &'static str, range: Range<usize>, message: String, help: Option<&str>) {
+        let mut diagnostic = Diagnostic::error(code, self.span(range), message);
+        diagnostic.help = help.map(str::to_owned);
+        self.diagnostics.push(diagnostic);
+    }
+
+    fn span(&self, range: Range<usize>) -> Span {
+        Span::new(self.file, range.start, range.end)
+    }
+}

@@ -1,0 +1,115 @@
+//! Rules as they were read.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use meld_compile::{Layer, RuleBase, RuleFile};
+use meld_syntax::{Diagnostic, FileId, MAX_FILE_BYTES, Span};
+
+use crate::LoadError;
+use crate::disk::{Disk, Entry, real_path};
+use crate::names::unique_names;
+use crate::search::Found;
+
+/// What a `RULES` argument led to.
+#[derive(Clone, Debug)]
+pub enum Rules {
+    /// A compiled bundle, read but not yet validated.
+    Bundle {
+        /// The file.
+        path: PathBuf,
+        /// Its content.
+        bytes: Vec<u8>,
+    },
+    /// Texts to compile.
+    Sources(Project),
+}
+
+/// The texts of a rule base, and where each came from.
+#[derive(Clone, Debug, Default)]
+pub struct Project {
+    /// The compiler's input. With an error in `diagnostics` it is incomplete, and must decide nothing.
+    pub rule_base: RuleBase,
+    /// The faults found in reading. They point into `rule_base.sources`.
+    pub diagnostics: Vec<Diagnostic>,
+    /// The `meld.toml`, if there is one.
+    pub manifest: Option<PathBuf>,
+    paths: BTreeMap<FileId, PathBuf>,
+}
+
+impl Project {
+    /// The path by which a file was read. It is absolute if the path given to [`load`](crate::load) was.
+    pub fn path_of(&self, file: FileId) -> Option<&Path> {
+        self.paths.get(&file).map(PathBuf::as_path)
+    }
+
+    /// The file at `path`, however that is spelt, if it is part of the project.
+    pub fn file_of(&self, path: &Path) -> Option<FileId> {
+        let find = |is_same: &dyn Fn(&Path) -> bool| self.paths.iter().find(|(_, known)| is_same(known));
+        let real = real_path(path);
+        find(&|known| known == path)
+            .or_else(|| find(&|known| real_path(known) == real))
+            .map(|(&file, _)| file)
+    }
+}
+
+/// Reads files into a [`Project`].
+pub(crate) struct Reader<'a> {
+    pub(crate) disk: Disk<'a>,
+    pub(crate) project: Project,
+    /// The folder that diagnostics leave out of the paths that they show.
+    pub(crate) shown_from: PathBuf,
+}
+
+impl Reader<'_> {
+    /// Adds a text file. `None` means that a diagnostic says why not.
+    pub(crate) fn read(&mut self, entry: &Entry) -> Result<Option<FileId>, LoadError> {
+        let shown = self.shown(&entry.path);
+        let sources = &mut self.project.rule_base.sources;
+        let added = match self.disk.read(entry, MAX_FILE_BYTES as u64)? {
+            Some(bytes) => sources.add_bytes(shown, bytes),
+            None => Err(sources.add_too_large(shown)),
+        };
+        let file = added.as_ref().map_or_else(|diagnostic| diagnostic.span.file, |&file| file);
+        self.project.paths.insert(file, entry.path.clone());
+        Ok(added.map_err(|diagnostic| self.project.diagnostics.push(diagnostic)).ok())
+    }
+
+    /// Names and reads the files of all layers, each layer's in order of name.
+    pub(crate) fn read_layers(&mut self, layers: Vec<(String, Vec<Found>)>) -> Result<(), LoadError> {
+        let all: Vec<&Found> = layers.iter().flat_map(|(_, files)| files).collect();
+        let mut names = unique_names(&all).into_iter();
+        for (name, found) in &layers {
+            let mut named: Vec<(&Found, String)> = found.iter().zip(&mut names).collect();
+            named.sort_by(|left, right| left.1.cmp(&right.1));
+            let mut files = Vec::new();
+            for (found, name) in named {
+                files.extend(self.read(&found.entry)?.map(|file| RuleFile { file, name }));
+            }
+            self.project.rule_base.layers.push(Layer { name: name.clone(), files });
+        }
+        Ok(())
+    }
+
+    /// Warns of a file that looks like rules and is not read.
+    pub(crate) fn warn_unread(&mut self, path: &Path, why: &str, help: &str) {
+        let shown = self.shown(path);
+        let message = format!("`{shown}` is not read, because {why}");
+        let file = self.project.rule_base.sources.add(shown, "");
+        self.project.paths.insert(file, path.to_owned());
+        self.project
+            .diagnostics
+            .push(Diagnostic::warning("unread-file", Span::new(file, 0, 0), message).help(help));
+    }
+
+    pub(crate) fn warn_misnamed(&mut self, paths: &[PathBuf]) {
+        for path in paths {
+            self.warn_unread(path, "its name ends in `.txt`", "rename it so that it ends in `.meld`");
+        }
+    }
+
+    pub(crate) fn shown(&self, path: &Path) -> String {
+        let short = path.strip_prefix(&self.shown_from).unwrap_or(path);
+        short.components().collect::<PathBuf>().to_string_lossy().into_owned()
+    }
+}
