@@ -103,6 +103,7 @@ impl Iterator for Lexer<'_> {
 /// Whether the string at `start..end` seems to have lost its closing quote: it runs into another
 /// form, and ends at what looks like the opening quote of another string.
 pub(crate) fn runs_away(text: &str, start: usize, end: usize) -> bool {
-    let touches_text = text[end..].starts_with(|next: char| !next.is_whitespace() && !"();".contains(next));
+    let touches_text =
+        text[end..].starts_with(|next: char| !next.is_whitespace() && !"();\u{feff}".contains(next));
     touches_text && text[start..end].contains("\n(")
 }
