@@ -38,8 +38,7 @@ impl Manifest {
         let manifest = match DeTable::parse(sources.get(file).text()) {
             Ok(table) => checker.manifest(table.get_ref()),
             Err(error) => {
-                let message = format!("this is not valid TOML: {}", error.message().replace('\n', "; "));
-                checker.error("invalid-toml", error.span().unwrap_or(0..0), message, None);
+                checker.invalid_toml(&error);
                 Manifest::default()
             }
         };
@@ -143,7 +142,9 @@ impl Checker<'_> {
             let diagnostic =
                 Diagnostic::error("unknown-key", span, format!("unknown key `{written}` in {place}"))
                     .label(span, "unknown key");
-            self.diagnostics.push(match closest(written, known) {
+            let same_stem =
+                || known.into_iter().find(|known| written.starts_with(&known[..known.len().min(4)]));
+            self.diagnostics.push(match closest(written, known).or_else(same_stem) {
                 Some(meant) => diagnostic.did_you_mean(meant),
                 None => diagnostic.help(format!("the keys of {place} are `{}`", known.join("`, `"))),
             });
@@ -177,6 +178,19 @@ impl Checker<'_> {
             None => self.wrong_type(value, subject, "a string", None),
         }
         None
+    }
+
+    fn invalid_toml(&mut self, error: &toml::de::Error) {
+        let span = self.span(error.span().unwrap_or(0..0));
+        let written = self.sources.text(span);
+        let before = self.sources.text(Span { start: 0, end: span.start, ..span });
+        let message = format!("this is not valid TOML: {}", error.message().replace('\n', "; "));
+        let mut diagnostic = Diagnostic::error("invalid-toml", span, message);
+        // The library reads a bare word as a misspelt `true`, `false`, `nan` or `inf`.
+        if written.starts_with(char::is_alphabetic) && before.trim_end_matches(' ').ends_with('=') {
+            diagnostic = diagnostic.help(format!("text needs quotes: `\"{written}\"`"));
+        }
+        self.diagnostics.push(diagnostic);
     }
 
     fn wrong_type(&mut self, value: &Value, subject: &str, expected: &str, help: Option<&str>) {
