@@ -114,6 +114,22 @@ fn the_regex_and_the_set_agree_with_the_naive_matcher() {
 }
 
 #[test]
+fn factoring_a_long_union_changes_nothing() {
+    let mut random = Rng::with_seed(8);
+    let mut sample = Sample::new(8);
+    let (heads, tails) =
+        (["a", "ab", "b", "**/a", "**/ä", "*b", "a/b", "?a"], ["", "*", "/**", "*.a", "/**/b", "/*"]);
+    for _ in 0..30 {
+        let member = |_| [random.choice(heads).unwrap(), random.choice(tails).unwrap()].concat();
+        sample.sources[0] = (0..8).map(member).collect();
+        let set = GlobSet::new(&[union(&sample.sources[0].iter().map(String::as_str).collect::<Vec<_>>())]);
+        for text in &sample.texts {
+            assert_eq!(set.accepts(0, text), sample.accepts(0, text), "{:?} on {text:?}", sample.sources[0]);
+        }
+    }
+}
+
+#[test]
 fn every_accepted_text_has_the_literal_and_the_whole_tokens() {
     let mut tokens_checked = 0;
     for sample in (2..6).map(Sample::new) {

@@ -157,6 +157,15 @@ fn containment_is_about_the_texts_and_not_the_spelling() {
 }
 
 #[test]
+fn long_lists_stay_inside_the_state_limit() {
+    for shape in ["**/#/**", "**/*#*", "**/#/**/*.md", "src/**/*.#"] {
+        let list =
+            Glob::union((100..200).map(|number| glob(&shape.replace('#', &format!("n{number}")))).collect());
+        assert!(is_under(list, glob("**")), "{shape}");
+    }
+}
+
+#[test]
 fn past_the_state_limit_a_glob_is_not_under() {
     let pair = |length| is_under(glob(&format!("*a{}", "?".repeat(length))), glob("?*"));
     assert!(pair(8));
