@@ -1,9 +1,48 @@
-//! Decides what an agent may do.
+//! Decides what an agent may do, from a bundle of compiled MELD rules.
+//!
+//! ```no_run
+//! use ddic_engine::{Bundle, Request};
+//!
+//! # fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! let bundle = Bundle::from_bytes(std::fs::read("rules.meldb")?)?;
+//! let request = Request::new("ada", "readRecord").arg("patientFile");
+//! bundle.decide(&request).require()?; // FORBIDDEN and UNDECIDABLE both stop here.
+//! # Ok(()) }
+//! ```
+//!
+//! Nothing here reads a clock, a file or the network, and no bundle or request can make it panic.
 
+#![warn(clippy::indexing_slicing, clippy::expect_used)]
+
+mod bundle;
+mod decide;
+mod explain;
+mod format;
+mod names;
+mod norm;
 mod number;
+mod plan;
+mod request;
 mod text;
 mod value;
+mod verdict;
+#[cfg(feature = "write")]
+#[doc(hidden)]
+#[expect(clippy::indexing_slicing, reason = "a draft is the compiler's own work, not input")]
+pub mod write;
 
+pub use bundle::{Bundle, BundleError};
+pub use explain::{Defeat, Doubt, Explanation};
+pub use names::Name;
+pub use norm::Norm;
 pub use number::{Number, NumberError};
-pub use text::{Quoted, has_dot_segment, normalize};
+pub use plan::{Plan, PlanConstraint, PlanError, PlanVerdict, Step, Violation};
+pub use request::Request;
+pub use text::{Quoted, has_dot_segment, normalize, printable};
 pub use value::{Entry, Value};
+pub use verdict::{Decision, Modality, Reason, Refusal, Verdict};
+
+const _: () = {
+    const fn can_be_shared<T: Send + Sync>() {}
+    can_be_shared::<Bundle>();
+};

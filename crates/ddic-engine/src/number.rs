@@ -61,6 +61,12 @@ impl Number {
         u128::from(self.digits[0]) | u128::from(self.digits[1]) << 64
     }
 
+    /// Bytes that are the same for equal numbers, on every machine.
+    pub(crate) fn to_bytes(self) -> [u8; 16] {
+        (self.digits() ^ u128::from(self.exponent as u16) << 112 ^ u128::from(self.negative) << 111)
+            .to_le_bytes()
+    }
+
     /// The digits as they read with `exponent`, which is at most this number's own.
     fn digits_at(self, exponent: i16) -> Option<u128> {
         if self == Number::ZERO {

@@ -48,3 +48,41 @@ pub(crate) fn write_string(output: &mut impl Write, text: &str) -> fmt::Result {
 pub fn has_dot_segment(text: &str) -> bool {
     text != "." && text.as_bytes().split(|&byte| byte == b'/').any(|segment| matches!(segment, b"." | b".."))
 }
+
+/// Whether `text`, once normalised, is `key`, which is in NFC.
+#[inline]
+pub(crate) fn is_spelling_of(text: &str, key: &str) -> bool {
+    text == key || (!text.is_ascii() && normalize(text) == key)
+}
+
+/// `text` in NFC with differences of case removed. Going through upper case makes `ß` equal `SS`.
+pub(crate) fn fold_case(text: &str) -> Cow<'_, str> {
+    if !text.is_ascii() {
+        let letters = text.nfd().flat_map(char::to_lowercase).flat_map(char::to_uppercase);
+        Cow::Owned(letters.flat_map(char::to_lowercase).nfc().collect())
+    } else if text.bytes().any(|byte| byte.is_ascii_uppercase()) {
+        Cow::Owned(text.to_ascii_lowercase())
+    } else {
+        Cow::Borrowed(text)
+    }
+}
+
+/// `text` with every character escaped that could steer a terminal, break a line or reorder it.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    let is_unsafe = |character: char| {
+        character.is_control()
+            || matches!(character, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    };
+    if !text.contains(is_unsafe) {
+        return Cow::Borrowed(text);
+    }
+    let mut escaped = String::new();
+    for character in text.chars() {
+        if is_unsafe(character) {
+            escaped.extend(character.escape_default())
+        } else {
+            escaped.push(character)
+        }
+    }
+    Cow::Owned(escaped)
+}

@@ -49,6 +49,17 @@ impl<'a> Value<'a> {
         }
     }
 
+    /// Its kind, as a message words it: `null`, `text`, `a number`, `a list` or `a map`.
+    pub fn kind(&self) -> &'static str {
+        match self {
+            Value::Null => "null",
+            Value::Text(_) => "text",
+            Value::Number(_) => "a number",
+            Value::List(_) => "a list",
+            Value::Map(_) => "a map",
+        }
+    }
+
     /// A copy that borrows nothing.
     pub fn into_owned(self) -> Value<'static> {
         match self {

@@ -1,0 +1,145 @@
+//! A loaded bundle, and what can be asked of it besides decisions.
+
+use std::fmt;
+
+use crate::decide::Automata;
+use crate::format::catalog::{Catalog, Layout};
+use crate::format::codec::Reader;
+use crate::format::records::{NormRecord, SlotOfName};
+use crate::format::validate::validate;
+use crate::format::{Image, Section, VERSION};
+use crate::{Entry, Norm, Value, normalize};
+
+/// Compiled rules, checked and ready to decide. Share one between threads.
+pub struct Bundle {
+    pub(crate) image: Image,
+    pub(crate) layout: Layout,
+    pub(crate) catalog: Catalog,
+    pub(crate) automata: Automata,
+    /// The digest's low half, by which a [`crate::Name`] knows the bundle that resolved it.
+    pub(crate) identity: u64,
+}
+
+/// Why bytes were refused as a bundle.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum BundleError {
+    /// They do not start as a bundle does.
+    NotABundle,
+    /// They are in a format version that this engine does not know.
+    UnknownVersion(u32),
+    /// They need features, given as bits, that this engine does not have.
+    UnknownFeatures(u32),
+    /// They were cut or altered, as the text says.
+    Damaged(&'static str),
+    /// A signature was asked for, and there is none.
+    Unsigned,
+    /// No trusted key made the signature, or the bundle changed after it was signed.
+    Untrusted,
+}
+
+impl Bundle {
+    /// Checks all of `bytes`, and keeps them.
+    pub fn from_bytes(bytes: Vec<u8>) -> Result<Bundle, BundleError> {
+        Bundle::from_image(Image::open(bytes)?)
+    }
+
+    pub(crate) fn from_image(image: Image) -> Result<Bundle, BundleError> {
+        let (layout, catalog): (Layout, Catalog) = Reader::whole(image.section(Section::Catalog))?;
+        validate(&image, &layout, &catalog)?;
+        Ok(Bundle {
+            automata: Automata::new(&catalog),
+            identity: image.digest() as u64,
+            image,
+            layout,
+            catalog,
+        })
+    }
+
+    /// The bytes, to store or send.
+    pub fn as_bytes(&self) -> &[u8] {
+        self.image.bytes()
+    }
+
+    /// The version of the format that the bytes are in.
+    pub fn format_version(&self) -> u32 {
+        VERSION
+    }
+
+    /// The digest of the bytes, in hexadecimal. It detects damage; only a signature detects forgery.
+    pub fn digest(&self) -> String {
+        format!("{:032x}", self.image.digest())
+    }
+
+    /// Whether the bytes carry a signature. This does not check it.
+    pub fn is_signed(&self) -> bool {
+        !self.image.section(Section::Signature).is_empty()
+    }
+
+    /// The names of the layers, first to last. Rules compiled without a `meld.toml` have one, with no name.
+    pub fn layers(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.catalog.layers.iter().map(|layer| layer.name.as_str())
+    }
+
+    /// The names of the rule files.
+    pub fn files(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.catalog.files.iter().map(|file| file.name.as_str())
+    }
+
+    /// How many distinct roles, actions and values the rules name.
+    pub fn name_count(&self) -> usize {
+        self.image.count::<SlotOfName>() as usize
+    }
+
+    /// Every norm, in the order of files and lines.
+    pub fn norms(&self) -> Vec<Norm<'_>> {
+        let mut norms: Vec<Norm<'_>> =
+            (0..self.image.count::<NormRecord>()).map(|index| self.norm(index)).collect();
+        norms.sort_unstable();
+        norms
+    }
+
+    /// The merged settings.
+    pub fn settings(&self) -> &[Entry<'static>] {
+        &self.catalog.settings
+    }
+
+    /// The setting under a dotted key, such as `limits.max_files`.
+    pub fn setting(&self, key: &str) -> Option<&Value<'static>> {
+        let mut entries = self.settings();
+        let mut found = None;
+        for part in normalize(key).split('.') {
+            let (_, value) = entries.iter().find(|(name, _)| name == part)?;
+            entries = if let Value::Map(inner) = value { inner } else { &[] };
+            found = Some(value);
+        }
+        found
+    }
+}
+
+impl fmt::Debug for Bundle {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Bundle").field("digest", &self.digest()).finish_non_exhaustive()
+    }
+}
+
+impl fmt::Display for BundleError {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            BundleError::NotABundle => formatter.write_str("this is not a MELD bundle"),
+            BundleError::UnknownVersion(version) => {
+                write!(formatter, "the bundle has format {version}, and this engine reads format {VERSION}")
+            }
+            BundleError::UnknownFeatures(bits) => {
+                write!(formatter, "the bundle needs features that this engine lacks (bits {bits:#x})")
+            }
+            BundleError::Damaged(fault) => write!(formatter, "the bundle is damaged: {fault}"),
+            BundleError::Unsigned => formatter.write_str("the bundle is not signed"),
+            BundleError::Untrusted => {
+                formatter.write_str("the bundle was not signed by a trusted key, or has changed since")
+            }
+        }
+    }
+}
+
+impl std::error::Error for BundleError {}

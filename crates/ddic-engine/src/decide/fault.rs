@@ -1,0 +1,133 @@
+//! Naming the value that put a test in doubt.
+
+use super::{Given, Scene, Truth};
+use crate::Value;
+use crate::format::condition::Operand;
+
+/// A value at fault and what is wrong with it, in words.
+pub(crate) struct Fault {
+    pub(crate) value: String,
+    pub(crate) problem: String,
+}
+
+/// Where in a request a value is.
+#[derive(Clone, Copy)]
+pub(crate) enum Place<'a> {
+    Action,
+    Argument(usize),
+    Item(&'a Place<'a>, usize),
+    Context(&'a str),
+    Operand(&'a Operand),
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Problem<'a> {
+    Missing,
+    Null,
+    Ambiguous,
+    WrongKind {
+        found: &'static str,
+        expected: &'static str,
+    },
+    Stranger {
+        text: &'a str,
+        position: usize,
+    },
+    DotSegment,
+    /// It could not be compared with another value, or a pattern could not be built.
+    Untestable,
+}
+
+impl Problem<'_> {
+    /// What is wrong with `given`, which is not of the `expected` kind.
+    pub(crate) fn of(given: Given<'_>, expected: &'static str) -> Problem<'static> {
+        match given {
+            Given::Absent | Given::PastEnd => Problem::Missing,
+            Given::Ambiguous => Problem::Ambiguous,
+            Given::Text(_) | Given::Stranger(_) => Problem::WrongKind { found: "text", expected },
+            Given::Other(value) => Problem::of_value(value, expected),
+        }
+    }
+
+    pub(crate) fn of_value(value: &Value<'_>, expected: &'static str) -> Problem<'static> {
+        match value {
+            Value::Null => Problem::Null,
+            _ => Problem::WrongKind { found: value.kind(), expected },
+        }
+    }
+}
+
+impl Scene<'_> {
+    /// Gives doubt, and notes its cause if an explanation is being built.
+    #[cold]
+    pub(crate) fn doubt(&self, place: Place<'_>, problem: Problem<'_>) -> Truth {
+        if let Some(faults) = self.faults {
+            faults.borrow_mut().push(Fault { value: self.name_place(place), problem: self.word(problem) });
+        }
+        Truth::Doubt
+    }
+
+    /// Runs a test, and drops the causes that it noted unless it ends in doubt.
+    #[inline]
+    pub(crate) fn noting(&self, test: impl FnOnce() -> Truth) -> Truth {
+        let before = self.faults.map(|faults| (faults, faults.borrow().len()));
+        let truth = test();
+        if let Some((faults, length)) = before
+            && truth != Truth::Doubt
+        {
+            faults.borrow_mut().truncate(length);
+        }
+        truth
+    }
+
+    fn name_place(&self, place: Place<'_>) -> String {
+        match place {
+            Place::Action => "the action".to_owned(),
+            Place::Argument(position) => match self.signature.parameters.get(position) {
+                Some(parameter) => format!("argument `{}`", parameter.name),
+                None => format!("argument {}", position + 1),
+            },
+            Place::Item(list, position) => format!("item {} of {}", position + 1, self.name_place(*list)),
+            Place::Context(key) => format!("context key `{key}`"),
+            Place::Operand(operand) => self.name_operand(operand),
+        }
+    }
+
+    fn name_operand(&self, operand: &Operand) -> String {
+        match operand {
+            Operand::Constant(_) => "a value in the condition".to_owned(),
+            Operand::List(_) => "a list in the condition".to_owned(),
+            Operand::Agent => "the agent".to_owned(),
+            Operand::Position(argument, items) => {
+                let argument = self.name_place(Place::Argument(*argument as usize));
+                items.iter().fold(argument, |list, item| format!("item {} of {list}", u64::from(*item) + 1))
+            }
+            Operand::Argument(name) => format!("argument `{name}`"),
+            Operand::Context(key) => self.name_place(Place::Context(key)),
+            Operand::Field(map, path) => format!("field `{}` of {}", path.join("."), self.name_operand(map)),
+            Operand::Count(list) => format!("the count of {}", self.name_operand(list)),
+        }
+    }
+
+    fn word(&self, problem: Problem<'_>) -> String {
+        match problem {
+            Problem::Missing => "is missing".to_owned(),
+            Problem::Null => "is null".to_owned(),
+            Problem::Ambiguous => {
+                "cannot be told: its name is given twice, or no `actionParameter` gives it one".to_owned()
+            }
+            Problem::WrongKind { found, expected } => {
+                format!("is {found}, where the rule expects {expected}")
+            }
+            Problem::Stranger { text, position } => {
+                let kind = self.signature.parameters.get(position).and_then(|parameter| parameter.kind);
+                let kind = kind.map_or("", |kind| self.bundle.text_of(kind));
+                let shown = text.get(..text.floor_char_boundary(80)).unwrap_or_default();
+                let cut = if shown.len() < text.len() { "…" } else { "" };
+                format!("is `{shown}{cut}`, which is not a known `{kind}`")
+            }
+            Problem::DotSegment => "has a `.` or `..` segment, so no glob can tell what it names".to_owned(),
+            Problem::Untestable => "holds something that the rule cannot test".to_owned(),
+        }
+    }
+}

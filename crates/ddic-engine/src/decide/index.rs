@@ -1,0 +1,131 @@
+//! Walking a layer's index to the norms that can apply.
+//!
+//! The index only rules norms out, and only those that would surely say no. Each norm that it
+//! reaches is tested in full.
+
+use smallvec::SmallVec;
+
+use super::{Given, Match, Matches, Scene, Truth};
+use crate::format::Section;
+use crate::format::hashing::{hash_edge, loose_key};
+use crate::format::records::{Edge, Keys, NONE, Node, NodeKind, NormRecord, Selector, Subject, Target};
+use crate::names::Term;
+use crate::{Value, has_dot_segment, normalize};
+
+/// The targets that are still to be visited.
+type Pending = SmallVec<[u32; 32]>;
+
+impl Scene<'_> {
+    /// Collects the norms of a layer that apply or are in doubt. Gives `false` if the index is not a tree.
+    #[inline]
+    pub(super) fn gather(&self, layer: u32, matches: &mut Matches) -> bool {
+        let image = &self.bundle.image;
+        let mut pending = Pending::new();
+        let mut visits_left = image.count::<Node>();
+        let mut next = self.bundle.layout.roots.get(layer as usize).copied();
+        while let Some(target) = next {
+            let (start, length) = match Target::from_word(target) {
+                Target::Norms { start, length } => (start, length),
+                Target::Node(_) if visits_left == 0 => return false,
+                Target::Node(id) => {
+                    visits_left -= 1;
+                    let node: Node = image.get(id);
+                    if node.rest != 0 {
+                        pending.push(node.rest);
+                    }
+                    (node.start, if self.branch(id, &node, &mut pending) { 0 } else { node.keyed })
+                }
+            };
+            for (index, norm) in (start..).zip(image.run::<NormRecord>(start, length)) {
+                let truth = self.applies(&norm);
+                if truth != Truth::No {
+                    matches.push(Match::new(index, &norm, truth));
+                }
+            }
+            next = pending.pop();
+        }
+        true
+    }
+
+    /// Follows the edges that fit the request. Gives `false` if doubt means that none can be ruled out.
+    #[inline(always)]
+    fn branch(&self, id: u32, node: &Node, pending: &mut Pending) -> bool {
+        let Selector { subject, keys } = Selector::from_word(node.selector);
+        let given = match subject {
+            Subject::Action => Given::Text(self.action),
+            Subject::Agent => Given::Text(self.agent),
+            Subject::Argument(position) => self.argument(position.into()),
+            Subject::Item(position, item) => self.item(self.argument(position.into()), item.into()),
+        };
+        let already = pending.len();
+        match (keys, given) {
+            (Keys::Names, Given::Text(term)) => {
+                self.follow_name(id, node, term, pending);
+                if subject == Subject::Agent && !self.roles.is_empty() {
+                    self.follow_roles(id, node, pending);
+                    drop_repeats(pending, already);
+                }
+            }
+            (Keys::Numbers, Given::Other(Value::Number(number))) => {
+                self.follow(id, loose_key(&number.to_bytes()), pending);
+            }
+            (Keys::Tokens, Given::Text(term) | Given::Stranger(term)) if !has_dot_segment(term.text) => {
+                self.follow_tokens(id, term.text, pending);
+                drop_repeats(pending, already);
+            }
+            _ => return false,
+        }
+        true
+    }
+
+    #[inline(always)]
+    fn follow(&self, id: u32, key: u32, pending: &mut Pending) {
+        let edge: Edge =
+            self.bundle.image.probe(Section::EdgePilots, hash_edge(id, key, self.bundle.layout.edge_seed));
+        if (edge.node == id) & (edge.key == key) {
+            pending.push(edge.target);
+        }
+    }
+
+    #[inline(always)]
+    fn follow_name(&self, id: u32, node: &Node, term: Term<'_>, pending: &mut Pending) {
+        // A kind has its own bit, so it is found among its ancestors below.
+        if (self.bundle.layout.kind_count..NONE).contains(&term.name) {
+            self.follow(id, term.name, pending);
+        }
+        if node.kinds_length == 0 {
+            return;
+        }
+        // Either list finds the same edges. The shorter one finds them sooner.
+        let profile = self.profile(term);
+        if profile.kind_count <= node.kinds_length {
+            self.bundle.for_each_kind(&profile, |kind| self.follow(id, kind, pending));
+        } else {
+            for NodeKind { name } in self.bundle.image.run(node.kinds_start, node.kinds_length) {
+                if self.bundle.row_has(profile.row_start, profile.row_length, name) {
+                    self.follow(id, name, pending);
+                }
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn follow_roles(&self, id: u32, node: &Node, pending: &mut Pending) {
+        self.roles.iter().for_each(|&role| self.follow_name(id, node, role, pending));
+    }
+
+    #[inline(never)]
+    fn follow_tokens(&self, id: u32, text: &str, pending: &mut Pending) {
+        let is_gap = |byte: &u8| byte.is_ascii() && !byte.is_ascii_alphanumeric();
+        for token in normalize(text).as_bytes().split(is_gap).filter(|token| !token.is_empty()) {
+            self.follow(id, loose_key(token), pending);
+        }
+    }
+}
+
+/// Keeps one of each target from `start` on, as two roles or two words can lead to the same edge.
+#[inline(never)]
+fn drop_repeats(pending: &mut Pending, start: usize) {
+    pending.get_mut(start..).unwrap_or_default().sort_unstable();
+    pending.dedup();
+}

@@ -1,0 +1,210 @@
+//! Which norms stand behind a verdict. None of this is built unless it is asked for.
+
+mod narrate;
+mod paths;
+
+use std::cell::RefCell;
+
+use crate::decide::{Contender, Fault, Match, Matches, Run, Scene, Side};
+use crate::norm::filled;
+use crate::{Bundle, Decision, Norm, Reason, Request, Verdict};
+
+/// A verdict, and the norms of the layer that gave it. Each list is in the order of files and lines.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+#[must_use]
+pub struct Explanation<'a> {
+    /// What [`Bundle::decide`] answers.
+    pub verdict: Verdict,
+    /// The layer that decided, if the rules have named layers and one did.
+    pub layer: Option<&'a str>,
+    /// The norms that carry the verdict: the axioms, the allowances that beat every prohibition,
+    /// or the prohibitions that beat an allowance or meet none.
+    pub winning: Vec<Norm<'a>>,
+    /// The norms of the other side.
+    pub defeated: Vec<Defeat<'a>>,
+    /// The norms that tie, or the axioms that disagree.
+    pub conflicting: Vec<Norm<'a>>,
+    /// The values that could not be tested, where that bears on the verdict.
+    pub doubts: Vec<Doubt<'a>>,
+    bundle: &'a Bundle,
+    vocabulary: u32,
+}
+
+/// A norm that applies, and loses.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Defeat<'a> {
+    /// The loser.
+    pub norm: Norm<'a>,
+    /// A winning norm that beats it.
+    pub by: Norm<'a>,
+    /// Why that one wins.
+    pub reason: Reason,
+}
+
+/// A value of the request that could not be tested.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Doubt<'a> {
+    /// Which value, such as ``argument `amount` ``.
+    pub value: String,
+    /// What is wrong with it, such as `is missing`.
+    pub problem: String,
+    /// A norm that tests it. Required context has none.
+    pub norm: Option<Norm<'a>>,
+}
+
+impl Bundle {
+    /// Decides a request, and says why.
+    pub fn explain<'a>(&'a self, request: &Request<'_>) -> Explanation<'a> {
+        let mut explanation = Explanation {
+            verdict: Verdict::INVALID_REQUEST,
+            layer: None,
+            winning: Vec::new(),
+            defeated: Vec::new(),
+            conflicting: Vec::new(),
+            doubts: Vec::new(),
+            bundle: self,
+            vocabulary: 0,
+        };
+        let faults = RefCell::new(Vec::new());
+        let Some(mut scene) = Scene::of_request(self, request) else { return explanation };
+        let (verdict, run) = scene.decide();
+        explanation.verdict = verdict;
+        let Some(Run { layer, vocabulary }) = run else { return explanation };
+        explanation.layer = self.layers().nth(layer as usize).and_then(filled);
+        explanation.vocabulary = vocabulary;
+
+        scene.adopt(vocabulary);
+        let mut matches = Matches::new();
+        let _ = scene.run(layer, &mut matches);
+        matches.sort_by_key(|found| self.norm(found.index));
+        explanation.cast(&matches);
+        scene.faults = Some(&faults);
+        explanation.note_doubts(&scene, &matches, &faults);
+        explanation
+    }
+}
+
+impl<'a> Explanation<'a> {
+    /// Sorts the norms into winning, defeated and conflicting.
+    fn cast(&mut self, matches: &[Match]) {
+        let bundle = self.bundle;
+        let counted = || matches.iter().filter(|found| found.counts(Side::Prohibition));
+        let axioms =
+            || counted().filter(|found| found.is_axiom).map(|found| bundle.norm(found.index)).collect();
+        let contenders = |side: Side| -> Vec<(Norm<'a>, Contender)> {
+            let on_side = counted().filter(|found| found.side() == side);
+            on_side
+                .map(|found| (bundle.norm(found.index), bundle.contender(found.index, self.vocabulary)))
+                .collect()
+        };
+        let (allowances, bans) = (contenders(Side::Allowance), contenders(Side::Prohibition));
+        let vocabulary = self.vocabulary;
+        let duel = |allowance: &(Norm<'a>, Contender), ban: &(Norm<'a>, Contender)| {
+            bundle.duel(&allowance.1, &ban.1, vocabulary)
+        };
+        let win =
+            |side: Side, allowance, ban| duel(allowance, ban).filter(|won| won.0 == side).map(|won| won.1);
+
+        match (self.verdict.decision, self.verdict.reason) {
+            (_, Reason::ContradictoryAxioms) => self.conflicting = axioms(),
+            (decision, Reason::MoralAxiom) => {
+                self.winning = axioms();
+                let losers = if decision == Decision::Permitted { &bans } else { &allowances };
+                let defeat = |by: Norm<'a>| {
+                    losers.iter().map(move |&(norm, _)| Defeat { norm, by, reason: Reason::MoralAxiom })
+                };
+                self.defeated = self.winning.first().copied().into_iter().flat_map(defeat).collect();
+            }
+            (Decision::Permitted, _) => {
+                let beats_all =
+                    |allowance: &_| bans.iter().all(|ban| win(Side::Allowance, *allowance, ban).is_some());
+                let winners: Vec<_> = allowances.iter().filter(beats_all).collect();
+                self.winning = winners.iter().map(|winner| winner.0).collect();
+                let defeat = |ban| {
+                    let wins = winners.iter().filter_map(|&by| Some((win(Side::Allowance, by, ban)?, by.0)));
+                    wins.min().map(|(reason, by)| Defeat { norm: ban.0, by, reason })
+                };
+                self.defeated = bans.iter().filter_map(defeat).collect();
+            }
+            (Decision::Forbidden, _) => {
+                let beats_one = |ban: &_| {
+                    allowances.is_empty()
+                        || allowances
+                            .iter()
+                            .any(|allowance| win(Side::Prohibition, allowance, *ban).is_some())
+                };
+                self.winning = bans.iter().filter(beats_one).map(|ban| ban.0).collect();
+                let defeat = |allowance| {
+                    let wins =
+                        bans.iter().filter_map(|by| Some((win(Side::Prohibition, allowance, by)?, by.0)));
+                    wins.min().map(|(reason, by)| Defeat { norm: allowance.0, by, reason })
+                };
+                self.defeated = allowances.iter().filter_map(defeat).collect();
+            }
+            (_, Reason::UnresolvedConflict) => {
+                let is_unbeaten =
+                    |allowance: &_| bans.iter().all(|ban| win(Side::Prohibition, *allowance, ban).is_none());
+                let unbeaten: Vec<_> = allowances.iter().filter(is_unbeaten).collect();
+                let tying =
+                    bans.iter().filter(|ban| unbeaten.iter().any(|allowance| duel(allowance, ban).is_none()));
+                self.conflicting =
+                    unbeaten.iter().copied().chain(tying).map(|contender| contender.0).collect();
+                self.conflicting.sort_unstable();
+            }
+            _ => {}
+        }
+    }
+
+    /// Tests the norms in doubt again, this time noting why. Each fault is named once.
+    fn note_doubts(&mut self, scene: &Scene<'_>, matches: &[Match], faults: &RefCell<Vec<Fault>>) {
+        let mut note = |norm: Option<Norm<'a>>| {
+            for Fault { value, problem } in faults.take() {
+                if !self.doubts.iter().any(|doubt| doubt.value == value && doubt.problem == problem) {
+                    self.doubts.push(Doubt { value, problem, norm });
+                }
+            }
+        };
+        if scene.lacks_required_context() {
+            note(None);
+        }
+        let is_incomplete = self.verdict.reason == Reason::IncompleteRequest;
+        // Prohibitions go first: theirs is the doubt that usually stands in the way.
+        for side in [Side::Prohibition, Side::Allowance] {
+            for found in matches.iter().filter(|found| found.in_doubt && found.side() == side) {
+                let norm = self.bundle.norm(found.index);
+                if is_incomplete
+                    || self.winning.binary_search(&norm).or(self.conflicting.binary_search(&norm)).is_ok()
+                {
+                    scene.applies(&norm.record);
+                    note(Some(norm));
+                }
+            }
+        }
+    }
+}
+
+impl Norm<'_> {
+    /// Why this norm wins where both it and `other` apply, under their layer's own vocabulary.
+    /// `None` if it loses or ties, or if the two are not opposing norms of one layer.
+    pub fn beats(&self, other: &Norm<'_>) -> Option<Reason> {
+        let bundle = self.bundle;
+        let layer = |norm: &Norm<'_>| bundle.catalog.locate(norm.record.place).map(|(file, _)| file.layer);
+        let side = Side::of(self.modality());
+        if bundle.identity != other.bundle.identity
+            || layer(self) != layer(other)
+            || side == Side::of(other.modality())
+        {
+            return None;
+        }
+        if self.is_axiom() || other.is_axiom() {
+            return (!other.is_axiom()).then_some(Reason::MoralAxiom);
+        }
+        let vocabulary = bundle.catalog.layers.get(layer(self)? as usize)?.vocabulary;
+        let [own, opposing] = [self, other].map(|norm| bundle.contender(norm.index() as u32, vocabulary));
+        let (allowance, ban) = if side == Side::Allowance { (own, opposing) } else { (opposing, own) };
+        bundle.duel(&allowance, &ban, vocabulary).filter(|won| won.0 == side).map(|won| won.1)
+    }
+}

@@ -1,0 +1,157 @@
+//! An explanation in words.
+
+use super::Explanation;
+use crate::{Decision, Modality, Norm, Quoted, Reason, Request, printable};
+
+/// A longer list of norms is cut, with a count of the rest.
+const MOST_NORMS: usize = 10;
+/// A longer path shows only its ends.
+const LONGEST_PATH: usize = 8;
+
+impl<'a> Explanation<'a> {
+    /// Tells a person why `request`, the one that was explained, got its verdict.
+    /// The first line is the verdict. Control characters are escaped, so the text is safe for a terminal.
+    pub fn describe(&self, request: &Request<'_>) -> String {
+        let obligatory = if self.verdict.is_obligatory() { ", and obligatory" } else { "" };
+        let layer = self.layer.map(|layer| format!(" in layer `{layer}`")).unwrap_or_default();
+        let mut lines =
+            vec![format!("{}{obligatory}{layer}", self.verdict), format!("  {}", self.summary(request))];
+
+        let winning = self.winning.iter().map(|norm| (norm, None));
+        self.list(&mut lines, "winning", winning, request);
+        let defeated = self.defeated.iter().map(|defeat| {
+            let how = self.how_beaten(&defeat.norm, &defeat.by, defeat.reason);
+            (&defeat.norm, Some(format!("loses to {}: {how}", place(&defeat.by))))
+        });
+        self.list(&mut lines, "defeated", defeated, request);
+        self.list(&mut lines, "conflicting", self.conflicting.iter().map(|norm| (norm, None)), request);
+        if !self.doubts.is_empty() {
+            lines.extend([String::new(), "in doubt:".to_owned()]);
+        }
+        for doubt in self.doubts.iter().take(MOST_NORMS) {
+            lines.push(format!("  {} {}", doubt.value, doubt.problem));
+            lines.extend(doubt.norm.map(|norm| format!("    tested by {}  {norm}", place(&norm))));
+        }
+        if let Some(remedy) = self.remedy(request) {
+            lines.extend([String::new(), format!("to settle it: {remedy}")]);
+        }
+        lines.iter().map(|line| format!("{}\n", printable(line))).collect()
+    }
+
+    fn list<'list>(
+        &self,
+        lines: &mut Vec<String>,
+        heading: &str,
+        norms: impl ExactSizeIterator<Item = (&'list Norm<'a>, Option<String>)>,
+        request: &Request<'_>,
+    ) where
+        'a: 'list,
+    {
+        let count = norms.len();
+        if count > 0 {
+            lines.extend([String::new(), format!("{heading}:")]);
+        }
+        for (norm, fate) in norms.take(MOST_NORMS) {
+            lines.push(format!("  {}  {norm}", place(norm)));
+            for mut path in self.paths(norm, request) {
+                if path.len() > LONGEST_PATH {
+                    path.splice(LONGEST_PATH / 2..path.len() - LONGEST_PATH / 2 + 1, ["…"]);
+                }
+                lines.push(format!("    through {}", path.join(" → ")));
+            }
+            let because = norm.because().map(|text| text.split_whitespace().collect::<Vec<_>>().join(" "));
+            lines.extend(because.map(|because| format!("    because: {because}")));
+            lines.extend(fate.map(|fate| format!("    {fate}")));
+        }
+        if count > MOST_NORMS {
+            lines.push(format!("  and {} more", count - MOST_NORMS));
+        }
+    }
+
+    fn summary(&self, request: &Request<'_>) -> String {
+        let action = request.action();
+        let (winner, loser) = match self.verdict.decision {
+            Decision::Permitted => ("an allowance", "prohibition"),
+            _ => ("a prohibition", "allowance"),
+        };
+        let beats_each = |how: &str| format!("each {loser} that applies loses to {winner}, {how}");
+        match self.verdict.reason {
+            Reason::Override => beats_each("which overrides it"),
+            Reason::Testimony => beats_each("by the rules for dated norms"),
+            Reason::Specificity => beats_each("by preemption"),
+            Reason::Prevalence => beats_each("by the rank of their codes"),
+            Reason::Uncontested => format!("{winner} applies, and no {loser} does"),
+            Reason::MoralAxiom => "an axiom applies, and axioms alone decide".to_owned(),
+            Reason::ClosedWorld => {
+                format!("`{action}` is a declared action, and no norm allows this request")
+            }
+            Reason::NoApplicableNorm => format!("no norm applies, and `{action}` is not a declared action"),
+            Reason::ContradictoryAxioms => "one axiom allows this, and another forbids it".to_owned(),
+            Reason::UnresolvedConflict => "an allowance and a prohibition apply, and neither wins".to_owned(),
+            Reason::IncompleteRequest => "the verdict depends on a value that cannot be tested".to_owned(),
+            Reason::InvalidRequest => "the request cannot be read".to_owned(),
+        }
+    }
+
+    fn how_beaten(&self, loser: &Norm<'a>, winner: &Norm<'a>, reason: Reason) -> String {
+        let depth = |norm: &Norm<'a>| self.bundle.contender(norm.index() as u32, self.vocabulary).depth;
+        let is_ban = winner.modality() == Modality::Forbidden;
+        match reason {
+            Reason::Override => "it is overridden".to_owned(),
+            Reason::Testimony if is_ban => "it is not a later exception to that prohibition".to_owned(),
+            Reason::Testimony => "that is a later exception to it".to_owned(),
+            Reason::Specificity if depth(winner) > depth(loser) => {
+                format!("that norm's role is deeper ({} against {})", depth(winner), depth(loser))
+            }
+            Reason::Specificity => "that is a narrower norm of the same code".to_owned(),
+            Reason::Prevalence => format!("{} outranks {}", code(winner), code(loser)),
+            _ => "that is an axiom".to_owned(),
+        }
+    }
+
+    /// What would turn an UNDECIDABLE into an answer.
+    pub fn remedy(&self, request: &Request<'_>) -> Option<String> {
+        Some(match self.verdict.reason {
+            Reason::NoApplicableNorm => format!(
+                "write a norm that covers this request, or declare the action with `(isa {} ActionType)` \
+                 so that it is forbidden unless allowed",
+                Quoted(request.action())
+            ),
+            Reason::ContradictoryAxioms => {
+                "narrow one of the axioms, or make it defeasible (`-WRT`)".to_owned()
+            }
+            Reason::UnresolvedConflict => {
+                let is_ban = |norm: &&Norm<'a>| norm.modality() == Modality::Forbidden;
+                let ban = self.conflicting.iter().find(is_ban)?;
+                let allowance = self.conflicting.iter().find(|norm| !is_ban(norm))?;
+                let by_hand = "give one norm an `:id` and the other `:overrides`, or narrow one of them";
+                match (ban.code(), allowance.code()) {
+                    (Some(first), Some(second)) if first != second => format!(
+                        "rank the codes, as in `(codePrevalence {} {})`, or {by_hand}",
+                        Quoted(first),
+                        Quoted(second)
+                    ),
+                    (None, None) => format!("order their times with `before`, or {by_hand}"),
+                    _ => by_hand.to_owned(),
+                }
+            }
+            Reason::IncompleteRequest => {
+                let mut values: Vec<&str> = self.doubts.iter().map(|doubt| doubt.value.as_str()).collect();
+                values.sort_unstable();
+                values.dedup();
+                values.truncate(MOST_NORMS);
+                format!("ask again with a value that the rules can test for {}", values.join(" and "))
+            }
+            Reason::InvalidRequest => "give the arguments all by position or all by name".to_owned(),
+            _ => return None,
+        })
+    }
+}
+
+fn place(norm: &Norm<'_>) -> String {
+    format!("{}:{}", norm.file(), norm.line())
+}
+
+fn code(norm: &Norm<'_>) -> String {
+    norm.code().map_or("the code of dated norms".to_owned(), |code| format!("`{code}`"))
+}

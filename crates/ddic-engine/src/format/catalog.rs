@@ -1,0 +1,183 @@
+//! The part of a bundle that is decoded when it is opened.
+
+use super::codec::codec;
+use super::condition::Test;
+use crate::{Entry, Number, Value};
+
+/// The most layers, and so vocabularies, in a bundle.
+pub const MAX_LAYERS: usize = 16;
+
+/// The tables that the compiler fills and the engine reads as they are.
+#[derive(Clone, Debug, Default)]
+pub struct Catalog {
+    /// The layers, first to last.
+    pub layers: Vec<Layer>,
+    /// The rule files, by rising `first_place`.
+    pub files: Vec<File>,
+    /// The codes of all layers.
+    pub codes: Vec<Code>,
+    /// What actions take and need. The first is empty.
+    pub signatures: Vec<Signature>,
+    /// The numbers in patterns.
+    pub numbers: Vec<Number>,
+    /// Globs and regular expressions.
+    pub matchers: Vec<Matcher>,
+    /// Which globs and kinds are under which globs. Sorted.
+    pub containments: Vec<Containment>,
+    /// The literals and settings in conditions.
+    pub constants: Vec<Value<'static>>,
+    /// The conjuncts of all conditions.
+    pub tests: Vec<Test>,
+    /// For each time and then each vocabulary, the start and length of the bitset of the times up to it.
+    pub times: Vec<(u32, u32)>,
+    /// The constraints on plans.
+    pub constraints: Vec<Constraint>,
+    /// The merged settings.
+    pub settings: Vec<Entry<'static>>,
+}
+
+/// One owner's rules.
+#[derive(Clone, Debug)]
+pub struct Layer {
+    /// Its name in `meld.toml`, or nothing.
+    pub name: String,
+    /// The vocabulary of the layers up to it. A layer that adds none shares the one before.
+    pub vocabulary: u32,
+}
+
+/// A rule file. A place is a line number, counted through all files.
+#[derive(Clone, Debug)]
+pub struct File {
+    /// Its relative path.
+    pub name: String,
+    /// The place of its first line.
+    pub first_place: u32,
+    /// The layer that it belongs to.
+    pub layer: u32,
+}
+
+/// A code of conduct in one layer.
+#[derive(Clone, Debug)]
+pub struct Code {
+    /// Its name. Axioms and dated norms have a code without one.
+    pub name: String,
+    /// Higher outranks lower; unlisted codes have 0.
+    pub rank: u32,
+}
+
+/// What an action takes and needs, inherited parts included.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Signature {
+    /// The first layer that declares the action.
+    pub declared_by: Option<u32>,
+    /// Its parameters, in order.
+    pub parameters: Vec<Parameter>,
+    /// The context keys that it needs.
+    pub required: Vec<String>,
+}
+
+/// One parameter of an action.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Parameter {
+    /// Its name.
+    pub name: String,
+    /// Its type's bit among the kinds, if the type has names under it.
+    pub kind: Option<u32>,
+}
+
+/// A pattern for text.
+#[derive(Clone, Debug)]
+pub enum Matcher {
+    /// A regular expression, which searches anywhere.
+    Regex(String),
+    /// A glob: its MELD source, its anchored regular expression, and a text that every match holds.
+    Glob(String, String, String),
+}
+
+/// Says that something is under a glob.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Containment {
+    /// The glob, among the matchers.
+    pub outer: u32,
+    /// What is under it.
+    pub inner: Inner,
+    /// A bit for each vocabulary in which that holds.
+    pub vocabularies: u32,
+}
+
+/// What a [`Containment`] puts under a glob.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Inner {
+    /// Another glob.
+    Glob(u32),
+    /// A name with names under it, by its bit.
+    Kind(u32),
+}
+
+/// A constraint on plans.
+#[derive(Clone, Debug)]
+pub struct Constraint {
+    /// The action that it binds.
+    pub action: String,
+    /// What it asks.
+    pub demand: Demand,
+    /// Its form.
+    pub source: String,
+    /// Its place.
+    pub place: u32,
+}
+
+/// What a [`Constraint`] asks of the steps with its action.
+#[derive(Clone, Debug)]
+pub enum Demand {
+    /// Each comes after a step with this action.
+    After(String),
+    /// There are at most so many.
+    AtMost(Number),
+    /// The first starts within so many seconds.
+    Within(Number),
+    /// The first is the plan's first step.
+    First,
+    /// Each finds this value under this key of the state.
+    State(String, Value<'static>),
+}
+
+/// What the writer works out, stored before the catalog.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Layout {
+    /// Names numbered below this are kinds: they have names under them, and a bit in the bitsets.
+    pub(crate) kind_count: u32,
+    pub(crate) longest_name: u32,
+    pub(crate) name_seed: u32,
+    pub(crate) edge_seed: u32,
+    /// Where each layer's index starts.
+    pub(crate) roots: Vec<u32>,
+}
+
+codec!(struct Layout { kind_count, longest_name, name_seed, edge_seed, roots });
+codec!(struct Catalog {
+    layers, files, codes, signatures, numbers, matchers, containments, constants, tests, times, constraints, settings,
+});
+codec!(struct Layer { name, vocabulary });
+codec!(struct File { name, first_place, layer });
+codec!(struct Code { name, rank });
+codec!(struct Signature { declared_by, parameters, required });
+codec!(struct Parameter { name, kind });
+codec!(enum Matcher { 0 => Regex(regex), 1 => Glob(source, regex, literal) });
+codec!(struct Containment { outer, inner, vocabularies });
+codec!(enum Inner { 0 => Glob(glob), 1 => Kind(kind) });
+codec!(struct Constraint { action, demand, source, place });
+codec!(enum Demand { 0 => After(action), 1 => AtMost(count), 2 => Within(seconds), 3 => First, 4 => State(key, value) });
+
+impl Catalog {
+    pub(crate) fn vocabulary_count(&self) -> u32 {
+        self.layers.last().map_or(1, |layer| layer.vocabulary.saturating_add(1))
+    }
+
+    /// The file that holds a place, and the line in it.
+    pub(crate) fn locate(&self, place: u32) -> Option<(&File, u32)> {
+        let after = self.files.partition_point(|file| file.first_place <= place);
+        let file = self.files.get(after.checked_sub(1)?)?;
+        Some((file, (place - file.first_place).saturating_add(1)))
+    }
+}

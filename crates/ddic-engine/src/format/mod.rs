@@ -1,0 +1,191 @@
+//! The bundle format: a header, a section table, the sections, and a digest.
+//!
+//! Tables that grow with the rule base are read in place. The rest is in the [`catalog`].
+
+pub(crate) mod catalog;
+pub(crate) mod codec;
+pub(crate) mod condition;
+pub(crate) mod hashing;
+pub(crate) mod records;
+#[cfg(feature = "signature")]
+pub(crate) mod signature;
+pub(crate) mod validate;
+
+use std::ops::Range;
+
+use xxhash_rust::xxh3::xxh3_128;
+
+use crate::BundleError;
+use records::Record;
+
+/// The high bit and the line ending show a transfer that treated the bundle as text.
+const MAGIC: [u8; 8] = *b"\x89MELDB\r\n";
+pub(crate) const VERSION: u32 = 1;
+/// The required-feature bits that this engine implements. Format 1 defines none.
+const KNOWN_FEATURES: u32 = 0;
+const TABLE_START: usize = 20;
+const HEADER_BYTES: usize = TABLE_START + 8 * SECTION_COUNT;
+const DIGEST_BYTES: usize = 16;
+
+/// The sections, in the order in which they are stored.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Section {
+    Catalog,
+    Text,
+    NamePilots,
+    NameSlots,
+    SlotOfName,
+    Parents,
+    Profiles,
+    Blocks,
+    Lists,
+    ListItems,
+    Details,
+    Overrides,
+    Conjuncts,
+    Nodes,
+    NodeKinds,
+    EdgePilots,
+    Edges,
+    Norms,
+    Signature,
+}
+
+pub(crate) const SECTION_COUNT: usize = Section::Signature as usize + 1;
+
+/// A bundle's bytes, with its frame checked.
+#[derive(Clone)]
+pub(crate) struct Image {
+    bytes: Vec<u8>,
+    sections: [(u32, u32); SECTION_COUNT],
+}
+
+impl Image {
+    pub(crate) fn open(bytes: Vec<u8>) -> Result<Image, BundleError> {
+        if !bytes.starts_with(&MAGIC) {
+            return Err(BundleError::NotABundle);
+        }
+        let word = |offset: usize| {
+            let chunk = bytes.get(offset..).and_then(<[u8]>::first_chunk);
+            chunk.map(|chunk| u32::from_le_bytes(*chunk)).ok_or(BundleError::Damaged("it is cut short"))
+        };
+        let (version, features) = (word(8)?, word(12)?);
+        if version != VERSION {
+            return Err(BundleError::UnknownVersion(version));
+        }
+        let body = match bytes.split_last_chunk::<DIGEST_BYTES>() {
+            Some((body, digest)) if xxh3_128(body) == u128::from_le_bytes(*digest) => body,
+            _ => return Err(BundleError::Damaged("its digest does not match its content")),
+        };
+        if features & !KNOWN_FEATURES != 0 {
+            return Err(BundleError::UnknownFeatures(features & !KNOWN_FEATURES));
+        }
+        let mut sections = [(0, 0); SECTION_COUNT];
+        let mut end = HEADER_BYTES as u64;
+        let mut in_order = word(16)? as usize == SECTION_COUNT;
+        for (index, section) in sections.iter_mut().enumerate() {
+            let (start, length) = (word(TABLE_START + 8 * index)?, word(TABLE_START + 8 * index + 4)?);
+            in_order &= u64::from(start) >= end;
+            end = u64::from(start) + u64::from(length);
+            *section = (start, length);
+        }
+        if !in_order || end != body.len() as u64 {
+            return Err(BundleError::Damaged("its section table does not fit it"));
+        }
+        Ok(Image { bytes, sections })
+    }
+
+    pub(crate) fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    pub(crate) fn digest(&self) -> u128 {
+        self.bytes.last_chunk().map_or(0, |digest| u128::from_le_bytes(*digest))
+    }
+
+    #[inline]
+    fn place(&self, section: Section) -> (usize, usize) {
+        let (start, length) = self.sections.get(section as usize).copied().unwrap_or_default();
+        (start as usize, length as usize)
+    }
+
+    pub(crate) fn section(&self, section: Section) -> &[u8] {
+        self.part(section, 0..self.place(section).1)
+    }
+
+    /// Bytes of a section. The validator has checked every range that reaches this.
+    #[inline]
+    pub(crate) fn part(&self, section: Section, range: Range<usize>) -> &[u8] {
+        let start = self.place(section).0;
+        self.bytes.get(start + range.start..start + range.end).unwrap_or_default()
+    }
+
+    #[inline]
+    pub(crate) fn count<R: Record>(&self) -> u32 {
+        (self.place(R::SECTION).1 / R::BYTES) as u32
+    }
+
+    #[inline]
+    pub(crate) fn get<R: Record>(&self, index: u32) -> R {
+        let start = self.place(R::SECTION).0 + index as usize * R::BYTES;
+        self.bytes.get(start..start + R::BYTES).map(R::read).unwrap_or_default()
+    }
+
+    #[inline]
+    pub(crate) fn run<R: Record>(&self, start: u32, length: u32) -> impl ExactSizeIterator<Item = R> {
+        let start = start as usize * R::BYTES;
+        self.part(R::SECTION, start..start + length as usize * R::BYTES).chunks_exact(R::BYTES).map(R::read)
+    }
+
+    pub(crate) fn all<R: Record>(&self) -> impl ExactSizeIterator<Item = R> {
+        self.run(0, self.count::<R>())
+    }
+
+    /// The first index in a sorted run whose record is not `before` the one sought.
+    pub(crate) fn search<R: Record>(&self, start: u32, length: u32, before: impl Fn(R) -> bool) -> u32 {
+        let (mut low, mut high) = (start, start + length);
+        while low < high {
+            let middle = low + (high - low) / 2;
+            if before(self.get(middle)) { low = middle + 1 } else { high = middle }
+        }
+        low
+    }
+
+    #[inline]
+    pub(crate) fn text_bytes(&self, start: u32, length: u32) -> &[u8] {
+        self.part(Section::Text, start as usize..start as usize + length as usize)
+    }
+
+    pub(crate) fn text(&self, start: u32, length: u32) -> &str {
+        std::str::from_utf8(self.text_bytes(start, length)).unwrap_or_default()
+    }
+}
+
+/// Lays out the header and the sections. Gives `None` past the format's 4 GiB.
+#[cfg(feature = "write")]
+pub(crate) fn frame(sections: &[Vec<u8>; SECTION_COUNT]) -> Option<Vec<u8>> {
+    const ALIGNMENT: usize = 16;
+    let room: usize = sections.iter().map(|section| section.len() + ALIGNMENT).sum();
+    let mut bytes = Vec::with_capacity(HEADER_BYTES + room + DIGEST_BYTES);
+    bytes.extend(MAGIC);
+    bytes.extend([VERSION, KNOWN_FEATURES, SECTION_COUNT as u32].map(u32::to_le_bytes).as_flattened());
+    let mut end = HEADER_BYTES;
+    for section in sections {
+        let start = end.next_multiple_of(ALIGNMENT);
+        end = start + section.len();
+        u32::try_from(end).ok()?;
+        bytes.extend([start as u32, section.len() as u32].map(u32::to_le_bytes).as_flattened());
+    }
+    for section in sections {
+        bytes.resize(bytes.len().next_multiple_of(ALIGNMENT), 0);
+        bytes.extend_from_slice(section);
+    }
+    Some(seal(bytes))
+}
+
+/// Appends the digest.
+#[cfg(any(feature = "write", feature = "signature"))]
+fn seal(mut body: Vec<u8>) -> Vec<u8> {
+    body.extend(xxh3_128(&body).to_le_bytes());
+    body
+}

@@ -1,0 +1,132 @@
+//! What is asked of the engine.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use smallvec::SmallVec;
+
+use crate::value::owned_entry;
+use crate::{Entry, Quoted, Value};
+
+/// An agent's wish to do something.
+///
+/// It borrows its texts, and takes no heap memory for up to four arguments, two roles and two context keys.
+/// Arguments are given all by position or all by name; a mix is an invalid request.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[must_use]
+pub struct Request<'a> {
+    agent: Cow<'a, str>,
+    action: Cow<'a, str>,
+    roles: SmallVec<[Cow<'a, str>; 2]>,
+    arguments: SmallVec<[Value<'a>; 4]>,
+    named: SmallVec<[Entry<'a>; 4]>,
+    context: SmallVec<[Entry<'a>; 2]>,
+}
+
+impl<'a> Request<'a> {
+    /// A request with no arguments, extra roles or context.
+    #[inline]
+    pub fn new(agent: impl Into<Cow<'a, str>>, action: impl Into<Cow<'a, str>>) -> Request<'a> {
+        Request {
+            agent: agent.into(),
+            action: action.into(),
+            roles: SmallVec::new(),
+            arguments: SmallVec::new(),
+            named: SmallVec::new(),
+            context: SmallVec::new(),
+        }
+    }
+
+    /// Adds the next argument.
+    #[inline]
+    pub fn arg(mut self, value: impl Into<Value<'a>>) -> Request<'a> {
+        self.arguments.push(value.into());
+        self
+    }
+
+    /// Adds an argument by its parameter's name. A name given twice is in doubt.
+    #[inline]
+    pub fn named(mut self, name: impl Into<Cow<'a, str>>, value: impl Into<Value<'a>>) -> Request<'a> {
+        self.named.push((name.into(), value.into()));
+        self
+    }
+
+    /// Adds a role that the agent has for this request.
+    #[inline]
+    pub fn role(mut self, role: impl Into<Cow<'a, str>>) -> Request<'a> {
+        self.roles.push(role.into());
+        self
+    }
+
+    /// Adds a fact about the circumstances. A key given twice is in doubt.
+    #[inline]
+    pub fn context(mut self, key: impl Into<Cow<'a, str>>, value: impl Into<Value<'a>>) -> Request<'a> {
+        self.context.push((key.into(), value.into()));
+        self
+    }
+
+    /// The agent.
+    #[inline]
+    pub fn agent(&self) -> &str {
+        &self.agent
+    }
+
+    /// The action.
+    #[inline]
+    pub fn action(&self) -> &str {
+        &self.action
+    }
+
+    /// The extra roles.
+    #[inline]
+    pub fn roles(&self) -> &[Cow<'a, str>] {
+        &self.roles
+    }
+
+    /// The arguments given by position.
+    #[inline]
+    pub fn arguments(&self) -> &[Value<'a>] {
+        &self.arguments
+    }
+
+    /// The arguments given by name.
+    #[inline]
+    pub fn named_arguments(&self) -> &[Entry<'a>] {
+        &self.named
+    }
+
+    /// The context.
+    #[inline]
+    pub fn context_entries(&self) -> &[Entry<'a>] {
+        &self.context
+    }
+
+    /// A copy that borrows nothing.
+    pub fn into_owned(self) -> Request<'static> {
+        Request {
+            agent: self.agent.into_owned().into(),
+            action: self.action.into_owned().into(),
+            roles: self.roles.into_iter().map(|role| role.into_owned().into()).collect(),
+            arguments: self.arguments.into_iter().map(Value::into_owned).collect(),
+            named: self.named.into_iter().map(owned_entry).collect(),
+            context: self.context.into_iter().map(owned_entry).collect(),
+        }
+    }
+}
+
+/// Writes the request as an `expect` form does: `ada (read chart) :roles (nurse)`.
+impl fmt::Display for Request<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{} ({}", Quoted(&self.agent), Quoted(&self.action))?;
+        self.arguments.iter().try_for_each(|value| write!(formatter, " {value}"))?;
+        formatter.write_str(")")?;
+        let pairs = |entries: &[Entry<'_>]| -> Vec<String> {
+            entries.iter().map(|(key, value)| format!("({} {value})", Quoted(key))).collect()
+        };
+        let roles = self.roles.iter().map(|role| Quoted(role).to_string()).collect();
+        [("args", pairs(&self.named)), ("roles", roles), ("context", pairs(&self.context))]
+            .iter()
+            .filter(|(_, items)| !items.is_empty())
+            .try_for_each(|(option, items)| write!(formatter, " :{option} ({})", items.join(" ")))
+    }
+}
