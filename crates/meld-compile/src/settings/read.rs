@@ -94,19 +94,25 @@ impl<'a> Reader<'a> {
             }
             Some(Err(error)) => {
                 let start = self.offset(*error.marker());
-                let span = Span::new(self.file, start, self.text.ceil_char_boundary(start + 1));
-                let mut diagnostic = Diagnostic::error(
-                    "settings-syntax",
-                    span,
-                    format!("invalid YAML: {}", shown(error.info())),
-                );
-                if self.text[start..].starts_with('*') {
-                    diagnostic =
-                        diagnostic.help("`*` starts an alias; put a glob in quotes, as in `\"*.pem\"`");
-                }
-                Err(diagnostic.into())
+                Err(self.syntax_error(start, error.info()).into())
             }
             None => Ok((Event::StreamEnd, Span::new(self.file, self.text.len(), self.text.len()))),
+        }
+    }
+
+    fn syntax_error(&self, start: usize, cause: &str) -> Diagnostic {
+        let span = Span::new(self.file, start, self.text.ceil_char_boundary(start + 1));
+        let error = Diagnostic::error("settings-syntax", span, format!("invalid YAML: {}", shown(cause)));
+        let (before, after) = self.text.split_at(start);
+        if after.starts_with('*') {
+            error.help("`*` starts an alias; put a glob in quotes, as in `\"*.pem\"`")
+        } else if after.starts_with("```") {
+            error.help("remove the Markdown fence")
+        } else if let Some(colon) = before.rfind(":\u{a0}") {
+            let space = Span::new(self.file, colon + 1, colon + 3);
+            error.label(space, "this is a no-break space").help("replace the no-break space with a plain one")
+        } else {
+            error
         }
     }
 

@@ -91,6 +91,14 @@ fn what_cannot_be_read_for_certain_is_an_error() {
 }
 
 #[test]
+fn a_syntax_error_names_a_cause_that_is_hard_to_see() {
+    let help = |text| read(text).diagnostics.remove(0).help.unwrap();
+    assert!(help("a:\n  b:\u{a0}1\n  c: 2\n").contains("no-break space"));
+    assert!(help("```yaml\na: 1\n```\n").contains("Markdown fence"));
+    assert!(help("a: [**/x]").contains("quotes"));
+}
+
+#[test]
 fn what_is_probably_meant_otherwise_is_a_warning() {
     let cases = [
         ("a: 0644", "ambiguous-value", "0644"),
