@@ -1,0 +1,202 @@
+//! Requests, and the plans that are made of them.
+
+use std::borrow::Cow;
+
+use ddic_engine::{Entry, Number, Plan, Request, Step, Value};
+use serde::de::{self, MapAccess, SeqAccess};
+
+use crate::Error;
+use crate::error::shown;
+use crate::reader::{Reader, Shape, read};
+use crate::value::{Any, KEY, List, Map, Numeric, Text, duplicate};
+
+/// Reads `{"agent", "action", "roles", "args", "context"}`, of which the first two are required.
+/// `agent_id`, `action_type` and `proposition` are other spellings of `agent`, `action` and `args`.
+///
+/// # Errors
+///
+/// When it is not such a request, or is past a limit. Answer with [`Json`](crate::Json) of the error.
+pub fn read_request(bytes: &[u8]) -> Result<Request<'_>, Error> {
+    read(bytes, RequestShape)
+}
+
+/// Reads `{"initial_state", "steps"}`. A step is a request that may also have `duration_s`, `pre_state`
+/// and `post_state`.
+///
+/// # Errors
+///
+/// When it is not such a plan, or is past a limit.
+pub fn read_plan(bytes: &[u8]) -> Result<Plan<'_>, Error> {
+    read(bytes, PlanShape)
+}
+
+/// Reads the value of `key` into a place that must still be empty.
+fn fill<'a, S: Shape<'a>, A: MapAccess<'a>>(
+    place: &mut Option<S::Output>,
+    key: &str,
+    shape: S,
+    reader: &mut Reader,
+    entries: &mut A,
+) -> Result<(), A::Error> {
+    if place.is_some() {
+        let both = match key {
+            "agent" | "agent_id" => "`agent` (also spelt `agent_id`)",
+            "action" | "action_type" => "`action` (also spelt `action_type`)",
+            "args" | "proposition" => "`args` (also spelt `proposition`)",
+            _ => return Err(duplicate(key)),
+        };
+        return Err(de::Error::custom(format_args!("the key {both} is given twice")));
+    }
+    *place = Some(entries.next_value_seed(reader.expect(shape))?);
+    Ok(())
+}
+
+fn unknown<E: de::Error>(key: &str, known: &str) -> E {
+    E::custom(format_args!("unknown key `{}` ({known})", shown(key)))
+}
+
+fn missing<E: de::Error>(key: &str) -> E {
+    E::custom(format_args!("the key `{key}` is missing"))
+}
+
+/// The parts of a request that have been read so far.
+#[derive(Default)]
+struct Parts<'a> {
+    agent: Option<Cow<'a, str>>,
+    action: Option<Cow<'a, str>>,
+    roles: Option<Vec<Cow<'a, str>>>,
+    arguments: Option<(Vec<Value<'a>>, Vec<Entry<'a>>)>,
+    context: Option<Vec<Entry<'a>>>,
+}
+
+impl<'a> Parts<'a> {
+    /// Reads the value of `key`. `known` lists the keys that could have stood here.
+    fn take<A: MapAccess<'a>>(
+        &mut self,
+        key: &str,
+        known: &str,
+        reader: &mut Reader,
+        entries: &mut A,
+    ) -> Result<(), A::Error> {
+        match key {
+            "agent" | "agent_id" => fill(&mut self.agent, key, Text("`agent`"), reader, entries),
+            "action" | "action_type" => fill(&mut self.action, key, Text("`action`"), reader, entries),
+            "args" | "proposition" => fill(&mut self.arguments, key, Arguments, reader, entries),
+            "roles" => fill(&mut self.roles, key, List("`roles`", Text("a role")), reader, entries),
+            "context" => fill(&mut self.context, key, Map("`context`"), reader, entries),
+            _ => Err(unknown(key, known)),
+        }
+    }
+
+    fn finish<E: de::Error>(self) -> Result<Request<'a>, E> {
+        let agent = self.agent.ok_or_else(|| missing("agent"))?;
+        let mut request = Request::new(agent, self.action.ok_or_else(|| missing("action"))?);
+        let (by_position, by_name) = self.arguments.unwrap_or_default();
+        for value in by_position {
+            request = request.arg(value);
+        }
+        for (name, value) in by_name {
+            request = request.named(name, value);
+        }
+        for role in self.roles.unwrap_or_default() {
+            request = request.role(role);
+        }
+        for (key, value) in self.context.unwrap_or_default() {
+            request = request.context(key, value);
+        }
+        Ok(request)
+    }
+}
+
+/// Arguments by position, or by name.
+struct Arguments;
+
+impl<'a> Shape<'a> for Arguments {
+    type Output = (Vec<Value<'a>>, Vec<Entry<'a>>);
+
+    fn rule(&self) -> String {
+        "`args` must be a list or a map".to_owned()
+    }
+
+    fn list<A: SeqAccess<'a>>(self, reader: &mut Reader, items: A) -> Result<Self::Output, A::Error> {
+        Ok((List("`args`", Any).list(reader, items)?, Vec::new()))
+    }
+
+    fn map<A: MapAccess<'a>>(self, reader: &mut Reader, entries: A) -> Result<Self::Output, A::Error> {
+        Ok((Vec::new(), Map("`args`").map(reader, entries)?))
+    }
+}
+
+#[derive(Clone, Copy)]
+struct RequestShape;
+
+impl<'a> Shape<'a> for RequestShape {
+    type Output = Request<'a>;
+
+    fn rule(&self) -> String {
+        "a request must be a map".to_owned()
+    }
+
+    fn map<A: MapAccess<'a>>(self, reader: &mut Reader, mut entries: A) -> Result<Request<'a>, A::Error> {
+        const KNOWN: &str = "a request has `agent`, `roles`, `action`, `args` and `context`";
+        let mut parts = Parts::default();
+        while let Some(key) = entries.next_key_seed(reader.expect(KEY))? {
+            parts.take(&key, KNOWN, reader, &mut entries)?;
+        }
+        parts.finish()
+    }
+}
+
+#[derive(Clone, Copy)]
+struct StepShape;
+
+impl<'a> Shape<'a> for StepShape {
+    type Output = Step<'a>;
+
+    fn rule(&self) -> String {
+        "a step must be a map".to_owned()
+    }
+
+    fn map<A: MapAccess<'a>>(self, reader: &mut Reader, mut entries: A) -> Result<Step<'a>, A::Error> {
+        const KNOWN: &str = "a step has `agent`, `roles`, `action`, `args`, `context`, `duration_s`, \
+                             `pre_state` and `post_state`";
+        let mut parts = Parts::default();
+        let (mut duration, mut pre_state, mut post_state) = (None, None, None);
+        while let Some(key) = entries.next_key_seed(reader.expect(KEY))? {
+            match key.as_ref() {
+                "duration_s" => fill(&mut duration, &key, Numeric("`duration_s`"), reader, &mut entries),
+                "pre_state" => fill(&mut pre_state, &key, Map("`pre_state`"), reader, &mut entries),
+                "post_state" => fill(&mut post_state, &key, Map("`post_state`"), reader, &mut entries),
+                _ => parts.take(&key, KNOWN, reader, &mut entries),
+            }?;
+        }
+        let mut step = Step::new(parts.finish()?);
+        step.duration = duration.unwrap_or(Number::ZERO);
+        step.pre_state = pre_state.unwrap_or_default();
+        step.post_state = post_state.unwrap_or_default();
+        Ok(step)
+    }
+}
+
+#[derive(Clone, Copy)]
+struct PlanShape;
+
+impl<'a> Shape<'a> for PlanShape {
+    type Output = Plan<'a>;
+
+    fn rule(&self) -> String {
+        "a plan must be a map".to_owned()
+    }
+
+    fn map<A: MapAccess<'a>>(self, reader: &mut Reader, mut entries: A) -> Result<Plan<'a>, A::Error> {
+        let (mut state, mut steps) = (None, None);
+        while let Some(key) = entries.next_key_seed(reader.expect(KEY))? {
+            match key.as_ref() {
+                "initial_state" => fill(&mut state, &key, Map("`initial_state`"), reader, &mut entries),
+                "steps" => fill(&mut steps, &key, List("`steps`", StepShape), reader, &mut entries),
+                _ => Err(unknown(&key, "a plan has `initial_state` and `steps`")),
+            }?;
+        }
+        Ok(Plan { initial_state: state.unwrap_or_default(), steps: steps.ok_or_else(|| missing("steps"))? })
+    }
+}

@@ -1,0 +1,207 @@
+//! The JSON form of the engine's types.
+
+use ddic_engine::{
+    Bundle, Doubt, Entry, Explanation, Norm, Number, Plan, PlanError, PlanVerdict, Request, Value, Verdict,
+    Violation,
+};
+use serde::ser::{self, Serialize, SerializeMap, Serializer};
+use serde_json::value::RawValue;
+
+use crate::Error;
+
+/// Makes a reference [`Serialize`]: to a [`Value`], a slice of [`Entry`], a [`Number`], a [`Request`], a
+/// [`Norm`], a [`Verdict`], an [`Explanation`], or an [`Error`], which is written as the verdict
+/// `invalid_request`. Verdicts are maps, so `#[serde(flatten)]` can add fields to them.
+///
+/// Write it with [`write_line`](crate::write_line) or [`to_string`](crate::to_string). Going through a
+/// `serde_json::Value` would round numbers.
+#[derive(Clone, Copy, Debug)]
+pub struct Json<T>(pub T);
+
+/// The items of an iterator, as a list.
+struct Each<I>(I);
+
+impl<I: Iterator<Item: Serialize> + Clone> Serialize for Each<I> {
+    fn serialize<S: Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
+        output.collect_seq(self.0.clone())
+    }
+}
+
+impl Serialize for Json<&Number> {
+    fn serialize<S: Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
+        match self.0.to_i64() {
+            Some(integer) => output.serialize_i64(integer),
+            None => RawValue::from_string(self.0.to_string()).map_err(ser::Error::custom)?.serialize(output),
+        }
+    }
+}
+
+impl Serialize for Json<&Value<'_>> {
+    fn serialize<S: Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
+        match self.0 {
+            Value::Null => output.serialize_unit(),
+            Value::Text(text) => output.serialize_str(text),
+            Value::Number(number) => Json(number).serialize(output),
+            Value::List(items) => output.collect_seq(items.iter().map(Json)),
+            Value::Map(entries) => Json(entries.as_slice()).serialize(output),
+        }
+    }
+}
+
+impl Serialize for Json<&[Entry<'_>]> {
+    fn serialize<S: Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
+        output.collect_map(self.0.iter().map(|(key, value)| (key, Json(value))))
+    }
+}
+
+/// Empty parts are left out. A request with arguments both by position and by name is invalid, and
+/// stays so: its named ones go under `named_args`, which is not read.
+impl Serialize for Json<&Request<'_>> {
+    fn serialize<S: Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
+        let request = self.0;
+        let mut map = output.serialize_map(None)?;
+        map.serialize_entry("agent", request.agent())?;
+        if !request.roles().is_empty() {
+            map.serialize_entry("roles", request.roles())?;
+        }
+        map.serialize_entry("action", request.action())?;
+        if !request.arguments().is_empty() {
+            map.serialize_entry("args", &Each(request.arguments().iter().map(Json)))?;
+        }
+        if !request.named_arguments().is_empty() {
+            let key = if request.arguments().is_empty() { "args" } else { "named_args" };
+            map.serialize_entry(key, &Json(request.named_arguments()))?;
+        }
+        if !request.context_entries().is_empty() {
+            map.serialize_entry("context", &Json(request.context_entries()))?;
+        }
+        map.end()
+    }
+}
+
+impl Serialize for Json<&Norm<'_>> {
+    fn serialize<S: Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
+        let norm = self.0;
+        let mut map = output.serialize_map(None)?;
+        map.serialize_entry("file", norm.file())?;
+        map.serialize_entry("line", &norm.line())?;
+        map.serialize_entry("modality", norm.modality().as_str())?;
+        map.serialize_entry("code", &norm.code())?;
+        if let Some(id) = norm.id() {
+            map.serialize_entry("id", id)?;
+        }
+        if let Some(because) = norm.because() {
+            map.serialize_entry("because", because)?;
+        }
+        map.end()
+    }
+}
+
+impl Serialize for Json<&Doubt<'_>> {
+    fn serialize<S: Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
+        let mut map = output.serialize_map(None)?;
+        map.serialize_entry("value", &self.0.value)?;
+        map.serialize_entry("problem", &self.0.problem)?;
+        map.serialize_entry("norm", &self.0.norm.as_ref().map(Json))?;
+        map.end()
+    }
+}
+
+fn write_verdict<M: SerializeMap>(map: &mut M, verdict: Verdict) -> Result<(), M::Error> {
+    map.serialize_entry("decision", verdict.decision().as_str())?;
+    map.serialize_entry("reason", verdict.reason().as_str())?;
+    map.serialize_entry("obligatory", &verdict.is_obligatory())
+}
+
+/// Only `decision`, `reason` and `obligatory`.
+impl Serialize for Json<&Verdict> {
+    fn serialize<S: Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
+        let mut map = output.serialize_map(None)?;
+        write_verdict(&mut map, *self.0)?;
+        map.end()
+    }
+}
+
+impl Serialize for Json<&Explanation<'_>> {
+    fn serialize<S: Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
+        let explanation = self.0;
+        if explanation.verdict == Verdict::INVALID_REQUEST {
+            let error = Error::new("the arguments must be given all by position or all by name");
+            return Json(&error).serialize(output);
+        }
+        let mut map = output.serialize_map(None)?;
+        write_verdict(&mut map, explanation.verdict)?;
+        map.serialize_entry("layer", &explanation.layer)?;
+        map.serialize_entry("winning", &Each(explanation.winning.iter().map(Json)))?;
+        map.serialize_entry("defeated", &Each(explanation.defeated.iter().map(|defeat| Json(&defeat.norm))))?;
+        if !explanation.conflicting.is_empty() {
+            map.serialize_entry("conflicting", &Each(explanation.conflicting.iter().map(Json)))?;
+        }
+        if !explanation.doubts.is_empty() {
+            map.serialize_entry("doubts", &Each(explanation.doubts.iter().map(Json)))?;
+        }
+        map.end()
+    }
+}
+
+impl Serialize for Json<&Error> {
+    fn serialize<S: Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
+        const NO_NORMS: [(); 0] = [];
+        let mut map = output.serialize_map(None)?;
+        write_verdict(&mut map, Verdict::INVALID_REQUEST)?;
+        map.serialize_entry("layer", &())?;
+        map.serialize_entry("winning", &NO_NORMS)?;
+        map.serialize_entry("defeated", &NO_NORMS)?;
+        map.serialize_entry("error", &self.0.to_string())?;
+        map.end()
+    }
+}
+
+impl Serialize for Json<&Violation<'_>> {
+    fn serialize<S: Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
+        let constraint = self.0.constraint;
+        let mut map = output.serialize_map(None)?;
+        map.serialize_entry("step", &self.0.step.map(|index| index + 1))?;
+        map.serialize_entry("file", &constraint.map(|constraint| constraint.file))?;
+        map.serialize_entry("line", &constraint.map(|constraint| constraint.line))?;
+        map.serialize_entry("constraint", &constraint.map(|constraint| constraint.source))?;
+        map.serialize_entry("message", &self.0.message)?;
+        map.end()
+    }
+}
+
+/// A plan's verdict with each step's explanation. It is written as `decision`, `steps` and `violations`,
+/// whose `step` is counted from 1.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct ExplainedPlan<'a> {
+    /// What [`Bundle::decide_plan`] answers.
+    pub verdict: PlanVerdict<'a>,
+    /// Why each step got its verdict.
+    pub steps: Vec<Explanation<'a>>,
+}
+
+impl<'a> ExplainedPlan<'a> {
+    /// Judges and explains `plan`.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Bundle::decide_plan`].
+    pub fn new(bundle: &'a Bundle, plan: &Plan<'_>) -> Result<ExplainedPlan<'a>, PlanError> {
+        let verdict = bundle.decide_plan(plan)?;
+        Ok(ExplainedPlan {
+            verdict,
+            steps: plan.steps.iter().map(|step| bundle.explain(&step.request)).collect(),
+        })
+    }
+}
+
+impl Serialize for ExplainedPlan<'_> {
+    fn serialize<S: Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
+        let mut map = output.serialize_map(None)?;
+        map.serialize_entry("decision", self.verdict.decision.as_str())?;
+        map.serialize_entry("steps", &Each(self.steps.iter().map(Json)))?;
+        map.serialize_entry("violations", &Each(self.verdict.violations.iter().map(Json)))?;
+        map.end()
+    }
+}
