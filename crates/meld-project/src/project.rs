@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use meld_compile::{Layer, RuleBase, RuleFile};
+use meld_compile::program::Program;
+use meld_compile::{Compiled, Layer, RuleBase, RuleFile};
 use meld_syntax::{Diagnostic, FileId, MAX_FILE_BYTES, Span};
 
 use crate::LoadError;
@@ -38,6 +39,23 @@ pub struct Project {
 }
 
 impl Project {
+    /// Compiles the rules. The faults found in reading come first among the diagnostics, and an error
+    /// among them means that there is no bundle.
+    pub fn compile(&self) -> Compiled {
+        self.compile_program().0
+    }
+
+    /// Like [`Project::compile`], and also gives what the compiler read.
+    #[doc(hidden)]
+    pub fn compile_program(&self) -> (Compiled, Program<'_>) {
+        let (mut compiled, program) = meld_compile::compile_program(&self.rule_base);
+        if self.diagnostics.iter().any(Diagnostic::is_error) {
+            compiled.bundle = None;
+        }
+        compiled.diagnostics.splice(0..0, self.diagnostics.iter().cloned());
+        (compiled, program)
+    }
+
     /// The path by which a file was read. It is absolute if the path given to [`load`](crate::load) was.
     pub fn path_of(&self, file: FileId) -> Option<&Path> {
         self.paths.get(&file).map(PathBuf::as_path)

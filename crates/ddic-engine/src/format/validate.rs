@@ -89,7 +89,7 @@ impl Validator<'_> {
         )?;
         require(
             files.is_sorted_by_key(|file| file.first_place)
-                && files.first().is_some_and(|file| file.first_place == 0)
+                && files.first().is_none_or(|file| file.first_place == 0)
                 && files.iter().all(|file| (file.layer as usize) < layers.len()),
             "its list of files is malformed",
         )

@@ -1,0 +1,166 @@
+//! Every form of the language, and its shape.
+
+use ddic_engine::Modality::{self, Forbidden, Obligatory, Permitted};
+
+/// What a form's first word stands for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Meaning {
+    Norm(Modality, Style),
+    Under,
+    /// Like `Under`, and introduces its first name as a predicate.
+    Instance,
+    Over,
+    Intersection,
+    Parameter,
+    RequiredContext,
+    Prevalence,
+    Before,
+    Case,
+    SchemaVersion,
+    Sequence,
+    Aggregate,
+    Within,
+    Precondition,
+    Expect,
+    NoEffect,
+}
+
+/// The arguments that a norm takes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Style {
+    Defeasible,
+    Axiom,
+    ForEveryone,
+    Dated,
+}
+
+/// One form of the language.
+#[derive(Clone, Copy, Debug)]
+pub struct Form {
+    /// Its first word.
+    pub name: &'static str,
+    /// Its arguments, as the manual writes them.
+    pub arguments: &'static str,
+    pub(super) meaning: Meaning,
+}
+
+const fn form(name: &'static str, arguments: &'static str, meaning: Meaning) -> Form {
+    Form { name, arguments, meaning }
+}
+
+const fn norm(name: &'static str, modality: Modality, style: Style) -> Form {
+    let arguments = match style {
+        Style::Defeasible => "code agent action",
+        Style::Axiom => "agent action",
+        Style::ForEveryone => "action",
+        Style::Dated => "agent action situation time",
+    };
+    form(name, arguments, Meaning::Norm(modality, style))
+}
+
+const fn inert(name: &'static str) -> Form {
+    form(name, "…", Meaning::NoEffect)
+}
+
+/// The forms, the commonest first. Cyc's numbered `arg…` forms are accepted besides.
+pub const FORMS: &[Form] = &[
+    norm("permittedToDo-WRT", Permitted, Style::Defeasible),
+    norm("forbiddenToDo-WRT", Forbidden, Style::Defeasible),
+    norm("oughtToDo-WRT", Obligatory, Style::Defeasible),
+    form("isa", "member kind", Meaning::Instance),
+    form("genls", "narrower broader", Meaning::Under),
+    norm("permittedToDo", Permitted, Style::Axiom),
+    norm("forbiddenToDo", Forbidden, Style::Axiom),
+    norm("oughtToDo", Obligatory, Style::Axiom),
+    norm("permittedToBe", Permitted, Style::ForEveryone),
+    norm("forbiddenToBe", Forbidden, Style::ForEveryone),
+    norm("oughtToBe", Obligatory, Style::ForEveryone),
+    norm("testimony-optional", Permitted, Style::Dated),
+    norm("testimony-forbidden", Forbidden, Style::Dated),
+    norm("testimony-obligatory", Obligatory, Style::Dated),
+    norm("belief-optional", Permitted, Style::Dated),
+    norm("belief-forbidden", Forbidden, Style::Dated),
+    norm("belief-obligatory", Obligatory, Style::Dated),
+    form("expect", "verdict agent action", Meaning::Expect),
+    form("actionParameter", "action name Type", Meaning::Parameter),
+    form("requiredContext", "action key [Type]", Meaning::RequiredContext),
+    form("codePrevalence", "Highest Next …", Meaning::Prevalence),
+    form("genlPreds", "narrower broader", Meaning::Under),
+    form("narrowerThan", "narrower broader", Meaning::Under),
+    form("behavior-subsumes", "narrower broader", Meaning::Under),
+    form("context-subsumes", "narrower broader", Meaning::Under),
+    form("broaderThan", "broader narrower", Meaning::Over),
+    form("behavior-intersects", "one other both", Meaning::Intersection),
+    form("context-intersects", "one other both", Meaning::Intersection),
+    form("before", "earlier later", Meaning::Before),
+    form("case", "Microtheory", Meaning::Case),
+    form("aegis-schema-version", "version", Meaning::SchemaVersion),
+    form("obligateSequence", "earlier later", Meaning::Sequence),
+    form("obligate-sequence", "earlier later", Meaning::Sequence),
+    form("forbidAggregate", "action most", Meaning::Aggregate),
+    form("forbid-aggregate", "action most", Meaning::Aggregate),
+    form("obligateWithin", "action seconds", Meaning::Within),
+    form("obligate-within", "action seconds", Meaning::Within),
+    form("requirePrecondition", "action (key value)", Meaning::Precondition),
+    form("require-precondition", "action (key value)", Meaning::Precondition),
+    inert("comment"),
+    inert("sharedNotes"),
+    inert("negationPreds"),
+    inert("typeGenls"),
+    inert("quotedIsa"),
+    inert("resultIsa"),
+    inert("resultGenl"),
+    inert("arity"),
+    inert("genlMt"),
+    inert("singleEntryFormatInArgs"),
+    inert("functionCorrespondingPredicate-Canonical"),
+    inert("actionDescription"),
+    inert("actionSynonym"),
+    inert("notToBeConfusedWith"),
+    inert("before-or-equal"),
+    inert("between-inclusive"),
+    inert("norm-id"),
+    inert("source-id"),
+];
+
+impl Form {
+    pub(super) fn named(name: &str) -> Option<Form> {
+        FORMS
+            .iter()
+            .find(|form| form.name == name)
+            .copied()
+            .or_else(|| is_cyc_argument_form(name).then_some(inert("arg…")))
+    }
+
+    /// Whether it is only accepted, and changes no verdict.
+    pub fn has_no_effect(&self) -> bool {
+        self.meaning == Meaning::NoEffect
+    }
+
+    pub(super) fn is_norm(name: &str) -> bool {
+        Form::named(name).is_some_and(|form| matches!(form.meaning, Meaning::Norm(..)))
+    }
+
+    pub(super) fn shape(&self) -> String {
+        format!("({} {})", self.name, self.arguments)
+    }
+}
+
+fn is_cyc_argument_form(name: &str) -> bool {
+    name.starts_with("arg") && ["Isa", "Genl", "Format"].iter().any(|ending| name.ends_with(ending))
+}
+
+/// Why a form that a reader might expect is refused, whatever the rule base introduces with `isa`.
+pub(super) fn refusal(name: &str) -> Option<&'static str> {
+    match name {
+        "default-rule" | "defeasible-rule" | "priority" => Some(INHERITANCE),
+        _ if name.starts_with("not-") => Some(INHERITANCE),
+        "requireApproval" | "limitRate" | "limitBudget" | "screenContent" | "styleGate" => {
+            Some("this version cannot enforce checks, and will not skip one")
+        }
+        _ => None,
+    }
+}
+
+const INHERITANCE: &str = "inheritance is built in: state the norms and the hierarchy, and settle conflicts with \
+                           `codePrevalence` or `:overrides`";
