@@ -1,0 +1,138 @@
+//! The sections that time decisions.
+
+use std::process::Command;
+
+use anyhow::{Context, Result};
+
+use super::LARGE;
+use super::plot::Curve;
+use super::report::{Report, Target, grouped, seconds};
+use crate::command::{Meldc, time_process};
+use crate::contender::Peer;
+use crate::meld::Meld;
+use crate::scenarios::SCENARIOS;
+use crate::timing::{Repeat, interleave, looped};
+use crate::workload::{REQUESTS, SIZES, Workload, count_different};
+
+/// Enough requests that the norms which they touch do not stay in a core's own caches.
+const MANY_REQUESTS: usize = 100_000;
+
+/// Decisions at each size, by every engine. No timing starts until all have given every right answer.
+pub(super) fn by_size(rounds: usize, peers: &[Peer], report: &mut Report) -> Result<Vec<Curve>> {
+    let workloads = SIZES.map(Workload::new);
+    let ours = workloads.iter().map(|workload| Meld::new(workload, REQUESTS)).collect::<Result<Vec<_>>>()?;
+    let one_action = Meld::new(&Workload::on_one_action(10_000), REQUESTS)?;
+    let many_requests = Meld::new(&Workload::new(LARGE), MANY_REQUESTS)?;
+    let mut repeats = Vec::new();
+    for ((workload, meld), size) in workloads.iter().zip(&ours).zip(SIZES) {
+        repeats.extend([infallible(|| meld.pass_from_strings()), infallible(|| meld.pass_from_names())]);
+        for peer in peers {
+            let mut contender = (peer.prepare)(workload).context(peer.name)?;
+            contender.check(&meld.queries).with_context(|| format!("{} at {size} norms", peer.name))?;
+            repeats.push(looped(move || contender.pass(&meld.queries)));
+        }
+    }
+    report.note(format!(
+        "Every engine gave the right answer to all {} requests at each size.",
+        grouped(REQUESTS)
+    ));
+    repeats.extend([&one_action, &many_requests].map(|meld| infallible(|| meld.pass_from_strings())));
+
+    let mut timings = interleave(rounds, &mut repeats)?;
+    let extras = timings.split_off(timings.len() - 2);
+    let mut curves = vec![Curve::new("MELD"), Curve::new("MELD, names resolved")];
+    curves.extend(peers.iter().map(|peer| Curve::new(peer.name)));
+    for ((timings, meld), size) in timings.chunks(curves.len()).zip(&ours).zip(SIZES) {
+        let different = grouped(count_different(&meld.queries));
+        for (curve, timing) in curves.iter_mut().zip(timings) {
+            let measure = format!("a decision, {} norms, {different} different requests", grouped(size));
+            report.time(format!("{measure}: {}", curve.name), timing.per(REQUESTS));
+            curve.points.push((size, timing.per(REQUESTS).fastest));
+        }
+    }
+    let (on_one_action, spread) = (extras[0].per(REQUESTS), extras[1].per(MANY_REQUESTS));
+    report.time("a decision, 10,000 norms on one action: MELD", on_one_action);
+    let different = grouped(count_different(&many_requests.queries));
+    report.time(format!("a decision, 100,000 norms, {different} different requests: MELD"), spread);
+
+    let (strings, names, others) = (&curves[0], &curves[1], &curves[2..]);
+    for (curve, measure, target) in [(strings, "from strings", 40.0), (names, "with names resolved", 100.0)] {
+        for size in SIZES {
+            if let Some(best) = others.iter().min_by(|left, right| left.at(size).total_cmp(&right.at(size))) {
+                let measure = format!("a decision {measure}, {} norms, against {}", grouped(size), best.name);
+                report.ratio(measure, [best.at(size), curve.at(size)], seconds, Target::AtLeast(target));
+            }
+        }
+    }
+    for (norms, time) in [
+        ("10,000 norms", strings.at(10_000)),
+        ("100,000 norms", strings.at(LARGE)),
+        ("10,000 norms on one action", on_one_action.fastest),
+    ] {
+        let measure = format!("a decision at {norms}, against one at 100");
+        report.ratio(measure, [time, strings.at(100)], seconds, Target::AtMost(2.0));
+    }
+    Ok(curves)
+}
+
+/// `meldc decide` against a program that does nothing, and a batch.
+pub(super) fn whole_process(rounds: usize, report: &mut Report) -> Result<()> {
+    let meld = Meld::new(&Workload::new(LARGE), MANY_REQUESTS)?;
+    let meldc = Meldc::new(&meld)?;
+    let mut queries = meld.queries.iter().cycle();
+    let timings = interleave(
+        rounds * 20,
+        &mut [
+            Box::new(|| meldc.time_decide(queries.next().context("there are no requests")?)),
+            Box::new(|| time_process(&mut Command::new("/bin/true"), 0)),
+        ],
+    )?;
+    report.time("`meldc decide`, 100,000 norms, whole process", timings[0]);
+    report.time("`/bin/true`, whole process", timings[1]);
+    // Medians, since each repeat is a different request and the fastest would be the easiest.
+    let medians = [timings[0].median, timings[1].median];
+    report.ratio("`meldc decide`, 100,000 norms, against `/bin/true`", medians, seconds, Target::AtMost(8.0));
+
+    let batch = interleave(rounds / 3, &mut [Box::new(|| meldc.time_batch(&meld.queries))])?;
+    report.time("a line of `meldc decide --batch`, 100,000 norms", batch[0].per(MANY_REQUESTS));
+    Ok(())
+}
+
+/// One and two threads on one bundle.
+pub(super) fn threads(rounds: usize, report: &mut Report) -> Result<()> {
+    const PASSES: usize = 200;
+    let meld = &Meld::new(&Workload::new(LARGE), REQUESTS)?;
+    let mut repeats =
+        [1, 2].map(|threads| Box::new(move || meld.time_on_threads(threads, PASSES as u64)) as Repeat);
+    let timings = interleave(rounds, &mut repeats)?;
+    let (one, two) = (timings[0].per(PASSES * REQUESTS), timings[1].per(2 * PASSES * REQUESTS));
+    report.time("a decision, 100,000 norms, one thread", one);
+    report.time("a decision, 100,000 norms, two threads together", two);
+    report.ratio(
+        "decisions on two threads, against one",
+        [one.fastest, two.fastest],
+        seconds,
+        Target::AtLeast(1.8),
+    );
+    Ok(())
+}
+
+/// The rules that only MELD can express.
+pub(super) fn scenarios(rounds: usize, report: &mut Report) -> Result<()> {
+    for scenario in &SCENARIOS {
+        let prepared = scenario.prepare(scenario.size)?;
+        let timing = interleave(rounds, &mut [infallible(|| prepared.pass())])?[0];
+        report.time(
+            format!("a decision, {} {}", grouped(scenario.size), scenario.name),
+            timing.per(scenario.requests),
+        );
+    }
+    Ok(())
+}
+
+fn infallible<'a>(pass: impl Fn() + 'a) -> Repeat<'a> {
+    looped(move || {
+        pass();
+        Ok(())
+    })
+}

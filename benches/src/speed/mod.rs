@@ -1,0 +1,100 @@
+//! The program that prints the table of targets, with or without the peers.
+
+mod decisions;
+mod loads;
+mod plot;
+mod report;
+
+use std::fs;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use clap::{Parser, ValueEnum};
+
+use crate::command::checkout;
+use crate::contender::Peers;
+use loads::Load;
+use report::Report;
+
+/// The size that the targets for compiling, opening and the whole process name.
+const LARGE: usize = 100_000;
+
+/// Measures MELD and prints each ratio beside its target. `meldc` is built when a section needs it, unless the
+/// variable MELDC names one.
+#[derive(Parser)]
+struct Options {
+    /// The sections to run [default: all]
+    sections: Vec<Section>,
+    /// Repeats of each timing. Slow ones get a third as many, and whole processes twenty times as many
+    #[arg(long, default_value_t = 15)]
+    rounds: usize,
+    /// Where `decide` draws its plot, when there are peers [default: docs/speed.svg]
+    #[arg(long, value_name = "FILE")]
+    plot: Option<PathBuf>,
+    /// Be the child process that makes one load
+    #[arg(long, hide = true, requires = "input")]
+    child: Option<Load>,
+    #[arg(long, hide = true)]
+    input: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
+enum Section {
+    /// A decision from strings and from names, at each size
+    Decide,
+    /// Compiling 100,000 norms
+    Compile,
+    /// Compile time and peak memory, from 10,000 to 1,000,000 norms
+    Scaling,
+    /// Opening a bundle
+    Open,
+    /// `meldc decide` as a whole process, and `--batch`
+    Process,
+    /// Two threads against one
+    Threads,
+    /// Globs, conditions, layers and other rules that the peers cannot express
+    Scenarios,
+}
+
+/// Runs the sections that the command line names. Without `peers`, the ratios against them are left out.
+pub fn run(peers: Option<&Peers>) -> Result<()> {
+    let options = Options::parse();
+    if let (Some(load), Some(input)) = (options.child, &options.input) {
+        return load.run_as_child(input, peers);
+    }
+    let chosen = |section: &&Section| options.sections.is_empty() || options.sections.contains(section);
+    let mut report = Report::new(peers);
+    let mut failed = Vec::new();
+    for &section in Section::value_variants().iter().filter(chosen) {
+        eprintln!("measuring: {section:?}");
+        // One section's failure should not cost the minutes spent on the others.
+        if let Err(error) = measure(section, &options, peers, &mut report) {
+            eprintln!("error: {error:#}");
+            failed.push(section);
+        }
+    }
+    print!("{report}");
+    ensure!(failed.is_empty(), "these sections failed: {failed:?}");
+    Ok(())
+}
+
+fn measure(section: Section, options: &Options, peers: Option<&Peers>, report: &mut Report) -> Result<()> {
+    let (rounds, slow_rounds) = (options.rounds, options.rounds / 3);
+    match section {
+        Section::Decide => {
+            let curves = decisions::by_size(rounds, peers.map_or(&[], |peers| &peers.engines), report)?;
+            if peers.is_some() {
+                let path = options.plot.clone().unwrap_or_else(|| checkout().join("docs/speed.svg"));
+                fs::write(&path, plot::draw(&curves))
+                    .with_context(|| format!("cannot write `{}`", path.display()))?;
+            }
+            Ok(())
+        }
+        Section::Compile => loads::compile(slow_rounds, peers.is_some(), report),
+        Section::Scaling => loads::scaling(slow_rounds, report),
+        Section::Open => loads::open(rounds, peers.is_some(), report),
+        Section::Process => decisions::whole_process(rounds, report),
+        Section::Threads => decisions::threads(rounds, report),
+        Section::Scenarios => decisions::scenarios(rounds, report),
+    }
+}

@@ -1,0 +1,134 @@
+//! Conditions, in three-valued logic.
+
+use std::borrow::Cow;
+
+use ddic_engine::Value;
+
+use super::applies::{Found, Truth, all};
+use super::{Run, Term};
+
+fn any(tests: impl IntoIterator<Item = Truth>) -> Truth {
+    tests.into_iter().max().unwrap_or(Truth::No)
+}
+
+fn not(truth: Truth) -> Truth {
+    if truth == Truth::Doubt { truth } else { (truth == Truth::No).into() }
+}
+
+fn made(value: Value<'static>) -> Found<'static> {
+    Found::Given(Cow::Owned(value))
+}
+
+fn or_null(found: &Found) -> Value<'static> {
+    found.value().cloned().unwrap_or(Value::Null)
+}
+
+fn equal(left: &Value<'static>, right: &Value<'static>) -> Truth {
+    match (left, right) {
+        (Value::Text(_), Value::Text(_)) | (Value::Number(_), Value::Number(_)) => (left == right).into(),
+        (Value::List(left), Value::List(right)) if left.len() != right.len() => Truth::No,
+        (Value::List(left), Value::List(right)) => {
+            all(left.iter().zip(right).map(|(left, right)| equal(left, right)))
+        }
+        (Value::Map(left), Value::Map(right)) => all(left.iter().chain(right).map(|(key, _)| {
+            match (Found::by_key(left, key), Found::by_key(right, key)) {
+                (Found::Absent, _) | (_, Found::Absent) => Truth::No,
+                (left, right) => equal(&or_null(&left), &or_null(&right)),
+            }
+        })),
+        _ => Truth::Doubt,
+    }
+}
+
+fn item(found: Found, position: usize) -> Found {
+    match found.value() {
+        Some(Value::List(items)) => items.get(position).cloned().map_or(Found::TooShort, made),
+        _ => Found::Unknown,
+    }
+}
+
+fn field<'a>(found: Found<'a>, key: &str) -> Found<'a> {
+    match (&found, found.value()) {
+        (Found::Unknown, _) => Found::Unknown,
+        (_, Some(Value::Map(entries))) => match Found::by_key(entries, key) {
+            Found::Given(value) => made(value.into_owned()),
+            Found::Unknown => Found::Unknown,
+            _ => Found::Absent,
+        },
+        _ => Found::Absent,
+    }
+}
+
+impl Run<'_, '_> {
+    pub(super) fn test(&self, term: &Term) -> Truth {
+        let Term::Call(head, terms) = term else { return Truth::Doubt };
+        match (head.as_str(), terms.as_slice()) {
+            ("and", _) => all(terms.iter().map(|term| self.test(term))),
+            ("or", _) => any(terms.iter().map(|term| self.test(term))),
+            ("not", [term]) => not(self.test(term)),
+            ("present", [term]) => match self.evaluate(term) {
+                Found::Unknown => Truth::Doubt,
+                found => found.value().is_some().into(),
+            },
+            ("matches", [text, Term::Call(_, glob)]) => match (self.evaluate(text).value(), glob.as_slice()) {
+                (Some(Value::Text(text)), [Term::Literal(Value::Text(source))]) => self.glob_accepts(source, text),
+                _ => Truth::Doubt,
+            },
+            (_, [left, right]) => match (self.evaluate(left).value(), self.evaluate(right).value()) {
+                (Some(left), Some(right)) => self.relates(head, left, right),
+                _ => Truth::Doubt,
+            },
+            _ => Truth::Doubt,
+        }
+    }
+
+    fn relates(&self, test: &str, left: &Value<'static>, right: &Value<'static>) -> Truth {
+        match (test, left, right) {
+            ("=", _, _) => equal(left, right),
+            ("!=", _, _) => not(equal(left, right)),
+            ("<", Value::Number(left), Value::Number(right)) => (left < right).into(),
+            ("<=", Value::Number(left), Value::Number(right)) => (left <= right).into(),
+            (">", Value::Number(left), Value::Number(right)) => (left > right).into(),
+            (">=", Value::Number(left), Value::Number(right)) => (left >= right).into(),
+            ("in", _, Value::List(items)) => any(items.iter().map(|item| equal(left, item))),
+            ("under", Value::Text(lower), Value::Text(upper)) => self.vocabulary.under(lower, upper).into(),
+            ("matches", Value::Text(text), Value::Text(source)) => {
+                self.rules.regexes[source.as_ref()].is_match(text.as_ref()).into()
+            }
+            ("mentions", Value::Text(text), Value::List(terms)) => any(terms.iter().map(|term| match term {
+                Value::Text(term) => text.to_lowercase().contains(&term.to_lowercase()).into(),
+                _ => Truth::Doubt,
+            })),
+            _ => Truth::Doubt,
+        }
+    }
+
+    fn evaluate<'a>(&'a self, term: &'a Term) -> Found<'a> {
+        let (head, terms) = match term {
+            Term::Literal(value) => return Found::Given(Cow::Borrowed(value)),
+            Term::Agent => return made(self.request.agent.clone().into()),
+            Term::Argument(path) => return path[1..].iter().copied().fold(self.argument(path[0]), item),
+            Term::Call(head, terms) => (head.as_str(), terms.as_slice()),
+        };
+        match (head, terms) {
+            ("list", _) => made(Value::List(terms.iter().map(|term| or_null(&self.evaluate(term))).collect())),
+            ("count", [list]) => match self.evaluate(list).value() {
+                Some(Value::List(items)) => made((items.len() as u64).into()),
+                _ => Found::Unknown,
+            },
+            ("arg", [Term::Literal(Value::Text(name))]) if self.request.named.is_empty() => {
+                let position = self.parameters.iter().position(|parameter| parameter.name == *name);
+                position.map_or(Found::Absent, |position| self.argument(position))
+            }
+            ("arg", [Term::Literal(Value::Text(name))]) => Found::by_key(&self.request.named, name),
+            ("context", [Term::Literal(Value::Text(key))]) => Found::by_key(&self.request.context, key),
+            ("field", [map, Term::Literal(Value::Text(path))]) => path.split('.').fold(self.evaluate(map), field),
+            ("setting", [Term::Literal(Value::Text(path))]) => {
+                let mut keys = path.split('.');
+                let section = Found::by_key(&self.rules.settings, keys.next().unwrap_or_default());
+                keys.fold(section, field)
+            }
+            _ => Found::Unknown,
+        }
+    }
+}

@@ -1,0 +1,190 @@
+//! From the parser's tree to vocabularies and norms.
+
+use ddic_engine::{Modality, Value};
+use meld_syntax::{Kind, Node, Sources};
+use regex_automata::meta::Regex;
+
+use super::vocabulary::{Parameter, Vocabulary};
+use super::{Glob, Layer, Norm, Pattern, Reference, Source, Term};
+use crate::RuleText;
+
+/// Each variable, and the position that binds it.
+type Bindings<'tree> = Vec<(&'tree str, Term)>;
+
+impl Reference {
+    /// Reads a rule base that compiles. Checks, plan constraints and inert forms are skipped.
+    pub fn read(rules: &RuleText) -> Result<Reference, String> {
+        let mut reference = Reference { settings: rules.settings.clone(), ..Reference::default() };
+        let mut vocabulary = Vocabulary::default();
+        for text in &rules.layers {
+            let mut layer = Layer { name: text.name.clone(), ..Layer::default() };
+            for file in &text.files {
+                let mut sources = Sources::default();
+                let id = sources.add(&file.name, file.text());
+                let tree = meld_syntax::parse(&sources, id);
+                if let Some(error) = tree.diagnostics.iter().find(|diagnostic| diagnostic.is_error()) {
+                    return Err(error.render(&sources, false));
+                }
+                for form in &tree.forms {
+                    let place = (file.name.as_str(), sources.get(id).line(form.span.start));
+                    reference
+                        .form(form, place, &mut layer, &mut vocabulary)
+                        .ok_or_else(|| format!("cannot read `{}`", sources.text(form.span)))?;
+                }
+            }
+            vocabulary.measure_depths();
+            reference.vocabularies.push(vocabulary.clone());
+            reference.layers.push(layer);
+        }
+        Ok(reference)
+    }
+
+    fn form(&mut self, form: &Node, place: (&str, u32), layer: &mut Layer, known: &mut Vocabulary) -> Option<()> {
+        let (head, items) = form.call()?;
+        let names: Vec<&str> = items.iter().map_while(Node::text).collect();
+        match (head, names.as_slice()) {
+            ("genls" | "isa" | "genlPreds" | "narrowerThan", [lower, upper])
+            | ("behavior-subsumes" | "context-subsumes", [lower, upper])
+            | ("broaderThan", [upper, lower]) => known.strictly_under.add(lower, upper),
+            ("behavior-intersects" | "context-intersects", [left, right, lower]) => {
+                known.strictly_under.add(lower, left);
+                known.strictly_under.add(lower, right);
+            }
+            ("actionParameter", &[action, name, type_name]) => {
+                let parameter = Parameter { name: name.into(), type_name: type_name.into() };
+                known.own_parameters.entry(action.into()).or_default().push(parameter);
+            }
+            ("requiredContext", &[action, key, ..]) => known.required_context.push((action.into(), key.into())),
+            ("before", [earlier, later]) => known.before.add(earlier, later),
+            ("codePrevalence", codes) => layer.prevalence = codes.iter().map(ToString::to_string).collect(),
+            _ => {
+                if let Some((modality, family)) = norm_form(head) {
+                    layer.norms.push(self.norm(modality, family, items, place)?);
+                }
+            }
+        }
+        Some(())
+    }
+
+    fn norm(&mut self, modality: Modality, family: &str, items: &[Node], place: (&str, u32)) -> Option<Norm> {
+        let text = |node: &Node| node.text().map(String::from);
+        let (source, agent, action, options) = match (family, items) {
+            ("ToDo-WRT", [code, agent, action, rest @ ..]) => (Source::Code(text(code)?), Some(agent), action, rest),
+            ("ToDo", [agent, action, rest @ ..]) => (Source::Axiom, Some(agent), action, rest),
+            ("ToBe", [action, rest @ ..]) => (Source::Axiom, None, action, rest),
+            ("dated", [agent, action, situation, time, rest @ ..]) => {
+                (Source::Testimony { situation: text(situation)?, time: text(time)? }, Some(agent), action, rest)
+            }
+            _ => return None,
+        };
+        let (action, arguments) = match action.list() {
+            Some(items) if glob_source(action).is_none() => items.split_first()?,
+            _ => (action, &[][..]),
+        };
+        let mut bindings = Bindings::new();
+        let agent = agent.map_or(Some(Pattern::Variable), |agent| self.pattern(agent, &[], &mut bindings))?;
+        let action = self.pattern(action, &[], &mut Bindings::new())?;
+        let arguments = self.patterns(arguments, &[], &mut bindings)?;
+
+        let mut conjuncts = Vec::new();
+        for (variable, position) in &bindings {
+            let first = first_position(&bindings, variable)?;
+            if first != *position {
+                conjuncts.push(Term::Call("=".into(), vec![first, position.clone()]));
+            }
+        }
+        let (mut id, mut overrides) = (None, Vec::new());
+        for option in options.chunks(2) {
+            let [keyword, value] = option else { return None };
+            match keyword.name()? {
+                ":id" => id = Some(text(value)?),
+                ":overrides" => {
+                    let ids = value.list().unwrap_or(std::slice::from_ref(value));
+                    overrides = ids.iter().map(text).collect::<Option<_>>()?;
+                }
+                ":when" => flatten(self.term(value, &bindings)?, &mut conjuncts),
+                ":because" => {}
+                _ => return None,
+            }
+        }
+        let (file, line) = (place.0.into(), place.1);
+        Some(Norm { file, line, modality, source, agent, action, arguments, conjuncts, id, overrides })
+    }
+
+    fn patterns<'t>(&mut self, nodes: &'t [Node], path: &[usize], bindings: &mut Bindings<'t>) -> Option<Vec<Pattern>> {
+        (0..).zip(nodes).map(|(index, node)| self.pattern(node, &[path, &[index]].concat(), bindings)).collect()
+    }
+
+    /// The empty path is the agent's place.
+    fn pattern<'t>(&mut self, node: &'t Node, path: &[usize], bindings: &mut Bindings<'t>) -> Option<Pattern> {
+        if let Some(source) = glob_source(node) {
+            self.globs.insert(source.into(), Glob::parse(source)?);
+            return Some(Pattern::Glob(source.into()));
+        }
+        Some(match &node.kind {
+            Kind::Wildcard => Pattern::Variable,
+            Kind::Variable(name) => {
+                bindings.push((name, if path.is_empty() { Term::Agent } else { Term::Argument(path.into()) }));
+                Pattern::Variable
+            }
+            Kind::List(items) => Pattern::List(self.patterns(items, path, bindings)?),
+            _ => Pattern::Literal(literal(node)?),
+        })
+    }
+
+    fn term(&mut self, node: &Node, bindings: &Bindings) -> Option<Term> {
+        if let Kind::Variable(name) = &node.kind {
+            return first_position(bindings, name);
+        }
+        let Some((head, items)) = node.call() else { return literal(node).map(Term::Literal) };
+        if let Some(source) = glob_source(node) {
+            self.globs.insert(source.into(), Glob::parse(source)?);
+        }
+        if let ("matches", Some(source)) = (head, items.last().and_then(Node::text))
+            && !self.regexes.contains_key(source)
+        {
+            self.regexes.insert(source.into(), Regex::new(source).ok()?);
+        }
+        Some(Term::Call(head.into(), items.iter().map(|item| self.term(item, bindings)).collect::<Option<_>>()?))
+    }
+}
+
+/// A norm form's modality, and the family that fixes its arguments.
+fn norm_form(head: &str) -> Option<(Modality, &str)> {
+    let dated = head.strip_prefix("testimony-").or(head.strip_prefix("belief-"));
+    [
+        (Modality::Permitted, "permitted", "optional"),
+        (Modality::Obligatory, "ought", "obligatory"),
+        (Modality::Forbidden, "forbidden", "forbidden"),
+    ]
+    .into_iter()
+    .find_map(|(modality, prefix, suffix)| match head.strip_prefix(prefix) {
+        Some(family @ ("ToDo-WRT" | "ToDo" | "ToBe")) => Some((modality, family)),
+        _ => (dated == Some(suffix)).then_some((modality, "dated")),
+    })
+}
+
+fn glob_source<'t>(node: &'t Node) -> Option<&'t str> {
+    match node.call()? {
+        ("glob", [source]) => source.text(),
+        _ => None,
+    }
+}
+
+fn literal(node: &Node) -> Option<Value<'static>> {
+    match node.kind {
+        Kind::Number(digits) => digits.parse().ok().map(Value::Number),
+        _ => node.text().map(|text| text.to_owned().into()),
+    }
+}
+
+fn first_position(bindings: &Bindings, variable: &str) -> Option<Term> {
+    bindings.iter().find(|(name, _)| *name == variable).map(|(_, position)| position.clone())
+}
+
+fn flatten(term: Term, conjuncts: &mut Vec<Term>) {
+    match term {
+        Term::Call(head, items) if head == "and" => items.into_iter().for_each(|item| flatten(item, conjuncts)),
+        other => conjuncts.push(other),
+    }
+}

@@ -1,0 +1,55 @@
+//! The TLA+ model holds its claims, and the engine does what the model does.
+
+mod broken;
+mod checker;
+mod replay;
+
+use checker::{CONFIGURATION, Model, SPECIFICATION, bounded, edited};
+use replay::replay;
+
+/// Five `codePrevalence` lists over two codes, for a declared action and an undeclared one.
+const CASES_PER_MULTISET: usize = 5 * 2;
+
+fn verify(configuration: &str, norms: usize, depths: usize) {
+    let model = Model::load(SPECIFICATION, configuration);
+    let checked = model.check().expect("the model holds its claims");
+    let (walked, finals) = model.final_states();
+    assert_eq!(walked, checked);
+    let cases = replay(&finals).expect("the engine agrees with the model");
+
+    // Three modalities, each as an axiom or in one of two codes. Of k kinds there are (k + n choose n)
+    // multisets of up to n, so the model's reductions have left out no case.
+    let kinds = 3 * 3 * depths;
+    let multisets = (1..=norms).fold(1, |count, size| count * (kinds + size) / size);
+    assert_eq!(cases, multisets * CASES_PER_MULTISET);
+    println!("{norms} norms, {depths} depths: {checked} states, {} final, {cases} cases", finals.len());
+}
+
+#[test]
+fn two_norms_at_four_depths() {
+    verify(&bounded(2, 4), 2, 4);
+}
+
+#[test]
+fn three_norms_at_two_depths() {
+    verify(&bounded(3, 2), 3, 2);
+}
+
+#[test]
+#[ignore = "takes minutes"]
+fn four_norms_at_four_depths() {
+    verify(CONFIGURATION, 4, 4);
+}
+
+#[test]
+fn the_replay_notices_a_model_that_has_drifted() {
+    let drifts = [
+        (r#"Forbid("specificity")"#, r#"Forbid("prevalence")"#),
+        ("Outranks(order, a, b) ==", "Outranks(order, b, a) =="),
+        (r#"Modality(p) = "obligatory""#, r#"Modality(p) = "permitted""#),
+    ];
+    for (old, new) in drifts {
+        let (_, finals) = Model::load(&edited(SPECIFICATION, old, new), &bounded(2, 2)).final_states();
+        assert!(replay(&finals).unwrap_err().starts_with("the model says"), "{new}");
+    }
+}
