@@ -93,10 +93,13 @@ impl Bundle {
 
     /// Every norm, in the order of files and lines.
     pub fn norms(&self) -> Vec<Norm<'_>> {
-        let mut norms: Vec<Norm<'_>> =
-            (0..self.image.count::<NormRecord>()).map(|index| self.norm(index)).collect();
+        let mut norms: Vec<Norm<'_>> = (0..self.norm_count()).map(|index| self.norm(index)).collect();
         norms.sort_unstable();
         norms
+    }
+
+    pub(crate) fn norm_count(&self) -> u32 {
+        self.image.count::<NormRecord>() - self.catalog.checks.len() as u32
     }
 
     /// The merged settings.

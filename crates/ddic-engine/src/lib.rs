@@ -15,6 +15,7 @@
 #![warn(clippy::indexing_slicing, clippy::expect_used)]
 
 mod bundle;
+mod check;
 mod decide;
 mod explain;
 mod format;
@@ -23,6 +24,7 @@ mod norm;
 mod number;
 mod plan;
 mod request;
+mod style;
 mod text;
 mod value;
 mod verdict;
@@ -32,12 +34,14 @@ mod verdict;
 pub mod write;
 
 pub use bundle::{Bundle, BundleError};
+pub use check::{Check, CheckKind, Pii};
 pub use explain::{Defeat, Doubt, Explanation};
 pub use names::Name;
 pub use norm::Norm;
 pub use number::{Number, NumberError};
 pub use plan::{Plan, PlanConstraint, PlanError, PlanVerdict, Step, Violation};
 pub use request::Request;
+pub use style::{Band, Metric, StyleMode, StyleProfile};
 pub use text::{Quoted, has_dot_segment, normalize, printable};
 pub use value::{Entry, Value};
 pub use verdict::{Decision, Modality, Reason, Refusal, Verdict};

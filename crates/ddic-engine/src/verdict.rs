@@ -56,6 +56,8 @@ pub enum Reason {
     IncompleteRequest,
     /// The request could not be read.
     InvalidRequest,
+    /// The norms permit it, and a guard must carry out a check first.
+    CheckRequired,
 }
 
 impl Reason {
@@ -73,6 +75,7 @@ impl Reason {
         Reason::UnresolvedConflict,
         Reason::IncompleteRequest,
         Reason::InvalidRequest,
+        Reason::CheckRequired,
     ];
 
     /// The name used in JSON and in `expect` forms, such as `closed_world`.
@@ -90,6 +93,7 @@ impl Reason {
             Reason::UnresolvedConflict => "unresolved_conflict",
             Reason::IncompleteRequest => "incomplete_request",
             Reason::InvalidRequest => "invalid_request",
+            Reason::CheckRequired => "check_required",
         }
     }
 }

@@ -79,6 +79,7 @@ fn lower(
         constants: program.constants.clone(),
         tests: program.tests.iter().cloned().collect(),
         constraints: program.constraints.clone(),
+        checks: program.check_entries.clone(),
         settings: if let Value::Map(entries) = settings.to_value() { entries } else { Vec::new() },
         ..catalog
     };
@@ -92,6 +93,7 @@ fn lower(
         lists: &lists,
         tokens: &tokens,
         norms: &program.norms,
+        checks: &program.checks,
         catalog: &catalog,
     }
     .write()

@@ -12,9 +12,11 @@ pub mod program;
 mod read;
 mod rule_base;
 pub mod settings;
+mod style_profile;
 
 pub use compile::{Compiled, compile, compile_program};
 pub use expectation::Expectation;
 pub use problems::MAX_DIAGNOSTICS;
 pub use read::{FORMS, Form, read_action, read_request};
 pub use rule_base::{Layer, RuleBase, RuleFile, SettingsFiles};
+pub use style_profile::{read_style_profiles, style_profile_names};

@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 use std::hash::Hash;
 
+pub use ddic_engine::write::{CheckEntry, Comparison, Details, Norm, Operand, Pattern, Test};
 use ddic_engine::write::{Code, Constraint, File, Matcher};
-pub use ddic_engine::write::{Comparison, Details, Norm, Operand, Pattern, Test};
 use ddic_engine::{Number, Value};
 use meld_syntax::Span;
 
@@ -45,6 +45,12 @@ pub struct Program<'text> {
     pub norm_spans: Vec<Span>,
     /// For each [`ddic_engine::Norm::index`] of the bundle, its place in `norms`.
     pub bundle_order: Vec<u32>,
+    /// The checks, each as the prohibition that it is matched like.
+    pub checks: Vec<Norm>,
+    /// What each check asks.
+    pub check_entries: Vec<CheckEntry>,
+    /// Where each check is written.
+    pub check_spans: Vec<Span>,
     /// The nested lists of patterns.
     pub lists: Table<Box<[Pattern]>>,
     /// The numbers in patterns.

@@ -1,5 +1,7 @@
 //! The compiler's input: texts, and the part that each plays.
 
+use std::collections::BTreeMap;
+
 use meld_syntax::{FileId, Sources, Span};
 
 /// The texts to compile. The compiler itself never reads a file.
@@ -11,6 +13,8 @@ pub struct RuleBase {
     pub layers: Vec<Layer>,
     /// The settings files.
     pub settings: SettingsFiles,
+    /// The style profiles, by the rule file that names one and the name that it gives.
+    pub style_files: BTreeMap<(FileId, String), FileId>,
 }
 
 /// The rule files of one owner.

@@ -21,6 +21,7 @@ pub(crate) fn read_project(reader: &mut Reader, entry: &Entry) -> Result<(), Loa
     let Some(file) = reader.read(entry)? else { return Ok(()) };
     let (manifest, diagnostics) = Manifest::parse(&reader.project.rule_base.sources, file);
     reader.project.diagnostics.extend(diagnostics);
+    reader.project.guard = manifest.guard;
     let folder = reader.disk.entry(folder_of(&entry.path))?;
     let mut listing = Listing { reader, manifest: entry, folder };
 

@@ -25,6 +25,6 @@ mod write;
 
 pub use error::LoadError;
 pub use load::{MAX_BUNDLE_BYTES, load, load_with, nearest_manifest};
-pub use manifest::{MANIFEST_NAME, MAX_LAYERS};
+pub use manifest::{GuardOptions, MANIFEST_NAME, MAX_LAYERS};
 pub use project::{Project, Rules};
 pub use write::write_atomically;

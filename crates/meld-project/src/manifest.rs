@@ -25,6 +25,23 @@ pub(crate) struct Manifest {
     pub(crate) files: Vec<Text>,
     pub(crate) overlays: Vec<Text>,
     pub(crate) locked: Vec<Text>,
+    pub(crate) guard: GuardOptions,
+}
+
+/// The `[guard]` table of a `meld.toml`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct GuardOptions {
+    /// `mode = "shadow"`: everything is recorded, and nothing is blocked.
+    pub shadow: bool,
+    /// For how long an approval can be used. A day by default.
+    pub approval_seconds: u32,
+}
+
+impl Default for GuardOptions {
+    fn default() -> GuardOptions {
+        GuardOptions { shadow: false, approval_seconds: 24 * 60 * 60 }
+    }
 }
 
 pub(crate) struct LayerTable {
@@ -58,27 +75,55 @@ struct Checker<'a> {
 impl Checker<'_> {
     fn manifest(&mut self, table: &DeTable) -> Manifest {
         let mut manifest = Manifest::default();
-        let [layers, settings] = self.keys(table, ["layer", "settings"], "`meld.toml`");
+        let [layers, settings, guard] = self.keys(table, ["layer", "settings", "guard"], "`meld.toml`");
         match layers.map(|layers| (layers, layers.get_ref().as_array())) {
             Some((_, Some(layers))) if !layers.is_empty() => manifest.layers = self.layers(layers),
             Some((other, None)) => self.wrong_type(other, "`layer`", "a list of tables", Some(LAYER_SHAPE)),
             None if self.suggested("layer") => {}
             _ => self.error("no-layers", 0..0, "`meld.toml` lists no layer".to_owned(), Some(LAYER_SHAPE)),
         }
-        match settings.map(|settings| (settings, settings.get_ref().as_table())) {
-            Some((_, Some(table))) => {
-                let [files, overlays, locked] =
-                    self.keys(table, ["files", "overlays", "locked"], "`[settings]`");
-                manifest.files = self.texts(files, "files");
-                manifest.overlays = self.texts(overlays, "overlays");
-                manifest.locked = self.texts(locked, "locked");
-            }
-            Some((other, None)) => {
-                self.wrong_type(other, "`settings`", "a table", Some("write `[settings]`"))
-            }
-            None => {}
+        if let Some(table) = self.table(settings, "settings") {
+            let [files, overlays, locked] = self.keys(table, ["files", "overlays", "locked"], "`[settings]`");
+            manifest.files = self.texts(files, "files");
+            manifest.overlays = self.texts(overlays, "overlays");
+            manifest.locked = self.texts(locked, "locked");
+        }
+        if let Some(table) = self.table(guard, "guard") {
+            manifest.guard = self.guard(table);
         }
         manifest
+    }
+
+    fn table<'a, 'text>(&mut self, value: Option<&'a Value<'text>>, key: &str) -> Option<&'a DeTable<'text>> {
+        let value = value?;
+        let table = value.get_ref().as_table();
+        if table.is_none() {
+            self.wrong_type(value, &format!("`{key}`"), "a table", Some(&format!("write `[{key}]`")));
+        }
+        table
+    }
+
+    fn guard(&mut self, table: &DeTable) -> GuardOptions {
+        let mut options = GuardOptions::default();
+        let [mode, seconds] = self.keys(table, ["mode", "approval_seconds"], "`[guard]`");
+        if let Some((mode, span)) = mode.and_then(|mode| self.text(mode, "`mode`")) {
+            options.shadow = mode == "shadow";
+            if !options.shadow && mode != "enforce" {
+                let help = Some("the modes are `enforce` and `shadow`");
+                self.error("unknown-choice", span.range(), format!("unknown mode `{mode}`"), help);
+            }
+        }
+        if let Some(value) = seconds {
+            let integer = value.get_ref().as_integer();
+            match integer.and_then(|integer| u32::from_str_radix(integer.as_str(), integer.radix()).ok()) {
+                Some(seconds) if seconds > 0 => options.approval_seconds = seconds,
+                _ => {
+                    let message = format!("`approval_seconds` must be a whole number from 1 to {}", u32::MAX);
+                    self.error("wrong-type", value.span(), message, None);
+                }
+            }
+        }
+        options
     }
 
     fn layers(&mut self, values: &[Value]) -> Vec<LayerTable> {

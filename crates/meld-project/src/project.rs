@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use meld_compile::program::Program;
-use meld_compile::{Compiled, Layer, RuleBase, RuleFile};
+use meld_compile::{Compiled, Layer, RuleBase, RuleFile, style_profile_names};
 use meld_syntax::{Diagnostic, FileId, MAX_FILE_BYTES, Span};
 
-use crate::LoadError;
-use crate::disk::{Disk, Entry, real_path};
+use crate::disk::{Disk, Entry, folder_of, real_path};
 use crate::names::unique_names;
 use crate::search::Found;
+use crate::{GuardOptions, LoadError};
 
 /// What a `RULES` argument led to.
 #[derive(Clone, Debug)]
@@ -35,6 +35,8 @@ pub struct Project {
     pub diagnostics: Vec<Diagnostic>,
     /// The `meld.toml`, if there is one.
     pub manifest: Option<PathBuf>,
+    /// Its `[guard]` table.
+    pub guard: GuardOptions,
     paths: BTreeMap<FileId, PathBuf>,
 }
 
@@ -102,9 +104,28 @@ impl Reader<'_> {
             named.sort_by(|left, right| left.1.cmp(&right.1));
             let mut files = Vec::new();
             for (found, name) in named {
-                files.extend(self.read(&found.entry)?.map(|file| RuleFile { file, name }));
+                let Some(file) = self.read(&found.entry)? else { continue };
+                self.read_style_profiles(file, &found.entry)?;
+                files.push(RuleFile { file, name });
             }
             self.project.rule_base.layers.push(Layer { name: name.clone(), files });
+        }
+        Ok(())
+    }
+
+    /// Reads the profiles that a rule file names, from beside it or else from beside `meld.toml`.
+    fn read_style_profiles(&mut self, rules: FileId, entry: &Entry) -> Result<(), LoadError> {
+        for name in style_profile_names(&self.project.rule_base.sources, rules) {
+            let neighbours = [Some(&entry.path), self.project.manifest.as_ref()];
+            let places =
+                neighbours.into_iter().flatten().map(|file| self.disk.entry(&folder_of(file).join(&name)));
+            let found = places.into_iter().find(|place| !place.as_ref().is_err_and(LoadError::is_absent));
+            let Some(profile) = found.transpose()? else { continue };
+            let known =
+                self.project.paths.iter().find(|(_, path)| **path == profile.path).map(|(&file, _)| file);
+            if let Some(file) = known.map_or_else(|| self.read(&profile), |file| Ok(Some(file)))? {
+                self.project.rule_base.style_files.insert((rules, name), file);
+            }
         }
         Ok(())
     }

@@ -94,6 +94,10 @@ impl<'a> Scene<'a> {
         }
     }
 
+    pub(crate) fn number(&self, operand: &'a Operand) -> Option<Number> {
+        self.value(operand).ok()?.as_number()
+    }
+
     /// An operand's value, which is never null.
     fn value(&self, operand: &'a Operand) -> Found<'a> {
         let given = match operand {

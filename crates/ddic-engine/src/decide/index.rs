@@ -16,13 +16,13 @@ use crate::{Value, has_dot_segment, normalize};
 type Pending = SmallVec<[u32; 32]>;
 
 impl Scene<'_> {
-    /// Collects the norms of a layer that apply or are in doubt. Gives `false` if the index is not a tree.
+    /// Collects the norms below a root that apply or are in doubt. Gives `false` if the index is not a tree.
     #[inline]
-    pub(super) fn gather(&self, layer: u32, matches: &mut Matches) -> bool {
+    pub(super) fn gather(&self, root: u32, matches: &mut Matches) -> bool {
         let image = &self.bundle.image;
         let mut pending = Pending::new();
         let mut visits_left = image.count::<Node>();
-        let mut next = self.bundle.layout.roots.get(layer as usize).copied();
+        let mut next = self.bundle.layout.roots.get(root as usize).copied();
         while let Some(target) = next {
             let (start, length) = match Target::from_word(target) {
                 Target::Norms { start, length } => (start, length),

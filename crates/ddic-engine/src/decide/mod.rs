@@ -32,7 +32,7 @@ impl Bundle {
     /// Decides a request. An ordinary decision takes no heap memory.
     pub fn decide(&self, request: &Request<'_>) -> Verdict {
         match Scene::of_request(self, request) {
-            Some(mut scene) => scene.decide().0,
+            Some(mut scene) => scene.decide(),
             None => Verdict::INVALID_REQUEST,
         }
     }
@@ -40,7 +40,7 @@ impl Bundle {
     /// Decides a request whose texts were looked up beforehand with [`Bundle::name`].
     /// It has no extra roles and no context.
     pub fn decide_names(&self, agent: Name<'_>, action: Name<'_>, arguments: &[Name<'_>]) -> Verdict {
-        Scene::of_names(self, &agent, &action, arguments).decide().0
+        Scene::of_names(self, &agent, &action, arguments).decide()
     }
 
     /// Decides several ways to one end, so that an agent can pick a permitted one before it acts.
@@ -50,9 +50,42 @@ impl Bundle {
 }
 
 impl Scene<'_> {
-    /// The verdict, and the run that gave it unless all abstained.
     #[inline]
-    pub(crate) fn decide(&mut self) -> (Verdict, Option<Run>) {
+    fn decide(&mut self) -> Verdict {
+        let (verdict, _) = self.weigh_norms();
+        self.heed_checks(verdict)
+    }
+
+    /// The engine has no state to carry out a check with, so it must not permit what one matches.
+    #[inline]
+    pub(crate) fn heed_checks(&mut self, verdict: Verdict) -> Verdict {
+        if verdict.is_permitted() && !self.bundle.catalog.checks.is_empty() && !self.checks().is_empty() {
+            return Verdict::undecidable(Reason::CheckRequired);
+        }
+        verdict
+    }
+
+    /// The checks that match or are in doubt, under their own vocabulary or a later one. Some may repeat.
+    #[inline(never)]
+    pub(crate) fn checks(&mut self) -> Matches {
+        let layers = &self.bundle.catalog.layers;
+        let mut matches = Matches::new();
+        for vocabulary in 0..self.bundle.catalog.vocabulary_count() {
+            self.adopt(vocabulary);
+            for (root, _) in
+                (layers.len() as u32..).zip(layers).filter(|(_, layer)| layer.vocabulary <= vocabulary)
+            {
+                if !self.gather(root, &mut matches) {
+                    matches.push(Match::UNKNOWN);
+                }
+            }
+        }
+        matches
+    }
+
+    /// The verdict of the norms, and the run that gave it unless all abstained.
+    #[inline]
+    pub(crate) fn weigh_norms(&mut self) -> (Verdict, Option<Run>) {
         let catalog = &self.bundle.catalog;
         let mut strictest: Option<(Verdict, Run)> = None;
         let mut obligatory = false;

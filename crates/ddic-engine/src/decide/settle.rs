@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::{Contender, Scene, Side, Truth};
-use crate::format::records::NormRecord;
+use crate::format::records::{NONE, NormRecord};
 use crate::{Modality, Reason, Verdict};
 
 /// A norm that applies or is in doubt.
@@ -18,6 +18,10 @@ pub(crate) struct Match {
 pub(crate) type Matches = SmallVec<[Match; 32]>;
 
 impl Match {
+    /// Stands for whatever a broken index hides.
+    pub(super) const UNKNOWN: Match =
+        Match { index: NONE, modality: Modality::Forbidden, is_axiom: false, in_doubt: true };
+
     #[inline]
     pub(super) fn new(index: u32, norm: &NormRecord, truth: Truth) -> Match {
         Match { index, modality: norm.modality(), is_axiom: norm.is_axiom(), in_doubt: truth == Truth::Doubt }

@@ -7,7 +7,7 @@ use std::cell::RefCell;
 
 use crate::decide::{Contender, Fault, Match, Matches, Run, Scene, Side};
 use crate::norm::filled;
-use crate::{Bundle, Decision, Norm, Reason, Request, Verdict};
+use crate::{Bundle, Check, Decision, Norm, Reason, Request, Verdict};
 
 /// A verdict, and the norms of the layer that gave it. Each list is in the order of files and lines.
 #[derive(Clone, Debug)]
@@ -16,6 +16,11 @@ use crate::{Bundle, Decision, Norm, Reason, Request, Verdict};
 pub struct Explanation<'a> {
     /// What [`Bundle::decide`] answers.
     pub verdict: Verdict,
+    /// What the norms alone say. It differs only for `check_required`, and then authorises nothing until
+    /// the checks are carried out.
+    pub before_checks: Verdict,
+    /// The checks of all layers that match. FORBIDDEN lists none.
+    pub checks: Vec<Check<'a>>,
     /// The layer that decided, if the rules have named layers and one did.
     pub layer: Option<&'a str>,
     /// The norms that carry the verdict: the axioms, the allowances that beat every prohibition,
@@ -60,6 +65,8 @@ impl Bundle {
     pub fn explain<'a>(&'a self, request: &Request<'_>) -> Explanation<'a> {
         let mut explanation = Explanation {
             verdict: Verdict::INVALID_REQUEST,
+            before_checks: Verdict::INVALID_REQUEST,
+            checks: Vec::new(),
             layer: None,
             winning: Vec::new(),
             defeated: Vec::new(),
@@ -70,8 +77,12 @@ impl Bundle {
         };
         let faults = RefCell::new(Vec::new());
         let Some(mut scene) = Scene::of_request(self, request) else { return explanation };
-        let (verdict, run) = scene.decide();
-        explanation.verdict = verdict;
+        let (verdict, run) = scene.weigh_norms();
+        explanation.before_checks = verdict;
+        explanation.verdict = scene.heed_checks(verdict);
+        if verdict.decision != Decision::Forbidden && !self.catalog.checks.is_empty() {
+            explanation.checks = self.checks_for(request);
+        }
         let Some(Run { layer, vocabulary }) = run else { return explanation };
         explanation.layer = self.layers().nth(layer as usize).and_then(filled);
         explanation.vocabulary = vocabulary;
@@ -108,7 +119,7 @@ impl<'a> Explanation<'a> {
         let win =
             |side: Side, allowance, ban| duel(allowance, ban).filter(|won| won.0 == side).map(|won| won.1);
 
-        match (self.verdict.decision, self.verdict.reason) {
+        match (self.before_checks.decision, self.before_checks.reason) {
             (_, Reason::ContradictoryAxioms) => self.conflicting = axioms(),
             (decision, Reason::MoralAxiom) => {
                 self.winning = axioms();

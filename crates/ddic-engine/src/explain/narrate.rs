@@ -25,6 +25,12 @@ impl<'a> Explanation<'a> {
         });
         self.list(&mut lines, "defeated", defeated, request);
         self.list(&mut lines, "conflicting", self.conflicting.iter().map(|norm| (norm, None)), request);
+        if !self.checks.is_empty() {
+            lines.extend([String::new(), "checks:".to_owned()]);
+        }
+        for check in self.checks.iter().take(MOST_NORMS) {
+            lines.push(format!("  {}:{}  {check}", check.file(), check.line()));
+        }
         if !self.doubts.is_empty() {
             lines.extend([String::new(), "in doubt:".to_owned()]);
         }
@@ -90,6 +96,7 @@ impl<'a> Explanation<'a> {
             Reason::UnresolvedConflict => "an allowance and a prohibition apply, and neither wins".to_owned(),
             Reason::IncompleteRequest => "the verdict depends on a value that cannot be tested".to_owned(),
             Reason::InvalidRequest => "the request cannot be read".to_owned(),
+            Reason::CheckRequired => "the norms permit this, and a check must pass first".to_owned(),
         }
     }
 
@@ -143,6 +150,7 @@ impl<'a> Explanation<'a> {
                 format!("ask again with a value that the rules can test for {}", values.join(" and "))
             }
             Reason::InvalidRequest => "give the arguments all by position or all by name".to_owned(),
+            Reason::CheckRequired => "send the request through a guard, which carries out checks".to_owned(),
             _ => return None,
         })
     }

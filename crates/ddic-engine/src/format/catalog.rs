@@ -1,8 +1,8 @@
 //! The part of a bundle that is decoded when it is opened.
 
 use super::codec::codec;
-use super::condition::Test;
-use crate::{Entry, Number, Value};
+use super::condition::{Operand, Test};
+use crate::{CheckKind, Entry, Number, Value};
 
 /// The most layers, and so vocabularies, in a bundle.
 pub const MAX_LAYERS: usize = 16;
@@ -32,6 +32,8 @@ pub struct Catalog {
     pub times: Vec<(u32, u32)>,
     /// The constraints on plans.
     pub constraints: Vec<Constraint>,
+    /// What the checks ask. Their patterns are the last of the norm records.
+    pub checks: Vec<CheckEntry>,
     /// The merged settings.
     pub settings: Vec<Entry<'static>>,
 }
@@ -142,6 +144,17 @@ pub enum Demand {
     State(String, Value<'static>),
 }
 
+/// What a check asks of the requests that it matches.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct CheckEntry {
+    /// Its form and options.
+    pub kind: CheckKind,
+    /// What it counts.
+    pub key: String,
+    /// A budget's cost.
+    pub cost: Option<Operand>,
+}
+
 /// What the writer works out, stored before the catalog.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Layout {
@@ -150,14 +163,16 @@ pub(crate) struct Layout {
     pub(crate) longest_name: u32,
     pub(crate) name_seed: u32,
     pub(crate) edge_seed: u32,
-    /// Where each layer's index starts.
+    /// Where each layer's index of norms starts, and then each layer's index of checks.
     pub(crate) roots: Vec<u32>,
 }
 
 codec!(struct Layout { kind_count, longest_name, name_seed, edge_seed, roots });
 codec!(struct Catalog {
-    layers, files, codes, signatures, numbers, matchers, containments, constants, tests, times, constraints, settings,
+    layers, files, codes, signatures, numbers, matchers, containments, constants, tests, times, constraints, checks,
+    settings,
 });
+codec!(struct CheckEntry { kind, key, cost });
 codec!(struct Layer { name, vocabulary });
 codec!(struct File { name, first_place, layer });
 codec!(struct Code { name, rank });

@@ -63,13 +63,13 @@ macro_rules! codec {
             }
         }
     };
-    (enum $name:ty { $($tag:literal => $variant:ident $(($($field:ident),+))?),+ $(,)? }) => {
+    (enum $name:ty { $($tag:literal => $variant:ident $(($($field:ident),+))? $({$($named:ident),+})?),+ $(,)? }) => {
         impl $crate::format::codec::Codec for $name {
             fn read(reader: &mut $crate::format::codec::Reader<'_>) -> Result<Self, $crate::BundleError> {
                 match reader.read::<u32>()? {
                     $($tag => {
                         $($(let $field = reader.read()?;)+)?
-                        Ok(Self::$variant $(($($field),+))?)
+                        Ok(Self::$variant $(($($field),+))? $({$($named: reader.read()?),+})?)
                     })+
                     _ => Err($crate::format::codec::MALFORMED),
                 }
@@ -78,9 +78,10 @@ macro_rules! codec {
             #[cfg(feature = "write")]
             fn write(&self, output: &mut Vec<u8>) {
                 match self {
-                    $(Self::$variant $(($($field),+))? => {
+                    $(Self::$variant $(($($field),+))? $({$($named),+})? => {
                         output.extend(u32::to_le_bytes($tag));
                         $($($crate::format::codec::Codec::write($field, output);)+)?
+                        $($($crate::format::codec::Codec::write($named, output);)+)?
                     })+
                 }
             }

@@ -68,6 +68,7 @@ codec!(enum Test {
     5 => Under(value, name), 6 => Present(value), 7 => Matches(text, matcher), 8 => Mentions(text, terms),
 });
 codec!(enum Comparison { 0 => Equal, 1 => Unequal, 2 => Less, 3 => AtMost, 4 => Greater, 5 => AtLeast });
+codec!(enum Option<Operand> { 0 => None, 1 => Some(operand) });
 codec!(enum Operand {
     0 => Constant(index), 1 => Agent, 2 => Position(argument, items), 3 => Argument(name), 4 => Context(key),
     5 => Field(map, path), 6 => Count(list), 7 => List(items),

@@ -84,7 +84,7 @@ impl Validator<'_> {
             layers.len() <= MAX_LAYERS
                 && vocabularies().next() == Some(0)
                 && rises_by_steps
-                && self.layout.roots.len() == layers.len(),
+                && self.layout.roots.len() == 2 * layers.len(),
             "its layers are malformed",
         )?;
         require(
@@ -96,7 +96,7 @@ impl Validator<'_> {
     }
 
     fn catalog(&self) -> Checked {
-        let Catalog { layers, signatures, matchers, containments, tests, times, .. } = self.catalog;
+        let Catalog { layers, signatures, matchers, containments, tests, times, checks, .. } = self.catalog;
         let is_kind = |kind: u32| kind < self.layout.kind_count;
         let is_matcher = |matcher: u32| (matcher as usize) < matchers.len();
         require(
@@ -118,6 +118,11 @@ impl Validator<'_> {
             "its table of globs is malformed",
         )?;
         require(tests.iter().all(|test| self.is_test(test)), "a condition is malformed")?;
+        require(
+            checks.len() <= self.image.count::<NormRecord>() as usize
+                && checks.iter().flat_map(|check| &check.cost).all(|cost| self.is_operand(cost)),
+            "a check is malformed",
+        )?;
         require(
             times.len().is_multiple_of(self.catalog.vocabulary_count() as usize)
                 && times.iter().all(|&(start, length)| fits(start, length, self.image.count::<Block>())),
@@ -217,8 +222,12 @@ impl Validator<'_> {
                 & fits(details.overrides_start, details.overrides_length, image.count::<Override>())
                 & fits(details.conjuncts_start, details.conjuncts_length, image.count::<Conjunct>())
         })?;
-        let codes = self.catalog.codes.len() as u32;
+        let (codes, checks) = (self.catalog.codes.len() as u32, self.catalog.checks.len() as u32);
+        let mut left = image.count::<NormRecord>();
         self.table(FAULT, |norm: NormRecord| {
+            // The last records are checks, which have their entry's number in place of a code.
+            let codes = if left > checks { codes } else { checks };
+            left -= 1;
             self.is_name_or_any(norm.agent)
                 & self.is_pattern(norm.action)
                 & self.is_pattern(norm.first)

@@ -50,11 +50,13 @@ impl Index {
         };
         let token_keys = draft.tokens.iter().map(rarest).collect();
         let mut builder = Builder { draft, numbers, token_keys, path: Vec::new(), index: Index::default() };
-        for layer in 0..draft.catalog.layers.len() as u32 {
-            let in_layer = (0..).zip(draft.norms).filter(|(_, norm)| norm.layer == layer);
-            let mut norms: Vec<Keyed> = in_layer.map(|(index, _)| (UNKEYED, index)).collect();
-            let root = builder.grow(&mut norms);
-            builder.index.roots.push(root);
+        for (first, records) in [(0, draft.norms), (draft.norms.len() as u32, draft.checks)] {
+            for layer in 0..draft.catalog.layers.len() as u32 {
+                let in_layer = (first..).zip(records).filter(|(_, norm)| norm.layer == layer);
+                let mut norms: Vec<Keyed> = in_layer.map(|(index, _)| (UNKEYED, index)).collect();
+                let root = builder.grow(&mut norms);
+                builder.index.roots.push(root);
+            }
         }
         builder.index
     }
@@ -111,7 +113,7 @@ impl Builder<'_> {
         let mut selectors = BTreeSet::new();
         let mut previous: Option<&Norm> = None;
         for &(_, norm) in norms.iter() {
-            let norm = &self.draft.norms[norm as usize];
+            let norm = self.draft.record(norm);
             if previous.is_none_or(|previous| !has_same_shape(previous, norm)) {
                 selectors.extend(self.selectors(norm).filter(|selector| !self.path.contains(selector)));
             }
@@ -137,7 +139,7 @@ impl Builder<'_> {
 
     fn sort(&self, norms: &mut [Keyed], selector: Selector) {
         for (key, norm) in norms.iter_mut() {
-            let pattern = self.pattern(&self.draft.norms[*norm as usize], selector.subject);
+            let pattern = self.pattern(self.draft.record(*norm), selector.subject);
             *key = self
                 .key(pattern)
                 .filter(|&(keys, _)| keys == selector.keys)

@@ -7,8 +7,8 @@ use smallvec::SmallVec;
 
 pub use crate::decide::build_regex;
 pub use crate::format::catalog::{
-    Catalog, Code, Constraint, Containment, Demand, File, Inner, Layer, MAX_LAYERS, Matcher, Parameter,
-    Signature,
+    Catalog, CheckEntry, Code, Constraint, Containment, Demand, File, Inner, Layer, MAX_LAYERS, Matcher,
+    Parameter, Signature,
 };
 pub use crate::format::condition::{Comparison, Operand, Test};
 pub use crate::format::records::{Block, Pattern, Profile};
@@ -31,6 +31,8 @@ pub struct Draft<'a> {
     pub tokens: &'a [Vec<String>],
     /// The norms.
     pub norms: &'a [Norm],
+    /// The checks, as prohibitions whose `code` is their place among the catalog's checks.
+    pub checks: &'a [Norm],
     /// Everything else.
     pub catalog: &'a Catalog,
 }
@@ -96,8 +98,16 @@ impl Draft<'_> {
     /// Writes the bundle, and opens it as any other is opened.
     /// Also gives, for each [`crate::Norm::index`], that norm's place in the draft.
     pub fn write(&self) -> Result<(Bundle, Vec<u32>), BundleError> {
-        let written = (self.norms.len() <= MAX_NORMS).then(|| tables::write(self)).flatten();
-        let (bytes, order) = written.ok_or(BundleError::Damaged("it would be too large for the format"))?;
+        let written =
+            (self.norms.len() + self.checks.len() <= MAX_NORMS).then(|| tables::write(self)).flatten();
+        let (bytes, mut order) =
+            written.ok_or(BundleError::Damaged("it would be too large for the format"))?;
+        order.truncate(self.norms.len());
         Ok((Bundle::from_bytes(bytes)?, order))
+    }
+
+    /// A norm or a check, counting the norms first.
+    fn record(&self, index: u32) -> &Norm {
+        self.norms.get(index as usize).unwrap_or_else(|| &self.checks[index as usize - self.norms.len()])
     }
 }

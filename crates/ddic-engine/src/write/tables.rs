@@ -129,7 +129,7 @@ impl Writer<'_> {
         self.sections.bytes(Section::Norms).reserve(order.len() * NormRecord::BYTES);
         for &index in order {
             let Norm { modality, is_axiom, code, agent, action, ref arguments, place, .. } =
-                draft.norms[index as usize];
+                *draft.record(index);
             let (&first, rest) = arguments.split_first().unwrap_or((&Pattern::Any, &[]));
             let rest =
                 if rest.is_empty() { 0 } else { *rests.entry(rest).or_insert_with(|| self.list(rest)) };
@@ -156,17 +156,17 @@ impl Writer<'_> {
 
     /// Writes the details, and gives the index of each norm's.
     fn details(&mut self) -> Vec<u32> {
-        let norms = self.draft.norms;
+        let norms = self.draft.norms.iter().chain(self.draft.checks);
         let mut next = 1..;
         let indexes: Vec<u32> =
-            norms.iter().map(|norm| norm.details.as_ref().and_then(|_| next.next()).unwrap_or(0)).collect();
+            norms.clone().map(|norm| norm.details.as_ref().and_then(|_| next.next()).unwrap_or(0)).collect();
         let sorted = |mut numbers: Vec<u32>| {
             numbers.sort_unstable();
             numbers.dedup();
             numbers.into_iter()
         };
         self.sections.extend([Details { time: NONE, ..Details::default() }]);
-        for details in norms.iter().filter_map(|norm| norm.details.as_ref()) {
+        for details in norms.filter_map(|norm| norm.details.as_ref()) {
             let situation = self.word(details.situation.map_or(Pattern::Any, Pattern::Name));
             let sections = &mut self.sections;
             let [(source_start, source_length), (id_start, id_length), (because_start, because_length)] =

@@ -45,6 +45,17 @@ impl<'text> Reader<'_, 'text> {
             Conditions { reader: self, scope, demands: HashMap::default(), alternatives: 0 }.test(node)?;
         Some(conjuncts(test))
     }
+
+    /// Reads the `:cost` of the budget `call`.
+    pub(super) fn cost(
+        &mut self,
+        node: &Node<'text>,
+        scope: &Scope<'text>,
+        call: Call<'_, '_>,
+    ) -> Option<Operand> {
+        Conditions { reader: self, scope, demands: HashMap::default(), alternatives: 0 }
+            .value_of_kind(node, NUMBER, call)
+    }
 }
 
 fn conjuncts(test: Test) -> Vec<Test> {

@@ -6,6 +6,7 @@ use ddic_engine::Modality::{self, Forbidden, Obligatory, Permitted};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Meaning {
     Norm(Modality, Style),
+    Check(CheckForm),
     Under,
     /// Like `Under`, and introduces its first name as a predicate.
     Instance,
@@ -32,6 +33,15 @@ pub(super) enum Style {
     Axiom,
     ForEveryone,
     Dated,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum CheckForm {
+    Approval,
+    Rate,
+    Budget,
+    Screen,
+    Style,
 }
 
 /// One form of the language.
@@ -103,6 +113,15 @@ pub const FORMS: &[Form] = &[
     form("obligate-within", "action seconds", Meaning::Within),
     form("requirePrecondition", "action (key value)", Meaning::Precondition),
     form("require-precondition", "action (key value)", Meaning::Precondition),
+    form("requireApproval", "agent action", Meaning::Check(CheckForm::Approval)),
+    form("limitRate", "agent action :max calls :per seconds", Meaning::Check(CheckForm::Rate)),
+    form(
+        "limitBudget",
+        "agent action :max amount [:per seconds] [:cost value]",
+        Meaning::Check(CheckForm::Budget),
+    ),
+    form("screenContent", "agent action :pii (kind …)", Meaning::Check(CheckForm::Screen)),
+    form("styleGate", "agent action :profile file [:mode mode]", Meaning::Check(CheckForm::Style)),
     inert("comment"),
     inert("sharedNotes"),
     inert("negationPreds"),
@@ -138,7 +157,7 @@ impl Form {
     }
 
     pub(super) fn is_norm(name: &str) -> bool {
-        Form::named(name).is_some_and(|form| matches!(form.meaning, Meaning::Norm(..)))
+        Form::named(name).is_some_and(|form| matches!(form.meaning, Meaning::Norm(..) | Meaning::Check(_)))
     }
 
     pub(super) fn shape(&self) -> String {
@@ -155,9 +174,6 @@ pub(super) fn refusal(name: &str) -> Option<&'static str> {
     match name {
         "default-rule" | "defeasible-rule" | "priority" => Some(INHERITANCE),
         _ if name.starts_with("not-") => Some(INHERITANCE),
-        "requireApproval" | "limitRate" | "limitBudget" | "screenContent" | "styleGate" => {
-            Some("this version cannot enforce checks, and will not skip one")
-        }
         _ => None,
     }
 }

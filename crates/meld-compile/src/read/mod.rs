@@ -3,6 +3,7 @@
 //! A function here that gives `None` has reported why. Any error means that no bundle is made,
 //! so a form that is only half read does no harm.
 
+mod check;
 mod condition;
 mod constraint;
 mod forms;
@@ -14,11 +15,12 @@ mod shape;
 mod vocabulary;
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 
 use ddic_engine::Value;
 use ddic_engine::write::File;
 use foldhash::{HashMap, HashSet};
-use meld_syntax::{Diagnostic, Node, Sources, Span, parse_each};
+use meld_syntax::{Diagnostic, FileId, Node, Sources, Span, parse_each};
 
 pub use forms::{FORMS, Form};
 pub use request::{read_action, read_request};
@@ -34,6 +36,7 @@ use shape::{Call, misplaced};
 struct Reader<'run, 'text> {
     sources: &'text Sources,
     settings: &'run Settings,
+    style_files: &'text BTreeMap<(FileId, String), FileId>,
     problems: &'run mut Problems,
     program: Program<'text>,
     expectations: Vec<Expectation>,
@@ -78,6 +81,7 @@ pub(crate) fn read<'text>(
     let mut reader = Reader {
         sources: &rule_base.sources,
         settings,
+        style_files: &rule_base.style_files,
         problems,
         program: Program::default(),
         expectations: Vec::new(),
@@ -123,6 +127,7 @@ impl<'text> Reader<'_, 'text> {
         };
         let _: Option<()> = match form.meaning {
             Meaning::Norm(modality, style) => self.norm(&node, call, form, modality, style),
+            Meaning::Check(which) => self.check(&node, call, form, which),
             Meaning::Under | Meaning::Instance | Meaning::Over | Meaning::Intersection => {
                 self.edges(call, form)
             }

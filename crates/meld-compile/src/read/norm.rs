@@ -23,7 +23,7 @@ pub(super) struct Scope<'text> {
     /// Each variable's first position.
     pub(super) variables: IndexMap<Cow<'text, str>, Operand, foldhash::fast::FixedState>,
     /// The conditions that come from using a variable again.
-    equalities: Vec<Test>,
+    pub(super) equalities: Vec<Test>,
     /// The way from the action to the pattern being read.
     position: SmallVec<[u32; 4]>,
     items: u32,
@@ -120,7 +120,7 @@ impl<'text> Reader<'_, 'text> {
         Some(())
     }
 
-    fn agent(&mut self, node: &Node<'text>, scope: &mut Scope<'text>) -> Option<Pattern> {
+    pub(super) fn agent(&mut self, node: &Node<'text>, scope: &mut Scope<'text>) -> Option<Pattern> {
         match &node.kind {
             Kind::Wildcard => Some(Pattern::Any),
             Kind::Variable(variable) => {
@@ -144,7 +144,7 @@ impl<'text> Reader<'_, 'text> {
         }
     }
 
-    fn action(
+    pub(super) fn action(
         &mut self,
         node: &Node<'text>,
         scope: &mut Scope<'text>,
