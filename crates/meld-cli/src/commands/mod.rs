@@ -1,0 +1,56 @@
+//! Commands that check, compile and ask rules.
+
+mod batch;
+mod build;
+mod check;
+mod decide;
+mod fmt;
+mod inspect;
+mod keygen;
+mod plan;
+mod request;
+mod settings;
+mod test;
+
+use clap::Subcommand;
+
+use crate::outcome::Outcome;
+
+#[derive(Subcommand)]
+#[command(defer = true)]
+pub(crate) enum Command {
+    /// Report errors and warnings in rules
+    Check(check::Check),
+    /// Compile rules to a bundle
+    Build(build::Build),
+    /// Decide a request and explain the verdict, or decide a stream of requests
+    Decide(decide::Decide),
+    /// Run the `expect` forms in rules
+    Test(test::Test),
+    /// Judge a sequence of steps
+    Plan(plan::Plan),
+    /// Show a bundle's version, digest, counts and norms
+    Inspect(inspect::Inspect),
+    /// Show the merged settings, and where each was set
+    Settings(settings::Settings),
+    /// Lay out rule files in the standard way
+    Fmt(fmt::Fmt),
+    /// Make a key pair for signing bundles
+    Keygen(keygen::Keygen),
+}
+
+impl Command {
+    pub(crate) fn run(self) -> Outcome {
+        match self {
+            Command::Check(command) => command.run(),
+            Command::Build(command) => command.run(),
+            Command::Decide(command) => command.run(),
+            Command::Test(command) => command.run(),
+            Command::Plan(command) => command.run(),
+            Command::Inspect(command) => command.run(),
+            Command::Settings(command) => command.run(),
+            Command::Fmt(command) => command.run(),
+            Command::Keygen(command) => command.run(),
+        }
+    }
+}

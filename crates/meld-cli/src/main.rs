@@ -1,0 +1,90 @@
+//! `meldc`, the command line of MELD. It does the I/O; what rules mean is the engine's business.
+
+mod agents;
+mod analysis;
+mod commands;
+mod editor;
+mod guard;
+mod input;
+mod keys;
+mod outcome;
+mod output;
+mod rules;
+
+use std::panic;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use ddic_engine::printable;
+
+use crate::outcome::{Failure, Outcome, Status};
+
+const EXAMPLES: &str = "\
+Examples:
+  meldc check rules/
+  meldc test rules/
+  meldc decide -r rules/ ada '(readRecord patientFile)'
+  meldc build rules/ -o rules.meldb
+
+RULES is a .meld file, a folder of them, a meld.toml or a .meldb bundle.
+Left out, it is the nearest meld.toml.
+
+Exit status: 0 yes, 1 no, 2 the command could not do its job, 3 undecidable.";
+
+/// Decides what an AI agent may do, from rules written in MELD
+#[derive(Parser)]
+#[command(name = "meldc", bin_name = "meldc", version, after_help = EXAMPLES)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    #[command(flatten)]
+    Core(commands::Command),
+    #[command(flatten)]
+    Analysis(analysis::Command),
+    #[command(flatten)]
+    Editor(editor::Command),
+    #[command(flatten)]
+    Agents(agents::Command),
+    #[command(flatten)]
+    Guard(guard::Command),
+}
+
+fn main() -> ExitCode {
+    panic::set_hook(Box::new(|panic| Failure::new(format!("internal fault: {panic}")).report()));
+    // A panic's own status, 101, is one that some callers take for leave to go on.
+    let status = match panic::catch_unwind(run) {
+        Ok(Ok(status)) => status,
+        Ok(Err(failure)) => {
+            failure.report();
+            Status::Failed
+        }
+        Err(_) => Status::Failed,
+    };
+    ExitCode::from(status as u8)
+}
+
+fn run() -> Outcome {
+    match Arguments::try_parse().map(|arguments| arguments.command) {
+        Ok(Command::Core(command)) => command.run(),
+        Ok(Command::Analysis(command)) => command.run(),
+        Ok(Command::Editor(command)) => command.run(),
+        Ok(Command::Agents(command)) => command.run(),
+        Ok(Command::Guard(command)) => command.run(),
+        Err(usage) => show_usage(&usage),
+    }
+}
+
+/// Shows help, the version or a usage error. An error quotes the arguments, which may hold anything.
+fn show_usage(usage: &clap::Error) -> Outcome {
+    let text: String = usage.to_string().lines().map(|line| format!("{}\n", printable(line))).collect();
+    if usage.use_stderr() {
+        output::print_error(&text);
+        return Ok(Status::Failed);
+    }
+    output::print(&text)?;
+    Ok(Status::Yes)
+}

@@ -1,0 +1,1 @@
+//! Commands that put a coding agent under rules.

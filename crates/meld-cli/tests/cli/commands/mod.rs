@@ -1,0 +1,1 @@
+//! Commands that check, compile and ask rules.

@@ -1,0 +1,1 @@
+//! Commands that enforce rules and keep their state.

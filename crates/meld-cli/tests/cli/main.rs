@@ -1,0 +1,11 @@
+//! `meldc` as its users run it.
+
+// A helper that cannot set up a test should stop it.
+#![allow(clippy::unwrap_used, clippy::panic)]
+
+mod agents;
+mod analysis;
+mod commands;
+mod editor;
+mod guard;
+mod scratch;
