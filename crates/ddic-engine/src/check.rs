@@ -140,11 +140,9 @@ impl<'a> Check<'a> {
 
     /// A budget's cost for a request. `None` if that is missing or not a number.
     pub fn cost(&self, request: &Request<'_>) -> Option<Number> {
-        let bundle = self.norm.bundle;
-        let (file, _) = bundle.catalog.locate(self.norm.record.place)?;
-        let mut scene = Scene::of_request(bundle, request)?;
+        let mut scene = Scene::of_request(self.norm.bundle, request)?;
         // A later layer's parameters must not change which argument is the cost.
-        scene.adopt(bundle.catalog.layers.get(file.layer as usize)?.vocabulary);
+        scene.adopt(self.norm.vocabularies().start);
         scene.number(self.entry.cost.as_ref()?)
     }
 

@@ -23,6 +23,7 @@ mod names;
 mod norm;
 mod number;
 mod plan;
+mod probe;
 mod request;
 mod style;
 mod text;

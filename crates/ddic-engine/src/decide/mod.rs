@@ -65,16 +65,19 @@ impl Scene<'_> {
         verdict
     }
 
-    /// The checks that match or are in doubt, under their own vocabulary or a later one. Some may repeat.
-    #[inline(never)]
+    /// The checks that match or are in doubt. Some may repeat.
     pub(crate) fn checks(&mut self) -> Matches {
+        self.gather_all(self.bundle.catalog.layers.len() as u32)
+    }
+
+    /// What each layer's index finds under that layer's vocabulary and every later one.
+    #[inline(never)]
+    pub(crate) fn gather_all(&mut self, first_root: u32) -> Matches {
         let layers = &self.bundle.catalog.layers;
         let mut matches = Matches::new();
         for vocabulary in 0..self.bundle.catalog.vocabulary_count() {
             self.adopt(vocabulary);
-            for (root, _) in
-                (layers.len() as u32..).zip(layers).filter(|(_, layer)| layer.vocabulary <= vocabulary)
-            {
+            for (root, _) in (first_root..).zip(layers).filter(|(_, layer)| layer.vocabulary <= vocabulary) {
                 if !self.gather(root, &mut matches) {
                     matches.push(Match::UNKNOWN);
                 }

@@ -196,26 +196,3 @@ impl<'a> Explanation<'a> {
         }
     }
 }
-
-impl Norm<'_> {
-    /// Why this norm wins where both it and `other` apply, under their layer's own vocabulary.
-    /// `None` if it loses or ties, or if the two are not opposing norms of one layer.
-    pub fn beats(&self, other: &Norm<'_>) -> Option<Reason> {
-        let bundle = self.bundle;
-        let layer = |norm: &Norm<'_>| bundle.catalog.locate(norm.record.place).map(|(file, _)| file.layer);
-        let side = Side::of(self.modality());
-        if bundle.identity != other.bundle.identity
-            || layer(self) != layer(other)
-            || side == Side::of(other.modality())
-        {
-            return None;
-        }
-        if self.is_axiom() || other.is_axiom() {
-            return (!other.is_axiom()).then_some(Reason::MoralAxiom);
-        }
-        let vocabulary = bundle.catalog.layers.get(layer(self)? as usize)?.vocabulary;
-        let [own, opposing] = [self, other].map(|norm| bundle.contender(norm.index() as u32, vocabulary));
-        let (allowance, ban) = if side == Side::Allowance { (own, opposing) } else { (opposing, own) };
-        bundle.duel(&allowance, &ban, vocabulary).filter(|won| won.0 == side).map(|won| won.1)
-    }
-}
