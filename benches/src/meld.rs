@@ -38,18 +38,19 @@ pub struct Meld {
     /// The rules.
     pub bundle: Bundle,
     /// The requests, as strings.
-    pub queries: Vec<Query>,
+    pub queries: &'static [Query],
     /// Each request's agent, action and argument, resolved.
-    names: Vec<[Name; 3]>,
+    names: Vec<[Name<'static>; 3]>,
 }
 
 impl Meld {
     /// Compiles `workload`, and checks `requests` requests both from strings and from names.
     pub fn new(workload: &Workload, requests: usize) -> Result<Meld> {
         let bundle = compile_text(&workload.meld())?;
-        let queries = workload.queries(requests);
+        // Names borrow their texts. A run keeps its requests to the end anyway.
+        let queries: &[Query] = workload.queries(requests).leak();
         let resolve =
-            |query: &Query| [&query.agent, &query.action, &query.argument].map(|text| bundle.name(text));
+            |query: &'static Query| [&query.agent, &query.action, &query.argument].map(|text| bundle.name(text));
         let names = queries.iter().map(resolve).collect();
         let meld = Meld { bundle, queries, names };
         for (query, names) in meld.queries.iter().zip(&meld.names) {
@@ -62,7 +63,7 @@ impl Meld {
 
     /// Builds every request from its strings and decides it.
     pub fn pass_from_strings(&self) {
-        for query in &self.queries {
+        for query in self.queries {
             black_box(self.decide_strings(black_box(query)));
         }
     }
@@ -101,7 +102,7 @@ impl Meld {
     }
 
     #[inline]
-    fn decide_names(&self, &[agent, action, argument]: &[Name; 3]) -> Verdict {
+    fn decide_names(&self, &[agent, action, argument]: &[Name<'_>; 3]) -> Verdict {
         self.bundle.decide_names(agent, action, &[argument])
     }
 }

@@ -28,8 +28,8 @@ pub(super) fn by_size(rounds: usize, peers: &[Peer], report: &mut Report) -> Res
         repeats.extend([infallible(|| meld.pass_from_strings()), infallible(|| meld.pass_from_names())]);
         for peer in peers {
             let mut contender = (peer.prepare)(workload).context(peer.name)?;
-            contender.check(&meld.queries).with_context(|| format!("{} at {size} norms", peer.name))?;
-            repeats.push(looped(move || contender.pass(&meld.queries)));
+            contender.check(meld.queries).with_context(|| format!("{} at {size} norms", peer.name))?;
+            repeats.push(looped(move || contender.pass(meld.queries)));
         }
     }
     report.note(format!(
@@ -43,7 +43,7 @@ pub(super) fn by_size(rounds: usize, peers: &[Peer], report: &mut Report) -> Res
     let mut curves = vec![Curve::new("MELD"), Curve::new("MELD, names resolved")];
     curves.extend(peers.iter().map(|peer| Curve::new(peer.name)));
     for ((timings, meld), size) in timings.chunks(curves.len()).zip(&ours).zip(SIZES) {
-        let different = grouped(count_different(&meld.queries));
+        let different = grouped(count_different(meld.queries));
         for (curve, timing) in curves.iter_mut().zip(timings) {
             let measure = format!("a decision, {} norms, {different} different requests", grouped(size));
             report.time(format!("{measure}: {}", curve.name), timing.per(REQUESTS));
@@ -52,7 +52,7 @@ pub(super) fn by_size(rounds: usize, peers: &[Peer], report: &mut Report) -> Res
     }
     let (on_one_action, spread) = (extras[0].per(REQUESTS), extras[1].per(MANY_REQUESTS));
     report.time("a decision, 10,000 norms on one action: MELD", on_one_action);
-    let different = grouped(count_different(&many_requests.queries));
+    let different = grouped(count_different(many_requests.queries));
     report.time(format!("a decision, 100,000 norms, {different} different requests: MELD"), spread);
 
     let (strings, names, others) = (&curves[0], &curves[1], &curves[2..]);
@@ -93,7 +93,7 @@ pub(super) fn whole_process(rounds: usize, report: &mut Report) -> Result<()> {
     let medians = [timings[0].median, timings[1].median];
     report.ratio("`meldc decide`, 100,000 norms, against `/bin/true`", medians, seconds, Target::AtMost(8.0));
 
-    let batch = interleave(rounds / 3, &mut [Box::new(|| meldc.time_batch(&meld.queries))])?;
+    let batch = interleave(rounds / 3, &mut [Box::new(|| meldc.time_batch(meld.queries))])?;
     report.time("a line of `meldc decide --batch`, 100,000 norms", batch[0].per(MANY_REQUESTS));
     Ok(())
 }
