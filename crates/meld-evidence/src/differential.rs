@@ -2,10 +2,13 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::sync::Mutex;
 
-use ddic_engine::{Bundle, Decision, Reason, Request, Verdict};
+use ddic_engine::{Bundle, Decision, Plan, Reason, Request, Verdict};
 
-use crate::{Generator, Outcome, Reference, RuleText, shrink};
+use crate::{Generator, Outcome, PlanOutcome, Reference, RuleText, shrink};
+
+const REQUESTS_PER_PLAN: u64 = 25;
 
 /// What a run without a disagreement covered.
 #[derive(Debug, Default)]
@@ -14,40 +17,89 @@ pub struct Tally {
     pub rule_bases: u64,
     /// How many requests also went through [`Bundle::decide_names`].
     pub by_names: u64,
-    /// How often each verdict was reached.
+    /// How often each verdict was reached. The steps of plans are not counted.
     pub verdicts: BTreeMap<(Reason, Decision), u64>,
+    /// How many plans got each decision. `None` stands for an invalid plan.
+    pub plans: BTreeMap<Option<Decision>, u64>,
 }
 
-/// Compares `decisions` verdicts, on a new rule base after every `requests`.
+/// A disagreement, or a generated rule base that does not compile.
+pub struct Failure {
+    /// The rule base.
+    pub rules: RuleText,
+    /// The request, if the disagreement is about one.
+    pub request: Option<Box<Request<'static>>>,
+    /// How the answers differ.
+    pub difference: String,
+}
+
+/// Compares the verdicts on `requests` requests, and on some plans, for each of `rule_bases` rule bases.
 ///
-/// The error holds the first disagreement, shrunk, or a generated rule base that does not compile.
-pub fn run(seed: u64, decisions: u64, requests: u64) -> Result<Tally, String> {
+/// The tally does not depend on the number of threads.
+pub fn run(seed: u64, rule_bases: u64, requests: u64, threads: usize) -> Result<Tally, Failure> {
     let mut seeds = fastrand::Rng::with_seed(seed);
-    let mut tally = Tally::default();
-    let mut left = decisions;
-    while left > 0 {
-        let seed = seeds.u64(..);
-        let mut generator = Generator::new(seed);
-        let rules = generator.rules();
-        let (bundle, reference) = load(&rules).map_err(|error| format!("`Generator::new({seed})`:\n{error}"))?;
-        tally.rule_bases += 1;
-        for _ in 0..requests.clamp(1, left) {
-            let request = generator.request();
-            let Ok((verdict, by_names)) = compare(&bundle, &reference, &request) else {
-                return Err(format!("`Generator::new({seed})`, shrunk:\n{}", report(rules, &request)));
-            };
-            *tally.verdicts.entry((verdict.reason(), verdict.decision())).or_default() += 1;
-            tally.by_names += u64::from(by_names);
-            left -= 1;
+    let queue = Mutex::new((0..rule_bases).map(|_| seeds.u64(..)).collect::<Vec<u64>>());
+    let work = || {
+        let mut tally = Tally::default();
+        while let Some(seed) = queue.lock().ok().and_then(|mut queue| queue.pop()) {
+            tally.compare(Generator::new(seed), requests).inspect_err(|_| {
+                queue.lock().iter_mut().for_each(|queue| queue.clear());
+            })?;
         }
+        Ok(tally)
+    };
+    std::thread::scope(|scope| {
+        let workers: Vec<_> = (0..threads).map(|_| scope.spawn(work)).collect();
+        workers.into_iter().try_fold(Tally::default(), |sum, worker| {
+            Ok(sum.add(worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?))
+        })
+    })
+}
+
+impl Tally {
+    /// Compares the two evaluators on one generated rule base, and counts what they agree on.
+    pub fn compare(&mut self, mut generator: Generator, requests: u64) -> Result<(), Failure> {
+        let rules = generator.rules();
+        let fail = |request, difference| Failure { rules: rules.clone(), request, difference };
+        let (bundle, reference) = load(&rules).map_err(|error| fail(None, error))?;
+        self.rule_bases += 1;
+        for _ in 0..requests {
+            let request = generator.request();
+            let (verdict, by_names) = compare(&bundle, &reference, &request)
+                .map_err(|error| fail(Some(Box::new(request)), error))?;
+            *self.verdicts.entry((verdict.reason(), verdict.decision())).or_default() += 1;
+            self.by_names += u64::from(by_names);
+        }
+        for _ in 0..requests / REQUESTS_PER_PLAN {
+            let decision =
+                compare_plan(&bundle, &reference, &generator.plan()).map_err(|error| fail(None, error))?;
+            *self.plans.entry(decision).or_default() += 1;
+        }
+        Ok(())
     }
-    Ok(tally)
+
+    fn add(mut self, other: Tally) -> Tally {
+        self.rule_bases += other.rule_bases;
+        self.by_names += other.by_names;
+        other.verdicts.into_iter().for_each(|(key, count)| *self.verdicts.entry(key).or_default() += count);
+        other.plans.into_iter().for_each(|(key, count)| *self.plans.entry(key).or_default() += count);
+        self
+    }
+}
+
+/// The two evaluators for a rule base.
+pub fn load(rules: &RuleText) -> Result<(Bundle, Reference), String> {
+    Ok((rules.compile()?, Reference::read(rules)?))
 }
 
 /// Asks `decide`, `explain`, the reference and, if it can take the request, `decide_names`.
 ///
 /// Gives the verdict and whether `decide_names` was asked, or says how the answers differ.
-pub fn compare(bundle: &Bundle, reference: &Reference, request: &Request<'_>) -> Result<(Verdict, bool), String> {
+pub fn compare(
+    bundle: &Bundle,
+    reference: &Reference,
+    request: &Request<'_>,
+) -> Result<(Verdict, bool), String> {
     let (verdict, explanation) = (bundle.decide(request), bundle.explain(request));
     let (found, expected) = (Outcome::from(&explanation), reference.decide(request));
     if found != expected {
@@ -57,13 +109,34 @@ pub fn compare(bundle: &Bundle, reference: &Reference, request: &Request<'_>) ->
         return Err(format!("decide:  {verdict:?}\nexplain: {:?}", explanation.verdict));
     }
     match decide_names(bundle, request) {
-        Some(by_names) if by_names != verdict => Err(format!("decide: {verdict:?}\ndecide_names: {by_names:?}")),
+        Some(by_names) if by_names != verdict => {
+            Err(format!("decide: {verdict:?}\ndecide_names: {by_names:?}"))
+        }
         by_names => Ok((verdict, by_names.is_some())),
     }
 }
 
+/// Gives the decision on a plan, or `None` if it is invalid, or says how the answers differ.
+pub fn compare_plan(
+    bundle: &Bundle,
+    reference: &Reference,
+    plan: &Plan<'_>,
+) -> Result<Option<Decision>, String> {
+    let verdict = bundle.decide_plan(plan).ok();
+    let is_permitted = verdict.as_ref().map(|verdict| verdict.is_permitted());
+    let (found, expected) = (verdict.map(PlanOutcome::from), reference.decide_plan(plan));
+    let decision = expected.as_ref().map(|outcome| outcome.decision);
+    if found != expected || is_permitted != decision.map(|decision| decision == Decision::Permitted) {
+        return Err(format!("{plan:?}\nengine:    {found:?}, {is_permitted:?}\nreference: {expected:?}"));
+    }
+    Ok(decision)
+}
+
 fn decide_names(bundle: &Bundle, request: &Request<'_>) -> Option<Verdict> {
-    if !(request.roles().is_empty() && request.named_arguments().is_empty() && request.context_entries().is_empty()) {
+    if !(request.roles().is_empty()
+        && request.named_arguments().is_empty()
+        && request.context_entries().is_empty())
+    {
         return None;
     }
     let names = request.arguments().iter().map(|value| value.as_text().map(|text| bundle.name(text)));
@@ -71,18 +144,28 @@ fn decide_names(bundle: &Bundle, request: &Request<'_>) -> Option<Verdict> {
     Some(bundle.decide_names(bundle.name(request.agent()), bundle.name(request.action()), &names))
 }
 
-fn load(rules: &RuleText) -> Result<(Bundle, Reference), String> {
-    Ok((rules.compile()?, Reference::read(rules)?))
+impl Failure {
+    /// The same disagreement about a request, on as few rules as will show it. This can take a minute.
+    pub fn shrunk(self) -> Failure {
+        let Some(request) = &self.request else { return self };
+        let difference = |rules: &RuleText, request: &Request<'_>| {
+            let (bundle, reference) = load(rules).ok()?;
+            compare(&bundle, &reference, request).err()
+        };
+        let (rules, request) =
+            shrink(self.rules, request, |rules, request| difference(rules, request).is_some());
+        let difference = difference(&rules, &request).unwrap_or("the disagreement does not repeat".into());
+        Failure { rules, request: Some(Box::new(request)), difference }
+    }
 }
 
-fn report(rules: RuleText, request: &Request<'_>) -> String {
-    let difference = |rules: &RuleText, request: &Request<'_>| {
-        let (bundle, reference) = load(rules).ok()?;
-        compare(&bundle, &reference, request).err()
-    };
-    let (rules, request) = shrink(rules, request, |rules, request| difference(rules, request).is_some());
-    let difference = difference(&rules, &request).unwrap_or("the disagreement does not repeat".into());
-    format!("{rules}request: {request}\n{difference}")
+/// Writes the whole case, so that a failed test shows it.
+impl fmt::Debug for Failure {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let request =
+            self.request.as_ref().map(|request| format!("request: {request}\n")).unwrap_or_default();
+        write!(formatter, "\n{}{request}{}", self.rules, self.difference)
+    }
 }
 
 /// Writes a table of reasons against decisions.
@@ -91,12 +174,19 @@ impl fmt::Display for Tally {
         const COLUMNS: [Decision; 3] = [Decision::Permitted, Decision::Forbidden, Decision::Undecidable];
         let [permitted, forbidden, undecidable] = COLUMNS;
         writeln!(formatter, "{:22}{permitted:>12}{forbidden:>12}{undecidable:>12}", "reason")?;
+        let mut row = |label: &str, counts: [Option<&u64>; 3]| {
+            let [permitted, forbidden, undecidable] = counts.map(|count| count.copied().unwrap_or(0));
+            writeln!(formatter, "{label:22}{permitted:>12}{forbidden:>12}{undecidable:>12}")
+        };
         for &reason in Reason::ALL {
-            let [permitted, forbidden, undecidable] =
-                COLUMNS.map(|decision| self.verdicts.get(&(reason, decision)).copied().unwrap_or(0));
-            writeln!(formatter, "{reason:22}{permitted:>12}{forbidden:>12}{undecidable:>12}")?;
+            row(reason.as_str(), COLUMNS.map(|decision| self.verdicts.get(&(reason, decision))))?;
         }
-        let (decisions, Tally { rule_bases, by_names, .. }) = (self.verdicts.values().sum::<u64>(), self);
-        write!(formatter, "{decisions} decisions on {rule_bases} rule bases, {by_names} also by names")
+        row("(whole plans)", COLUMNS.map(|decision| self.plans.get(&Some(decision))))?;
+        let (decisions, plans) = (self.verdicts.values().sum::<u64>(), self.plans.values().sum::<u64>());
+        let Tally { rule_bases, by_names, .. } = self;
+        write!(
+            formatter,
+            "{decisions} decisions ({by_names} also by names) and {plans} plans on {rule_bases} rule bases"
+        )
     }
 }

@@ -23,7 +23,7 @@ mod rule_text;
 mod shrink;
 
 pub use generator::{Generator, Options};
-pub use outcome::{Outcome, Place};
+pub use outcome::{Outcome, Place, PlanOutcome};
 pub use parts::RequestParts;
 pub use reference::Reference;
 pub use rule_text::{FileText, LayerText, RuleText};

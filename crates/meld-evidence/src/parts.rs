@@ -37,7 +37,8 @@ impl From<RequestParts> for Request<'static> {
     fn from(parts: RequestParts) -> Request<'static> {
         let request = parts.roles.into_iter().fold(Request::new(parts.agent, parts.action), Request::role);
         let request = parts.arguments.into_iter().fold(request, Request::arg);
-        let request = parts.named.into_iter().fold(request, |request, (name, value)| request.named(name, value));
+        let request =
+            parts.named.into_iter().fold(request, |request, (name, value)| request.named(name, value));
         parts.context.into_iter().fold(request, |request, (key, value)| request.context(key, value))
     }
 }

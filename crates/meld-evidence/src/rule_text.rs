@@ -56,7 +56,8 @@ impl RuleText {
         let mut rule_base = RuleBase::default();
         for layer in &self.layers {
             let texts: Vec<String> = layer.files.iter().map(FileText::text).collect();
-            let files = layer.files.iter().zip(&texts).map(|(file, text)| (file.name.as_str(), text.as_str()));
+            let files =
+                layer.files.iter().zip(&texts).map(|(file, text)| (file.name.as_str(), text.as_str()));
             rule_base.add_layer(layer.name.as_str(), files);
         }
         if !self.settings.is_empty() {
@@ -93,7 +94,8 @@ impl fmt::Display for RuleText {
 }
 
 fn yaml_map(entries: &[Entry<'_>]) -> String {
-    let entries: Vec<String> = entries.iter().map(|(key, value)| format!("{key:?}: {}", yaml(value))).collect();
+    let entries: Vec<String> =
+        entries.iter().map(|(key, value)| format!("{key:?}: {}", yaml(value))).collect();
     format!("{{{}}}", entries.join(", "))
 }
 

@@ -18,16 +18,19 @@ pub fn shrink(
         let request = Request::from(parts.clone());
         let rules_fail = |rules: &RuleText| fails(rules, &request);
         thin(&mut rules, |rules| &mut rules.layers, rules_fail);
-        for layer in 0..rules.layers.len() {
-            for file in 0..rules.layers[layer].files.len() {
-                thin(&mut rules, |rules| &mut rules.layers[layer].files[file].forms, rules_fail);
-                for form in 0..rules.layers[layer].files[file].forms.len() {
-                    for shorter in without_an_option(&rules.layers[layer].files[file].forms[form]) {
-                        let mut smaller = rules.clone();
-                        smaller.layers[layer].files[file].forms[form] = shorter;
-                        if rules_fail(&smaller) {
-                            rules = smaller;
-                        }
+        let counts = rules.layers.iter().map(|layer| layer.files.len()).enumerate();
+        let files: Vec<_> =
+            counts.flat_map(|(layer, count)| (0..count).map(move |file| (layer, file))).collect();
+        for &(layer, file) in &files {
+            thin(&mut rules, |rules| &mut rules.layers[layer].files[file].forms, rules_fail);
+        }
+        for &(layer, file) in &files {
+            for form in 0..rules.layers[layer].files[file].forms.len() {
+                for shorter in without_an_option(&rules.layers[layer].files[file].forms[form]) {
+                    let mut smaller = rules.clone();
+                    smaller.layers[layer].files[file].forms[form] = shorter;
+                    if rules_fail(&smaller) {
+                        rules = smaller;
                     }
                 }
             }
@@ -67,6 +70,7 @@ fn thin<Case: Clone, Item>(
 }
 
 fn without_an_option(form: &str) -> Vec<String> {
-    let starts: Vec<usize> = form.match_indices(" :").map(|(start, _)| start).chain(form.rfind(')')).collect();
+    let starts: Vec<usize> =
+        form.match_indices(" :").map(|(start, _)| start).chain(form.rfind(')')).collect();
     starts.windows(2).map(|option| format!("{}{}", &form[..option[0]], &form[option[1]..])).collect()
 }

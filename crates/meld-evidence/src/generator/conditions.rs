@@ -9,7 +9,10 @@ impl Generator {
         }
         match self.pick(&["and", "or", "not"]) {
             "not" => format!("(not {})", self.condition(depth - 1)),
-            head => format!("({head} {})", self.several(2..=3, |generator| generator.condition(depth - 1)).join(" ")),
+            head => format!(
+                "({head} {})",
+                self.several(2..=3, |generator| generator.condition(depth - 1)).join(" ")
+            ),
         }
     }
 
@@ -35,13 +38,25 @@ impl Generator {
                 format!("(under {value} {})", self.draw(|generator| &generator.roles))
             }
             (Sort::Name, _) => format!("(under {value} {})", self.name()),
-            (Sort::Path, 0) => format!("(matches {value} \"{}\")", self.pick(&["^a", "md$", "b|é", "^.$", r"\.e"])),
+            (Sort::Path, 0) => {
+                format!("(matches {value} \"{}\")", self.pick(&["^a", "md$", "b|é", "^.$", r"\.e"]))
+            }
             (Sort::Path, 1) => format!("(mentions {value} (setting terms))"),
             (Sort::Path, 2) => format!("(mentions {value} (list \"A.M\" src (context région)))"),
-            (Sort::Path, _) => format!("(matches {value} (glob \"{}\"))", self.draw(|generator| &generator.globs)),
+            (Sort::Path, 3) => {
+                let (test, other) = self.pick(&[
+                    ("matches", "(setting pattern)"),
+                    ("mentions", "\"SS\""),
+                    ("mentions", "(list)"),
+                    ("mentions", "(list b c)"),
+                ]);
+                format!("({test} {value} {other})")
+            }
+            (Sort::Path, _) => format!("(matches {value} {})", self.glob_pattern()),
             (Sort::Number, 0) => format!("(in {value} (list 1 {number}))"),
             (Sort::Number, _) => {
-                let limit = self.pick(&[number, number, "2", "(setting limits.most)", "(setting limits.least)"]);
+                let limit =
+                    self.pick(&[number, number, "2", "(setting limits.most)", "(setting limits.least)"]);
                 format!("({} {value} {limit})", self.pick(&["<", "<=", ">", ">=", "=", "!="]))
             }
             (Sort::List, 0..2) => format!("({equality} {value} (list {} {}))", self.name(), self.name()),

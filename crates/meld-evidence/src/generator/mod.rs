@@ -5,6 +5,7 @@
 
 mod conditions;
 mod norms;
+mod plans;
 mod requests;
 mod vocabulary;
 
@@ -32,20 +33,38 @@ pub struct Options {
     pub presence: bool,
     /// Whether conditions may read maps, and requests hold them.
     pub maps: bool,
+    /// Whether there may be checks, such as `requireApproval`.
+    pub checks: bool,
+    /// Whether every pattern is a name or `*`, with no conditions. The engine has shortcuts for such rules.
+    pub names_only: bool,
 }
 
 impl Options {
-    /// Every feature, at a size that is mostly small and sometimes a few hundred norms.
+    /// A mix of features, at a size that is mostly small and now and then up to 1,500 norms.
     pub fn from_seed(seed: u64) -> Options {
         let mut random = Rng::with_seed(!seed);
-        let (norms, roles) = match random.u8(..20) {
-            0 => (random.usize(100..400), random.usize(2..160)),
-            1 => (random.usize(70..200), random.usize(66..140)),
-            2..8 => (random.usize(12..50), random.usize(2..12)),
+        let (norms, roles) = match random.u16(..1000) {
+            0 => (random.usize(600..1500), random.usize(400..MAX_NUMBERED)),
+            1..20 => (random.usize(100..400), random.usize(2..160)),
+            20..40 => (random.usize(70..200), random.usize(66..140)),
+            40..450 => (random.usize(12..50), random.usize(2..12)),
             _ => (random.usize(1..12), random.usize(1..6)),
         };
-        let layers = [1, 1, 1, 2, 2, 3, 4][random.usize(..7)];
-        Options { norms, roles, layers, axioms: true, overrides: true, required_context: true, presence: true, maps: true }
+        let names_only = random.u8(..3) == 0;
+        let layers =
+            if names_only && random.u8(..5) > 0 { 1 } else { [1, 1, 1, 2, 2, 3, 4][random.usize(..7)] };
+        Options {
+            norms,
+            roles,
+            layers,
+            axioms: true,
+            overrides: true,
+            required_context: true,
+            presence: true,
+            maps: true,
+            checks: random.u8(..4) == 0,
+            names_only,
+        }
     }
 }
 
@@ -89,11 +108,49 @@ pub struct Generator {
 const ACTIONS: &[&str] = &["act", "db_read", "db_write", "créer", "fs/read", "fs/../read", "db_drop", "send"];
 const VALUES: &[&str] = &["data", "secret", "café", "public", "a.md", "true", "5", "src/a", "draft"];
 const PATHS: &[&str] = &[
-    "a", "b", "ab", "c", "a.md", "a/b", "a/a.md", "src", "src/a", "src/b/a.md", "src/é", "é", ".env", "b/.env",
-    "a/", "/a", "a//b", "", ".", "..", "./a", "src/../a", "a/b/.", "A", "a\nb", "SRC/É",
+    "a",
+    "b",
+    "ab",
+    "c",
+    "a.md",
+    "a/b",
+    "a/a.md",
+    "src",
+    "src/a",
+    "src/b/a.md",
+    "src/é",
+    "é",
+    ".env",
+    "b/.env",
+    "a/",
+    "/a",
+    "a//b",
+    "",
+    ".",
+    "..",
+    "./a",
+    "src/../a",
+    "a/b/.",
+    "A",
+    "a\nb",
+    "SRC/É",
+    "Straße",
+    "a/a",
+    "src-a/src",
 ];
-const NUMBERS: &[&str] =
-    &["0", "1", "2", "2.0", "2.5", "-1", "100", "0.1", "9007199254740992", "9007199254740993", "18446744073709551615"];
+const NUMBERS: &[&str] = &[
+    "0",
+    "1",
+    "2",
+    "2.0",
+    "2.5",
+    "-1",
+    "100",
+    "0.1",
+    "9007199254740992",
+    "9007199254740993",
+    "18446744073709551615",
+];
 const PARAMETERS: [&str; 6] = ["first", "deuxième", "third", "fourth", "fifth", "sixth"];
 const SITUATIONS: &[&str] = &["Open", "Day", "Night", "Matinée"];
 const TIMES: &[&str] = &["t0", "t1", "t2", "t3"];
@@ -121,7 +178,7 @@ impl Generator {
             dated: rate(&[0, 0, 30, 90]),
             prohibition: rate(&[15, 35, 50, 50]),
             overriding: rate(&[0, 0, 20, 60]) * u32::from(options.overrides),
-            condition: rate(&[0, 15, 40, 80]),
+            condition: rate(&[0, 15, 40, 80]) * u32::from(!options.names_only),
             variable: rate(&[5, 30, 60]),
             fault: rate(&[1, 5, 15]),
         };
@@ -139,14 +196,26 @@ impl Generator {
         let actions = some(ACTIONS, if seed.is_multiple_of(2) { 2 } else { 6 });
         let (mut values, paths, numbers) = (some(VALUES, 6), some(PATHS, 12), some(NUMBERS, 4));
         values.extend(numbered(1).take(random.usize(..=options.norms / 3)));
-        let sorts = [Sort::Name, Sort::Name, Sort::Name, Sort::Path, Sort::Path, Sort::Number, Sort::List, Sort::Map];
-        let sorts = &sorts[..sorts.len() - usize::from(!options.maps)];
+        let sorts =
+            [Sort::Name, Sort::Name, Sort::Name, Sort::Path, Sort::Path, Sort::Number, Sort::List, Sort::Map];
+        let sorts = &sorts[..if options.names_only { 1 } else { sorts.len() - usize::from(!options.maps) }];
         let positions = [1, 1, 2, 2, 3, 6][random.usize(..6)];
         let sorts = (0..positions).map(|_| sorts[random.usize(..sorts.len())]).collect();
 
         let (globs, conditions) = Default::default();
-        let mut generator =
-            Generator { random, options, rates, roles, actions, values, paths, numbers, globs, sorts, conditions };
+        let mut generator = Generator {
+            random,
+            options,
+            rates,
+            roles,
+            actions,
+            values,
+            paths,
+            numbers,
+            globs,
+            sorts,
+            conditions,
+        };
         generator.globs = generator.several(1..=6, Generator::glob);
         generator.conditions = generator.several(1..=5, |generator| generator.condition(2));
         generator
@@ -165,7 +234,8 @@ impl Generator {
         let mut rules = RuleText { layers: Vec::new(), settings: self.settings() };
         for (index, mut groups) in layers.into_iter().enumerate() {
             let norms = self.norms(index, owners.iter().filter(|&&owner| owner == index).count());
-            groups.extend(norms.into_iter().chain(self.prevalence()).map(|form| vec![form]));
+            let others = [Vec::from_iter(self.prevalence()), self.constraints(), self.checks()].concat();
+            groups.extend(norms.into_iter().chain(others).map(|form| vec![form]));
             self.random.shuffle(&mut groups);
             let mut files: Vec<FileText> = (0..self.random.usize(1..=3))
                 .map(|number| FileText { name: format!("layer{index}-{number}.meld"), forms: Vec::new() })
@@ -194,7 +264,11 @@ impl Generator {
         stock(self)[index].clone()
     }
 
-    fn several<T>(&mut self, count: std::ops::RangeInclusive<usize>, make: impl Fn(&mut Generator) -> T) -> Vec<T> {
+    fn several<T>(
+        &mut self,
+        count: std::ops::RangeInclusive<usize>,
+        make: impl Fn(&mut Generator) -> T,
+    ) -> Vec<T> {
         (0..self.random.usize(count)).map(|_| make(self)).collect()
     }
 

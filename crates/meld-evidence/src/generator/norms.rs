@@ -1,4 +1,4 @@
-//! Norms and their patterns.
+//! Norms, checks and their patterns.
 
 use super::{CODES, Generator, PARAMETERS, SITUATIONS, Sort, TIMES};
 
@@ -53,6 +53,21 @@ impl Generator {
             forms.push(format!("({start}{})", options.concat()));
         }
         forms
+    }
+
+    pub(super) fn checks(&mut self) -> Vec<String> {
+        let check = |generator: &mut Generator| {
+            let subject = generator.subject(&[]);
+            let (agent, action, condition) = generator.write_subject(&subject);
+            let (head, options) = generator.pick(&[
+                ("requireApproval", ""),
+                ("limitRate", " :max 3 :per 60"),
+                ("limitBudget", " :max 2.5"),
+                ("screenContent", " :pii (email card)"),
+            ]);
+            format!("({head} {agent} {action}{options}{})", condition.concat())
+        };
+        self.several(0..=usize::from(self.options.checks) * (2 + self.options.norms / 10), check)
     }
 
     fn overrides(&mut self, opposing: &[String]) -> Option<String> {
@@ -141,7 +156,10 @@ impl Generator {
     fn action_pattern(&mut self) -> String {
         match self.random.u8(..20) {
             0..2 => "*".into(),
-            2..4 => format!("(glob \"{}\")", self.pick(&["db_*", "*", "**", "**/*read", "db_{read,write}", "*r*"])),
+            2..4 if !self.options.names_only => format!(
+                "(glob \"{}\")",
+                self.pick(&["db_*", "*", "**", "**/*read", "db_{read,write}", "*r*"])
+            ),
             _ => {
                 let action = self.draw(|generator| &generator.actions);
                 self.written(action)
@@ -150,12 +168,19 @@ impl Generator {
     }
 
     fn pattern(&mut self, sort: Sort, depth: usize) -> String {
+        if self.options.names_only {
+            return if self.chance(self.rates.variable) { "*".into() } else { self.name() };
+        }
         if self.chance(self.rates.variable) {
             return self.pick(&["*", "*", "*", "?same", "?same", "?other"]).into();
         }
-        let sort = if self.chance(6) { self.pick(&[Sort::Name, Sort::Path, Sort::Number, Sort::List]) } else { sort };
+        let sort = if self.chance(6) {
+            self.pick(&[Sort::Name, Sort::Path, Sort::Number, Sort::List])
+        } else {
+            sort
+        };
         match sort {
-            Sort::Path if self.chance(70) => format!("(glob \"{}\")", self.draw(|generator| &generator.globs)),
+            Sort::Path if self.chance(70) => self.glob_pattern(),
             Sort::Path => {
                 // A form must stay on one line.
                 let path = self.draw(|generator| &generator.paths).replace('\n', " ");
@@ -179,10 +204,17 @@ impl Generator {
         self.written(value)
     }
 
+    pub(super) fn glob_pattern(&mut self) -> String {
+        if self.chance(10) {
+            return self.pick(&["(glob (setting paths))", "(glob (setting path))"]).into();
+        }
+        format!("(glob \"{}\")", self.draw(|generator| &generator.globs))
+    }
+
     pub(super) fn glob(&mut self) -> String {
         const SEGMENTS: &[&str] = &[
-            "**", "**", "**", "*", "*", "*", "a", "b", "src", "src", "?", "a*", "*.md", "?*", "[a-c]", "[ab]*",
-            "{a,b}", "{src,a*}", ".e*", "é", "{a,b,c}", "*a*",
+            "**", "**", "**", "*", "*", "*", "a", "b", "src", "src", "?", "a*", "*.md", "?*", "[a-c]",
+            "[ab]*", "{a,b}", "{src,a*}", ".e*", "é", "{a,b,c}", "*a*",
         ];
         self.several(1..=3, |generator| generator.pick(SEGMENTS)).join("/")
     }

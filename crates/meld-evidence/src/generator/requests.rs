@@ -9,11 +9,12 @@ impl Generator {
     /// A request over the names that this generator's rules use.
     pub fn request(&mut self) -> Request<'static> {
         let mut parts = RequestParts { agent: self.role(), action: self.action(), ..RequestParts::default() };
-        let count = if self.is_fault() { self.random.usize(..=self.sorts.len() + 1) } else { self.sorts.len() };
+        let count =
+            if self.is_fault() { self.random.usize(..=self.sorts.len() + 1) } else { self.sorts.len() };
         let sort = |generator: &Generator, position: usize| generator.sorts[position % generator.sorts.len()];
         parts.arguments = (0..count).map(|position| self.value(sort(self, position), 2)).collect();
         // The rest stay so plain that `decide_names` can take them, if their arguments are text.
-        if self.chance(75) {
+        if self.chance(if self.options.names_only { 40 } else { 75 }) {
             if self.chance(35) {
                 parts.roles = self.several(1..=3 + self.roles.len() / 8, Generator::role);
             }
@@ -24,7 +25,8 @@ impl Generator {
                     parts.arguments.push(self.value(Sort::Name, 0));
                 }
             }
-            let situation = if self.is_fault() { self.value(Sort::Name, 1) } else { self.pick(SITUATIONS).into() };
+            let situation =
+                if self.is_fault() { self.value(Sort::Name, 1) } else { self.pick(SITUATIONS).into() };
             let mut context = vec![
                 ("ddic_context", situation),
                 ("région", self.value(Sort::Name, 1)),
@@ -45,7 +47,8 @@ impl Generator {
     /// Late roles lie deep, where more norms meet.
     fn role(&mut self) -> String {
         let index = self.random.usize(..self.roles.len()).max(self.random.usize(..self.roles.len()));
-        let role = if self.is_fault() { self.pick(&["stranger", "*", "?same", ""]) } else { self.roles[index] };
+        let role =
+            if self.is_fault() { self.pick(&["stranger", "*", "?same", ""]) } else { self.roles[index] };
         self.maybe_decomposed(role, 30)
     }
 
@@ -79,7 +82,7 @@ impl Generator {
         if self.is_fault() {
             match self.random.u8(..4) {
                 0 => return Value::Null,
-                1 => return self.pick(&["Secret", "Level", "unknown", "*", "2"]).into(),
+                1 => return self.pick(&["Secret", "Level", "unknown", "*", "2", ""]).into(),
                 _ => sort = self.pick(&[Sort::Name, Sort::Path, Sort::Number, Sort::List, Sort::Map]),
             }
         }
@@ -95,7 +98,10 @@ impl Generator {
             }
             Sort::Map if depth > 0 && self.options.maps => {
                 let inner = vec![("size", self.value(Sort::Number, 0))];
-                let fields = vec![("propriété", self.value(Sort::Name, 0)), ("inner", Value::Map(self.entries(inner)))];
+                let fields = vec![
+                    ("propriété", self.value(Sort::Name, 0)),
+                    ("inner", Value::Map(self.entries(inner))),
+                ];
                 return Value::Map(self.entries(fields));
             }
             Sort::Path if self.chance(30) => self.pick(PATHS),

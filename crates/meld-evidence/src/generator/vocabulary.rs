@@ -38,7 +38,9 @@ impl Generator {
             for action in family {
                 if self.chance(50) {
                     let declared = &parameters[..self.random.usize(1..=parameters.len())];
-                    groups.push(declared.iter().map(|rest| format!("(actionParameter {action} {rest})")).collect());
+                    groups.push(
+                        declared.iter().map(|rest| format!("(actionParameter {action} {rest})")).collect(),
+                    );
                 }
                 if self.chance(20) {
                     let root = self.pick(&["ActionType", "MissionActionType"]);
@@ -110,7 +112,11 @@ impl Generator {
     pub(super) fn settings(&mut self) -> Vec<Entry<'static>> {
         let name = |generator: &mut Generator| Value::from(generator.draw(|generator| &generator.values));
         let limits = vec![("most".into(), self.number()), ("least".into(), self.number())];
+        let glob = |generator: &mut Generator| Value::from(generator.draw(|generator| &generator.globs));
         vec![
+            ("path".into(), glob(self)),
+            ("paths".into(), Value::List(self.several(0..=3, glob))),
+            ("pattern".into(), "a$".into()),
             ("limits".into(), Value::Map(limits)),
             ("favourite".into(), name(self)),
             ("names".into(), Value::List(self.several(0..=3, name))),

@@ -116,9 +116,11 @@ impl<'request> Run<'_, 'request> {
             (_, None) if matches!(found, Found::TooShort) && !norm.forbids() => Truth::No,
             (_, Some(Value::Text(text))) => self.accepts_text(pattern, text),
             (Pattern::Literal(Value::Number(wanted)), Some(Value::Number(given))) => (wanted == given).into(),
-            (Pattern::List(patterns), Some(Value::List(items))) => all((0..)
-                .zip(patterns)
-                .map(|(position, pattern)| self.accepts(norm, pattern, &Found::by_position(items, position)))),
+            (Pattern::List(patterns), Some(Value::List(items))) => {
+                all((0..).zip(patterns).map(|(position, pattern)| {
+                    self.accepts(norm, pattern, &Found::by_position(items, position))
+                }))
+            }
             _ => Truth::Doubt,
         }
     }

@@ -2,10 +2,10 @@
 
 use std::borrow::Cow;
 
-use ddic_engine::Value;
+use ddic_engine::{Entry, Value};
 
 use super::applies::{Found, Truth, all};
-use super::{Run, Term};
+use super::{Reference, Run, Term};
 
 fn any(tests: impl IntoIterator<Item = Truth>) -> Truth {
     tests.into_iter().max().unwrap_or(Truth::No)
@@ -23,13 +23,14 @@ fn or_null(found: &Found) -> Value<'static> {
     found.value().cloned().unwrap_or(Value::Null)
 }
 
-fn equal(left: &Value<'static>, right: &Value<'static>) -> Truth {
+pub(super) fn equal(left: &Value<'static>, right: &Value<'static>) -> Truth {
     match (left, right) {
         (Value::Text(_), Value::Text(_)) | (Value::Number(_), Value::Number(_)) => (left == right).into(),
         (Value::List(left), Value::List(right)) if left.len() != right.len() => Truth::No,
         (Value::List(left), Value::List(right)) => {
             all(left.iter().zip(right).map(|(left, right)| equal(left, right)))
         }
+        (Value::Map(left), Value::Map(right)) if repeats_a_key(left) || repeats_a_key(right) => Truth::Doubt,
         (Value::Map(left), Value::Map(right)) => all(left.iter().chain(right).map(|(key, _)| {
             match (Found::by_key(left, key), Found::by_key(right, key)) {
                 (Found::Absent, _) | (_, Found::Absent) => Truth::No,
@@ -40,10 +41,19 @@ fn equal(left: &Value<'static>, right: &Value<'static>) -> Truth {
     }
 }
 
+fn repeats_a_key(entries: &[Entry<'static>]) -> bool {
+    entries.iter().any(|(key, _)| matches!(Found::by_key(entries, key), Found::Unknown))
+}
+
+fn mentions(text: &str, term: &Value<'static>) -> Truth {
+    term.as_text().map_or(Truth::Doubt, |term| text.to_uppercase().contains(&term.to_uppercase()).into())
+}
+
 fn item(found: Found, position: usize) -> Found {
-    match found.value() {
-        Some(Value::List(items)) => items.get(position).cloned().map_or(Found::TooShort, made),
-        _ => Found::Unknown,
+    match (&found, found.value()) {
+        (Found::Unknown, _) => Found::Unknown,
+        (_, Some(Value::List(items))) => items.get(position).cloned().map_or(Found::TooShort, made),
+        _ => Found::Absent,
     }
 }
 
@@ -59,6 +69,14 @@ fn field<'a>(found: Found<'a>, key: &str) -> Found<'a> {
     }
 }
 
+impl Reference {
+    pub(super) fn setting(&self, path: &str) -> Found<'_> {
+        let mut keys = path.split('.');
+        let section = Found::by_key(&self.settings, keys.next().unwrap_or_default());
+        keys.fold(section, field)
+    }
+}
+
 impl Run<'_, '_> {
     pub(super) fn test(&self, term: &Term) -> Truth {
         let Term::Call(head, terms) = term else { return Truth::Doubt };
@@ -70,8 +88,8 @@ impl Run<'_, '_> {
                 Found::Unknown => Truth::Doubt,
                 found => found.value().is_some().into(),
             },
-            ("matches", [text, Term::Call(_, glob)]) => match (self.evaluate(text).value(), glob.as_slice()) {
-                (Some(Value::Text(text)), [Term::Literal(Value::Text(source))]) => self.glob_accepts(source, text),
+            ("matches", [text, Term::Glob(source)]) => match self.evaluate(text).value() {
+                Some(Value::Text(text)) => self.glob_accepts(source, text),
                 _ => Truth::Doubt,
             },
             (_, [left, right]) => match (self.evaluate(left).value(), self.evaluate(right).value()) {
@@ -95,10 +113,10 @@ impl Run<'_, '_> {
             ("matches", Value::Text(text), Value::Text(source)) => {
                 self.rules.regexes[source.as_ref()].is_match(text.as_ref()).into()
             }
-            ("mentions", Value::Text(text), Value::List(terms)) => any(terms.iter().map(|term| match term {
-                Value::Text(term) => text.to_lowercase().contains(&term.to_lowercase()).into(),
-                _ => Truth::Doubt,
-            })),
+            ("mentions", Value::Text(text), Value::List(terms)) => {
+                any(terms.iter().map(|term| mentions(text, term)))
+            }
+            ("mentions", Value::Text(text), term) => mentions(text, term),
             _ => Truth::Doubt,
         }
     }
@@ -108,10 +126,13 @@ impl Run<'_, '_> {
             Term::Literal(value) => return Found::Given(Cow::Borrowed(value)),
             Term::Agent => return made(self.request.agent.clone().into()),
             Term::Argument(path) => return path[1..].iter().copied().fold(self.argument(path[0]), item),
+            Term::Glob(_) => return Found::Unknown,
             Term::Call(head, terms) => (head.as_str(), terms.as_slice()),
         };
         match (head, terms) {
-            ("list", _) => made(Value::List(terms.iter().map(|term| or_null(&self.evaluate(term))).collect())),
+            ("list", _) => {
+                made(Value::List(terms.iter().map(|term| or_null(&self.evaluate(term))).collect()))
+            }
             ("count", [list]) => match self.evaluate(list).value() {
                 Some(Value::List(items)) => made((items.len() as u64).into()),
                 _ => Found::Unknown,
@@ -122,12 +143,10 @@ impl Run<'_, '_> {
             }
             ("arg", [Term::Literal(Value::Text(name))]) => Found::by_key(&self.request.named, name),
             ("context", [Term::Literal(Value::Text(key))]) => Found::by_key(&self.request.context, key),
-            ("field", [map, Term::Literal(Value::Text(path))]) => path.split('.').fold(self.evaluate(map), field),
-            ("setting", [Term::Literal(Value::Text(path))]) => {
-                let mut keys = path.split('.');
-                let section = Found::by_key(&self.rules.settings, keys.next().unwrap_or_default());
-                keys.fold(section, field)
+            ("field", [map, Term::Literal(Value::Text(path))]) => {
+                path.split('.').fold(self.evaluate(map), field)
             }
+            ("setting", [Term::Literal(Value::Text(path))]) => self.rules.setting(path),
             _ => Found::Unknown,
         }
     }

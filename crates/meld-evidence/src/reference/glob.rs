@@ -19,7 +19,7 @@ enum Token {
 type Readings = BTreeSet<Vec<Token>>;
 
 pub(super) struct Glob {
-    source: String,
+    key: String,
     readings: Readings,
     /// The answers of `is_under` so far.
     under: RefCell<BTreeMap<String, bool>>,
@@ -30,13 +30,17 @@ pub(super) fn has_dot_segment(text: &str) -> bool {
 }
 
 impl Glob {
-    pub(super) fn parse(source: &str) -> Option<Glob> {
-        let segments = source.split('/').map(|segment| match segment {
-            "**" => Some(Readings::from([vec![Token::Segments]])),
-            _ => Some(followed(&readings(segment)?, &Readings::from([vec![Token::Slash]]))),
-        });
-        let readings = segments.reduce(|start, next| Some(followed(&start?, &next?)))??;
-        Some(Glob { source: source.into(), readings, under: RefCell::default() })
+    /// A glob that accepts what any of `sources` does.
+    pub(super) fn parse(key: &str, sources: &[String]) -> Option<Glob> {
+        let mut all = Readings::new();
+        for source in sources {
+            let segments = source.split('/').map(|segment| match segment {
+                "**" => Some(Readings::from([vec![Token::Segments]])),
+                _ => Some(followed(&readings(segment)?, &Readings::from([vec![Token::Slash]]))),
+            });
+            all.extend(segments.reduce(|start, next| Some(followed(&start?, &next?)))??);
+        }
+        Some(Glob { key: key.into(), readings: all, under: RefCell::default() })
     }
 
     pub(super) fn accepts(&self, text: &str) -> bool {
@@ -46,7 +50,7 @@ impl Glob {
 
     pub(super) fn is_under(&self, outer: &Glob) -> bool {
         let mut known = self.under.borrow_mut();
-        *known.entry(outer.source.clone()).or_insert_with(|| is_under(&self.readings, &outer.readings))
+        *known.entry(outer.key.clone()).or_insert_with(|| is_under(&self.readings, &outer.readings))
     }
 }
 
@@ -103,12 +107,15 @@ fn accepts(tokens: &[Token], text: &[char]) -> bool {
 fn step(tokens: &[Token], character: char) -> Vec<Vec<Token>> {
     match (tokens, character) {
         ([Token::Segments, rest @ ..], _) => {
-            [step(rest, character), step(&[&[Token::Star, Token::Slash], tokens].concat(), character)].concat()
+            [step(rest, character), step(&[&[Token::Star, Token::Slash], tokens].concat(), character)]
+                .concat()
         }
         ([Token::Star, rest @ ..], '/') => step(rest, character),
         ([Token::Star, rest @ ..], _) => [step(rest, character), vec![tokens.to_vec()]].concat(),
         ([Token::Slash, rest @ ..], '/') => vec![rest.to_vec()],
-        ([Token::Range(low, high), rest @ ..], _) if character != '/' && (*low..=*high).contains(&character) => {
+        ([Token::Range(low, high), rest @ ..], _)
+            if character != '/' && (*low..=*high).contains(&character) =>
+        {
             vec![rest.to_vec()]
         }
         _ => Vec::new(),

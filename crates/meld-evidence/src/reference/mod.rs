@@ -6,16 +6,18 @@
 mod applies;
 mod condition;
 mod glob;
+mod plan;
 mod read;
 mod verdict;
 mod vocabulary;
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use ddic_engine::{Decision, Entry, Modality, Reason, Request, Value};
 use regex_automata::meta::Regex;
 use unicode_normalization::UnicodeNormalization;
 
+use self::applies::Truth;
 use self::glob::Glob;
 use self::vocabulary::Vocabulary;
 use crate::{Outcome, RequestParts};
@@ -35,6 +37,9 @@ pub struct Reference {
 struct Layer {
     name: String,
     norms: Vec<Norm>,
+    /// Each as the prohibition that it is matched like.
+    checks: Vec<Norm>,
+    constraints: Vec<plan::Constraint>,
     /// The highest code first.
     prevalence: Vec<String>,
 }
@@ -73,6 +78,7 @@ enum Term {
     Agent,
     /// An argument's position, then positions in nested lists.
     Argument(Vec<usize>),
+    Glob(String),
     Call(String, Vec<Term>),
 }
 
@@ -86,14 +92,14 @@ struct Run<'rules, 'request> {
 }
 
 impl Reference {
-    /// The strictest verdict of all runs that do not abstain.
+    /// The strictest verdict of all runs that do not abstain, unless a check stands in its way.
     pub fn decide(&self, request: &Request<'_>) -> Outcome<'_> {
         let request = &normalized(request.into());
         if !request.arguments.is_empty() && !request.named.is_empty() {
             return Outcome::bare(Decision::Undecidable, Reason::InvalidRequest);
         }
         let first_to_declare = self.vocabularies.iter().position(|known| known.declares(&request.action));
-        let mut outcomes = Vec::new();
+        let (mut outcomes, mut checks) = (Vec::new(), BTreeSet::new());
         for (index, layer) in self.layers.iter().enumerate() {
             // A layer that adds no vocabulary only repeats a run, which changes nothing.
             for vocabulary in &self.vocabularies[index..] {
@@ -102,17 +108,31 @@ impl Reference {
                 let name = Some(layer.name.as_str()).filter(|name| !name.is_empty());
                 let outcome = run.decide(first_to_declare == Some(index));
                 outcomes.extend(outcome.map(|outcome| Outcome { layer: name, ..outcome }));
+                let matching = layer.checks.iter().filter(|check| run.applies(check) != Truth::No);
+                checks.extend(matching.map(|check| (check.file.as_str(), check.line)));
             }
         }
-        let obligatory = outcomes.iter().any(|outcome| outcome.obligatory);
-        for decision in [Decision::Forbidden, Decision::Undecidable, Decision::Permitted] {
-            if let Some(index) = outcomes.iter().position(|outcome| outcome.decision == decision) {
-                let obligatory = obligatory && decision == Decision::Permitted;
-                return Outcome { obligatory, ..outcomes.swap_remove(index) };
+        let (outcome, checks) = (strictest(outcomes), Vec::from_iter(checks));
+        match outcome.decision {
+            Decision::Forbidden => outcome,
+            Decision::Permitted if !checks.is_empty() => {
+                let (decision, reason) = (Decision::Undecidable, Reason::CheckRequired);
+                Outcome { decision, reason, obligatory: false, checks, ..outcome }
             }
+            _ => Outcome { checks, ..outcome },
         }
-        Outcome::bare(Decision::Undecidable, Reason::NoApplicableNorm)
     }
+}
+
+fn strictest(mut outcomes: Vec<Outcome<'_>>) -> Outcome<'_> {
+    let obligatory = outcomes.iter().any(|outcome| outcome.obligatory);
+    for decision in [Decision::Forbidden, Decision::Undecidable, Decision::Permitted] {
+        if let Some(index) = outcomes.iter().position(|outcome| outcome.decision == decision) {
+            let obligatory = obligatory && decision == Decision::Permitted;
+            return Outcome { obligatory, ..outcomes.swap_remove(index) };
+        }
+    }
+    Outcome::bare(Decision::Undecidable, Reason::NoApplicableNorm)
 }
 
 impl Norm {
@@ -122,26 +142,30 @@ impl Norm {
 }
 
 fn normalized(request: RequestParts) -> RequestParts {
-    fn text(written: &str) -> String {
-        if written.is_ascii() { written.into() } else { written.nfc().collect() }
-    }
-    fn entries(written: Vec<Entry<'static>>) -> Vec<Entry<'static>> {
-        written.into_iter().map(|(key, item)| (text(&key).into(), value(item))).collect()
-    }
-    fn value(written: Value<'static>) -> Value<'static> {
-        match written {
-            Value::Text(written) => text(&written).into(),
-            Value::List(items) => Value::List(items.into_iter().map(value).collect()),
-            Value::Map(written) => Value::Map(entries(written)),
-            Value::Null | Value::Number(_) => written,
-        }
-    }
     RequestParts {
-        agent: text(&request.agent),
-        action: text(&request.action),
-        roles: request.roles.iter().map(|role| text(role)).collect(),
-        arguments: request.arguments.into_iter().map(value).collect(),
-        named: entries(request.named),
-        context: entries(request.context),
+        agent: normal_text(&request.agent),
+        action: normal_text(&request.action),
+        roles: request.roles.iter().map(|role| normal_text(role)).collect(),
+        arguments: request.arguments.iter().map(normal_value).collect(),
+        named: normal_entries(&request.named),
+        context: normal_entries(&request.context),
+    }
+}
+
+fn normal_text(text: &str) -> String {
+    if text.is_ascii() { text.into() } else { text.nfc().collect() }
+}
+
+fn normal_entries(entries: &[Entry<'_>]) -> Vec<Entry<'static>> {
+    entries.iter().map(|(key, value)| (normal_text(key).into(), normal_value(value))).collect()
+}
+
+fn normal_value(value: &Value<'_>) -> Value<'static> {
+    match value {
+        Value::Null => Value::Null,
+        Value::Number(number) => Value::Number(*number),
+        Value::Text(text) => normal_text(text).into(),
+        Value::List(items) => Value::List(items.iter().map(normal_value).collect()),
+        Value::Map(entries) => Value::Map(normal_entries(entries)),
     }
 }

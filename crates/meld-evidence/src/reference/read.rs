@@ -4,6 +4,7 @@ use ddic_engine::{Modality, Value};
 use meld_syntax::{Kind, Node, Sources};
 use regex_automata::meta::Regex;
 
+use super::plan::Constraint;
 use super::vocabulary::{Parameter, Vocabulary};
 use super::{Glob, Layer, Norm, Pattern, Reference, Source, Term};
 use crate::RuleText;
@@ -12,7 +13,7 @@ use crate::RuleText;
 type Bindings<'tree> = Vec<(&'tree str, Term)>;
 
 impl Reference {
-    /// Reads a rule base that compiles. Checks, plan constraints and inert forms are skipped.
+    /// Reads a rule base that compiles. Forms without effect on verdicts are skipped.
     pub fn read(rules: &RuleText) -> Result<Reference, String> {
         let mut reference = Reference { settings: rules.settings.clone(), ..Reference::default() };
         let mut vocabulary = Vocabulary::default();
@@ -32,14 +33,20 @@ impl Reference {
                         .ok_or_else(|| format!("cannot read `{}`", sources.text(form.span)))?;
                 }
             }
-            vocabulary.measure_depths();
+            vocabulary.complete();
             reference.vocabularies.push(vocabulary.clone());
             reference.layers.push(layer);
         }
         Ok(reference)
     }
 
-    fn form(&mut self, form: &Node, place: (&str, u32), layer: &mut Layer, known: &mut Vocabulary) -> Option<()> {
+    fn form(
+        &mut self,
+        form: &Node,
+        place: (&str, u32),
+        layer: &mut Layer,
+        known: &mut Vocabulary,
+    ) -> Option<()> {
         let (head, items) = form.call()?;
         let names: Vec<&str> = items.iter().map_while(Node::text).collect();
         match (head, names.as_slice()) {
@@ -54,13 +61,19 @@ impl Reference {
                 let parameter = Parameter { name: name.into(), type_name: type_name.into() };
                 known.own_parameters.entry(action.into()).or_default().push(parameter);
             }
-            ("requiredContext", &[action, key, ..]) => known.required_context.push((action.into(), key.into())),
+            ("requiredContext", &[action, key, ..]) => {
+                known.required_context.push((action.into(), key.into()))
+            }
             ("before", [earlier, later]) => known.before.add(earlier, later),
             ("codePrevalence", codes) => layer.prevalence = codes.iter().map(ToString::to_string).collect(),
+            ("requireApproval" | "limitRate" | "limitBudget" | "screenContent" | "styleGate", _) => {
+                layer.checks.push(self.norm(Modality::Forbidden, "ToDo", items, place)?);
+            }
             _ => {
                 if let Some((modality, family)) = norm_form(head) {
                     layer.norms.push(self.norm(modality, family, items, place)?);
                 }
+                layer.constraints.extend(Constraint::read(head, items, place));
             }
         }
         Some(())
@@ -69,16 +82,21 @@ impl Reference {
     fn norm(&mut self, modality: Modality, family: &str, items: &[Node], place: (&str, u32)) -> Option<Norm> {
         let text = |node: &Node| node.text().map(String::from);
         let (source, agent, action, options) = match (family, items) {
-            ("ToDo-WRT", [code, agent, action, rest @ ..]) => (Source::Code(text(code)?), Some(agent), action, rest),
+            ("ToDo-WRT", [code, agent, action, rest @ ..]) => {
+                (Source::Code(text(code)?), Some(agent), action, rest)
+            }
             ("ToDo", [agent, action, rest @ ..]) => (Source::Axiom, Some(agent), action, rest),
             ("ToBe", [action, rest @ ..]) => (Source::Axiom, None, action, rest),
-            ("dated", [agent, action, situation, time, rest @ ..]) => {
-                (Source::Testimony { situation: text(situation)?, time: text(time)? }, Some(agent), action, rest)
-            }
+            ("dated", [agent, action, situation, time, rest @ ..]) => (
+                Source::Testimony { situation: text(situation)?, time: text(time)? },
+                Some(agent),
+                action,
+                rest,
+            ),
             _ => return None,
         };
         let (action, arguments) = match action.list() {
-            Some(items) if glob_source(action).is_none() => items.split_first()?,
+            Some(items) if !is_glob(action) => items.split_first()?,
             _ => (action, &[][..]),
         };
         let mut bindings = Bindings::new();
@@ -103,7 +121,7 @@ impl Reference {
                     overrides = ids.iter().map(text).collect::<Option<_>>()?;
                 }
                 ":when" => flatten(self.term(value, &bindings)?, &mut conjuncts),
-                ":because" => {}
+                ":because" | ":max" | ":per" | ":cost" | ":pii" | ":profile" | ":mode" => {}
                 _ => return None,
             }
         }
@@ -111,20 +129,33 @@ impl Reference {
         Some(Norm { file, line, modality, source, agent, action, arguments, conjuncts, id, overrides })
     }
 
-    fn patterns<'t>(&mut self, nodes: &'t [Node], path: &[usize], bindings: &mut Bindings<'t>) -> Option<Vec<Pattern>> {
-        (0..).zip(nodes).map(|(index, node)| self.pattern(node, &[path, &[index]].concat(), bindings)).collect()
+    fn patterns<'t>(
+        &mut self,
+        nodes: &'t [Node],
+        path: &[usize],
+        bindings: &mut Bindings<'t>,
+    ) -> Option<Vec<Pattern>> {
+        (0..)
+            .zip(nodes)
+            .map(|(index, node)| self.pattern(node, &[path, &[index]].concat(), bindings))
+            .collect()
     }
 
     /// The empty path is the agent's place.
-    fn pattern<'t>(&mut self, node: &'t Node, path: &[usize], bindings: &mut Bindings<'t>) -> Option<Pattern> {
-        if let Some(source) = glob_source(node) {
-            self.globs.insert(source.into(), Glob::parse(source)?);
-            return Some(Pattern::Glob(source.into()));
+    fn pattern<'t>(
+        &mut self,
+        node: &'t Node,
+        path: &[usize],
+        bindings: &mut Bindings<'t>,
+    ) -> Option<Pattern> {
+        if is_glob(node) {
+            return self.glob(node).map(Pattern::Glob);
         }
         Some(match &node.kind {
             Kind::Wildcard => Pattern::Variable,
             Kind::Variable(name) => {
-                bindings.push((name, if path.is_empty() { Term::Agent } else { Term::Argument(path.into()) }));
+                bindings
+                    .push((name, if path.is_empty() { Term::Agent } else { Term::Argument(path.into()) }));
                 Pattern::Variable
             }
             Kind::List(items) => Pattern::List(self.patterns(items, path, bindings)?),
@@ -137,15 +168,36 @@ impl Reference {
             return first_position(bindings, name);
         }
         let Some((head, items)) = node.call() else { return literal(node).map(Term::Literal) };
-        if let Some(source) = glob_source(node) {
-            self.globs.insert(source.into(), Glob::parse(source)?);
+        if is_glob(node) {
+            return self.glob(node).map(Term::Glob);
         }
-        if let ("matches", Some(source)) = (head, items.last().and_then(Node::text))
-            && !self.regexes.contains_key(source)
-        {
-            self.regexes.insert(source.into(), Regex::new(source).ok()?);
+        if head == "matches" && !is_glob(items.last()?) {
+            let source = self.texts(items.last()?)?.pop()?;
+            if !self.regexes.contains_key(&source) {
+                self.regexes.insert(source.clone(), Regex::new(&source).ok()?);
+            }
         }
-        Some(Term::Call(head.into(), items.iter().map(|item| self.term(item, bindings)).collect::<Option<_>>()?))
+        Some(Term::Call(
+            head.into(),
+            items.iter().map(|item| self.term(item, bindings)).collect::<Option<_>>()?,
+        ))
+    }
+
+    /// Reads `(glob …)`, and gives the key that it is kept under.
+    fn glob(&mut self, node: &Node) -> Option<String> {
+        let written = node.call()?.1.first()?;
+        let sources = self.texts(written)?;
+        let key = format!("{sources:?} {:?}", written.call().and_then(|(_, key)| key.first()?.text()));
+        self.globs.insert(key.clone(), Glob::parse(&key, &sources)?);
+        Some(key)
+    }
+
+    /// A text, or those of a setting.
+    fn texts(&self, node: &Node) -> Option<Vec<String>> {
+        let Some(("setting", [key])) = node.call() else { return Some(vec![node.text()?.into()]) };
+        let found = self.setting(key.text()?);
+        let items = found.value().map(|value| value.as_list().unwrap_or(std::slice::from_ref(value)))?;
+        items.iter().map(|item| item.as_text().map(String::from)).collect()
     }
 }
 
@@ -164,14 +216,11 @@ fn norm_form(head: &str) -> Option<(Modality, &str)> {
     })
 }
 
-fn glob_source<'t>(node: &'t Node) -> Option<&'t str> {
-    match node.call()? {
-        ("glob", [source]) => source.text(),
-        _ => None,
-    }
+fn is_glob(node: &Node) -> bool {
+    matches!(node.call(), Some(("glob", [_])))
 }
 
-fn literal(node: &Node) -> Option<Value<'static>> {
+pub(super) fn literal(node: &Node) -> Option<Value<'static>> {
     match node.kind {
         Kind::Number(digits) => digits.parse().ok().map(Value::Number),
         _ => node.text().map(|text| text.to_owned().into()),
@@ -184,7 +233,9 @@ fn first_position(bindings: &Bindings, variable: &str) -> Option<Term> {
 
 fn flatten(term: Term, conjuncts: &mut Vec<Term>) {
     match term {
-        Term::Call(head, items) if head == "and" => items.into_iter().for_each(|item| flatten(item, conjuncts)),
+        Term::Call(head, items) if head == "and" => {
+            items.into_iter().for_each(|item| flatten(item, conjuncts))
+        }
         other => conjuncts.push(other),
     }
 }

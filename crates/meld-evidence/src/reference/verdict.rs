@@ -16,7 +16,8 @@ enum Meeting {
     Ties,
 }
 
-const WAYS_TO_WIN: [Reason; 4] = [Reason::Override, Reason::Testimony, Reason::Specificity, Reason::Prevalence];
+const WAYS_TO_WIN: [Reason; 4] =
+    [Reason::Override, Reason::Testimony, Reason::Specificity, Reason::Prevalence];
 
 fn places<'rules>(norms: &[&'rules Norm]) -> Vec<Place<'rules>> {
     Outcome::sorted(norms.iter().map(|norm| (norm.file.as_str(), norm.line)))
@@ -87,26 +88,29 @@ impl<'rules> Run<'rules, '_> {
 
     fn contest(&self, norms: &[&'rules Norm]) -> Outcome<'rules> {
         let (bans, allowances): (Vec<&Norm>, Vec<&Norm>) = norms.iter().partition(|norm| norm.forbids());
-        let wins = |allowance: &Norm, ban: &Norm, ways: &[Reason]| {
-            matches!(self.meet(allowance, ban), Meeting::Wins(way) if ways.contains(&way))
-        };
-        let loses = |allowance: &Norm, ban: &Norm, ways: &[Reason]| {
-            matches!(self.meet(allowance, ban), Meeting::Loses(way) if ways.contains(&way))
-        };
+        let wins = |allowance: &Norm, ban: &Norm, ways: &[Reason]| matches!(self.meet(allowance, ban), Meeting::Wins(way) if ways.contains(&way));
+        let loses = |allowance: &Norm, ban: &Norm, ways: &[Reason]| matches!(self.meet(allowance, ban), Meeting::Loses(way) if ways.contains(&way));
         let beats_all = |allowance: &Norm, ways: &[Reason]| bans.iter().all(|ban| wins(allowance, ban, ways));
-        let is_beaten = |allowance: &Norm, ways: &[Reason]| bans.iter().any(|ban| loses(allowance, ban, ways));
+        let is_beaten =
+            |allowance: &Norm, ways: &[Reason]| bans.iter().any(|ban| loses(allowance, ban, ways));
         for (index, &reason) in WAYS_TO_WIN.iter().enumerate() {
             let ways = &WAYS_TO_WIN[..=index];
             if allowances.iter().any(|allowance| beats_all(allowance, ways)) {
-                return victory(reason, &select(&allowances, |allowance| beats_all(allowance, &WAYS_TO_WIN)), norms);
+                return victory(
+                    reason,
+                    &select(&allowances, |allowance| beats_all(allowance, &WAYS_TO_WIN)),
+                    norms,
+                );
             }
             if allowances.iter().all(|allowance| is_beaten(allowance, ways)) {
-                let beats_one = |ban: &Norm| allowances.iter().any(|allowance| loses(allowance, ban, &WAYS_TO_WIN));
+                let beats_one =
+                    |ban: &Norm| allowances.iter().any(|allowance| loses(allowance, ban, &WAYS_TO_WIN));
                 return victory(reason, &select(&bans, beats_one), norms);
             }
         }
         let unbeaten = select(&allowances, |allowance| !is_beaten(allowance, &WAYS_TO_WIN));
-        let tying = select(&bans, |ban| unbeaten.iter().any(|allowance| self.meet(allowance, ban) == Meeting::Ties));
+        let tying =
+            select(&bans, |ban| unbeaten.iter().any(|allowance| self.meet(allowance, ban) == Meeting::Ties));
         conflict(Reason::UnresolvedConflict, &[unbeaten, tying].concat())
     }
 
@@ -117,7 +121,8 @@ impl<'rules> Run<'rules, '_> {
             (false, true) => Some(Meeting::Loses(reason)),
             _ => None,
         };
-        let overrides = |one: &Norm, other: &Norm| other.id.as_ref().is_some_and(|id| one.overrides.contains(id));
+        let overrides =
+            |one: &Norm, other: &Norm| other.id.as_ref().is_some_and(|id| one.overrides.contains(id));
         if let Some(meeting) = by(Reason::Override, overrides(allowance, ban), overrides(ban, allowance)) {
             return meeting;
         }
@@ -143,7 +148,8 @@ impl<'rules> Run<'rules, '_> {
         }
         let listed = &self.layer.prevalence;
         let rank = |norm| listed.iter().position(|name| Some(name) == code(norm)).unwrap_or(listed.len());
-        by(Reason::Prevalence, rank(allowance) < rank(ban), rank(ban) < rank(allowance)).unwrap_or(Meeting::Ties)
+        by(Reason::Prevalence, rank(allowance) < rank(ban), rank(ban) < rank(allowance))
+            .unwrap_or(Meeting::Ties)
     }
 
     fn depth(&self, norm: &Norm) -> usize {
@@ -161,7 +167,9 @@ impl<'rules> Run<'rules, '_> {
     }
 
     fn each_under(&self, inner: &[Pattern], outer: &[Pattern]) -> bool {
-        (0..).zip(outer).all(|(position, outer)| self.under(inner.get(position).unwrap_or(&Pattern::Variable), outer))
+        (0..)
+            .zip(outer)
+            .all(|(position, outer)| self.under(inner.get(position).unwrap_or(&Pattern::Variable), outer))
     }
 
     fn under(&self, inner: &Pattern, outer: &Pattern) -> bool {
@@ -174,7 +182,9 @@ impl<'rules> Run<'rules, '_> {
             (Pattern::Literal(Value::Text(name)), Pattern::Glob(source)) => std::iter::once(name.as_ref())
                 .chain(self.vocabulary.strictly_under.below(name))
                 .all(|name| self.glob_accepts(source, name) == Truth::Yes),
-            (Pattern::Glob(inner), Pattern::Glob(outer)) => self.rules.globs[inner].is_under(&self.rules.globs[outer]),
+            (Pattern::Glob(inner), Pattern::Glob(outer)) => {
+                self.rules.globs[inner].is_under(&self.rules.globs[outer])
+            }
             (Pattern::List(inner), Pattern::List(outer)) => self.each_under(inner, outer),
             _ => false,
         }

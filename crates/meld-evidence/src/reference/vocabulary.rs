@@ -1,35 +1,40 @@
 //! The hierarchy, parameters, required context and times.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
-/// A transitive relation: for each name, all names strictly above it.
+/// A transitive relation without cycles.
 #[derive(Clone, Default)]
-pub(super) struct Order(BTreeMap<String, BTreeSet<String>>);
+pub(super) struct Order {
+    parents: HashMap<String, Vec<String>>,
+    /// For each name that has a parent, all names strictly above it.
+    above: HashMap<String, HashSet<String>>,
+}
 
 impl Order {
     pub(super) fn add(&mut self, lower: &str, upper: &str) {
-        if lower == upper {
-            return;
-        }
-        let gained: Vec<String> = self.above(upper).chain([upper]).map(String::from).collect();
-        self.0.entry(lower.into()).or_default();
-        for (name, above) in &mut self.0 {
-            if name == lower || above.contains(lower) {
-                above.extend(gained.iter().cloned());
-            }
+        if lower != upper {
+            self.parents.entry(lower.into()).or_default().push(upper.into());
         }
     }
 
-    fn above(&self, name: &str) -> impl Iterator<Item = &str> {
-        self.0.get(name).into_iter().flatten().map(String::as_str)
+    fn close(&mut self) {
+        for (name, parents) in &self.parents {
+            let (mut above, mut pending) = (HashSet::new(), parents.clone());
+            while let Some(upper) = pending.pop() {
+                if above.insert(upper.clone()) {
+                    pending.extend(self.parents.get(&upper).into_iter().flatten().cloned());
+                }
+            }
+            self.above.insert(name.clone(), above);
+        }
     }
 
     pub(super) fn below(&self, name: &str) -> impl Iterator<Item = &str> {
-        self.0.iter().filter(move |(_, above)| above.contains(name)).map(|(lower, _)| lower.as_str())
+        self.above.iter().filter(move |(_, above)| above.contains(name)).map(|(lower, _)| lower.as_str())
     }
 
     pub(super) fn holds(&self, lower: &str, upper: &str) -> bool {
-        self.0.get(lower).is_some_and(|above| above.contains(upper))
+        self.above.get(lower).is_some_and(|above| above.contains(upper))
     }
 }
 
@@ -46,7 +51,7 @@ pub(super) struct Vocabulary {
     pub(super) own_parameters: BTreeMap<String, Vec<Parameter>>,
     /// Actions, and a key that each needs.
     pub(super) required_context: Vec<(String, String)>,
-    depths: BTreeMap<String, usize>,
+    depths: HashMap<String, usize>,
 }
 
 impl Vocabulary {
@@ -54,12 +59,15 @@ impl Vocabulary {
         lower == upper || self.strictly_under.holds(lower, upper)
     }
 
-    /// A name has more ancestors than any of its ancestors has, so this order measures those first.
-    pub(super) fn measure_depths(&mut self) {
-        let mut names: Vec<_> = self.strictly_under.0.iter().collect();
-        names.sort_by_key(|(_, above)| above.len());
-        for (name, above) in names {
-            let deepest = above.iter().map(|upper| self.depth(upper)).max().unwrap_or(0);
+    /// Works out what follows from the edges so far.
+    pub(super) fn complete(&mut self) {
+        self.strictly_under.close();
+        self.before.close();
+        // A name has more ancestors than any of its parents has, so this order measures those first.
+        let mut names: Vec<_> = self.strictly_under.parents.iter().collect();
+        names.sort_by_key(|(name, _)| self.strictly_under.above[*name].len());
+        for (name, parents) in names {
+            let deepest = parents.iter().map(|parent| self.depth(parent)).max().unwrap_or(0);
             self.depths.insert(name.clone(), deepest + 1);
         }
     }

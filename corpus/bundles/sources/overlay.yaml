@@ -1,0 +1,2 @@
+mail:
+  terms: !append [prognosis]

@@ -1,0 +1,78 @@
+//! The engine against the reference evaluator.
+
+use ddic_engine::{Decision, Reason, Request};
+use meld_evidence::differential::{Failure, Tally, compare, compare_plan, load, run};
+use meld_evidence::{Generator, Options, Reference, RuleText, shrink};
+
+/// `cargo run -p meld-evidence -- --seed 0 --requests 40` meets the same cases, and shrinks a failure.
+#[test]
+fn the_evaluators_agree_and_every_reason_is_reached() -> Result<(), Failure> {
+    let tally = run(0, 150, 40, 1)?;
+    println!("{tally}");
+    for reason in Reason::ALL {
+        assert!(tally.verdicts.keys().any(|(reached, _)| reached == reason), "`{reason}` is never reached");
+    }
+    assert!(tally.by_names > 100);
+    Ok(())
+}
+
+#[test]
+fn the_evaluators_agree_where_the_index_is_deep() -> Result<(), Failure> {
+    let mut tally = Tally::default();
+    for (seed, norms, roles) in [(1, 150, 100), (2, 150, 8), (3, 300, 300)] {
+        let options = Options { norms, roles, layers: 1, axioms: false, ..Options::from_seed(seed) };
+        tally.compare(Generator::with_options(seed, options), 24)?;
+    }
+    Ok(())
+}
+
+#[test]
+fn the_evaluators_agree_on_plans() {
+    let mut decisions = Vec::new();
+    for seed in 0..60 {
+        let mut generator =
+            Generator::with_options(seed, Options { norms: 1, roles: 1, ..Options::from_seed(seed) });
+        let mut rules = generator.rules();
+        // Most steps pass, so that the constraints decide.
+        rules.files_mut().for_each(|file| file.forms.push("(permittedToDo-WRT Law * *)".into()));
+        let (bundle, reference) = load(&rules).unwrap();
+        for _ in 0..20 {
+            let decision = compare_plan(&bundle, &reference, &generator.plan());
+            decisions.push(decision.unwrap_or_else(|difference| panic!("{rules}{difference}")));
+        }
+    }
+    for decision in [None, Some(Decision::Permitted), Some(Decision::Forbidden), Some(Decision::Undecidable)]
+    {
+        assert!(
+            decisions.iter().filter(|&&reached| reached == decision).count() > 10,
+            "{decision:?} is rare"
+        );
+    }
+}
+
+/// The engine gets other ranks than the reference, as if it had read them backwards.
+#[test]
+fn a_wrong_engine_is_caught_and_the_case_is_shrunk() {
+    let forms = [
+        "(genls nurse staff)",
+        "(codePrevalence Law House)",
+        "(permittedToDo-WRT Law nurse read :because \"Care.\")",
+        "(forbiddenToDo-WRT House nurse write)",
+        "(forbiddenToDo-WRT House nurse read)",
+    ];
+    let disagree = |rules: &RuleText, request: &Request<'_>| {
+        let mut misread = rules.clone();
+        misread
+            .files_mut()
+            .flat_map(|file| &mut file.forms)
+            .for_each(|form| *form = form.replace("Law House", "House Law"));
+        let evaluators = misread.compile().ok().zip(Reference::read(rules).ok());
+        evaluators.is_some_and(|(bundle, reference)| compare(&bundle, &reference, request).is_err())
+    };
+    let (rules, request) =
+        (RuleText::from_forms(forms.map(String::from).into()), Request::new("nurse", "read").arg(1));
+    assert!(disagree(&rules, &request));
+    let (rules, request) = shrink(rules, &request, disagree);
+    assert_eq!(rules.layers[0].files[0].forms, [forms[1], "(permittedToDo-WRT Law nurse read)", forms[4]]);
+    assert!(request.arguments().is_empty());
+}
