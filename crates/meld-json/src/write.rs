@@ -1,8 +1,8 @@
 //! The JSON form of the engine's types.
 
 use ddic_engine::{
-    Bundle, Doubt, Entry, Explanation, Norm, Number, Plan, PlanError, PlanVerdict, Request, Value, Verdict,
-    Violation,
+    Bundle, Check, Doubt, Entry, Explanation, Norm, Number, Plan, PlanError, PlanVerdict, Request, Value,
+    Verdict, Violation,
 };
 use serde::ser::{self, Serialize, SerializeMap, Serializer};
 use serde_json::value::RawValue;
@@ -10,7 +10,7 @@ use serde_json::value::RawValue;
 use crate::Error;
 
 /// Makes a reference [`Serialize`]: to a [`Value`], a slice of [`Entry`], a [`Number`], a [`Request`], a
-/// [`Norm`], a [`Verdict`], an [`Explanation`], or an [`Error`], which is written as the verdict
+/// [`Norm`], a [`Check`], a [`Verdict`], an [`Explanation`], or an [`Error`], which is written as the verdict
 /// `invalid_request`. Verdicts are maps, so `#[serde(flatten)]` can add fields to them.
 ///
 /// Write it with [`write_line`](crate::write_line) or [`to_string`](crate::to_string). Going through a
@@ -97,6 +97,21 @@ impl Serialize for Json<&Norm<'_>> {
     }
 }
 
+impl Serialize for Json<&Check<'_>> {
+    fn serialize<S: Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
+        let check = self.0;
+        let mut map = output.serialize_map(None)?;
+        map.serialize_entry("file", check.file())?;
+        map.serialize_entry("line", &check.line())?;
+        map.serialize_entry("layer", &check.layer())?;
+        map.serialize_entry("check", check.kind().as_str())?;
+        if let Some(because) = check.because() {
+            map.serialize_entry("because", because)?;
+        }
+        map.end()
+    }
+}
+
 impl Serialize for Json<&Doubt<'_>> {
     fn serialize<S: Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
         let mut map = output.serialize_map(None)?;
@@ -139,6 +154,9 @@ impl Serialize for Json<&Explanation<'_>> {
         }
         if !explanation.doubts.is_empty() {
             map.serialize_entry("doubts", &Each(explanation.doubts.iter().map(Json)))?;
+        }
+        if !explanation.checks.is_empty() {
+            map.serialize_entry("checks", &Each(explanation.checks.iter().map(Json)))?;
         }
         map.end()
     }

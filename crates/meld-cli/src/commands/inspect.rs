@@ -1,7 +1,7 @@
 //! `meldc inspect`.
 
 use clap::Args;
-use ddic_engine::{Bundle, Norm, printable};
+use ddic_engine::{Bundle, Check, Norm, printable};
 use meld_json::Json;
 use serde::Serialize;
 
@@ -36,6 +36,7 @@ struct Contents<'a> {
     layers: Vec<&'a str>,
     files: Vec<&'a str>,
     norms: Vec<ListedNorm<'a>>,
+    checks: Vec<ListedCheck<'a>>,
     constraints: Vec<ListedConstraint<'a>>,
 }
 
@@ -46,6 +47,7 @@ struct Counts {
     files: usize,
     names: usize,
     norms: usize,
+    checks: usize,
     constraints: usize,
 }
 
@@ -54,6 +56,13 @@ struct ListedNorm<'a> {
     #[serde(flatten)]
     norm: Json<&'a Norm<'a>>,
     layer: Option<&'a str>,
+    source: String,
+}
+
+#[derive(Serialize)]
+struct ListedCheck<'a> {
+    #[serde(flatten)]
+    check: Json<&'a Check<'a>>,
     source: String,
 }
 
@@ -72,8 +81,8 @@ impl Inspect {
             (true, true) => "unchecked",
             (true, false) => "trusted",
         };
-        let norms = bundle.norms();
-        let contents = Contents::of(&bundle, &norms, signature);
+        let (norms, checks) = (bundle.norms(), bundle.checks());
+        let contents = Contents::of(&bundle, &norms, &checks, signature);
         match self.output.format {
             Format::Text => print(&contents.describe())?,
             Format::Json => print_json([contents])?,
@@ -83,7 +92,12 @@ impl Inspect {
 }
 
 impl<'a> Contents<'a> {
-    fn of(bundle: &'a Bundle, norms: &'a [Norm<'a>], signature: &'static str) -> Contents<'a> {
+    fn of(
+        bundle: &'a Bundle,
+        norms: &'a [Norm<'a>],
+        checks: &'a [Check<'a>],
+        signature: &'static str,
+    ) -> Contents<'a> {
         Contents {
             version: bundle.format_version(),
             digest: bundle.digest(),
@@ -94,6 +108,7 @@ impl<'a> Contents<'a> {
                 files: bundle.files().len(),
                 names: bundle.name_count(),
                 norms: norms.len(),
+                checks: checks.len(),
                 constraints: bundle.plan_constraints().len(),
             },
             layers: bundle.layers().filter(|name| !name.is_empty()).collect(),
@@ -102,6 +117,10 @@ impl<'a> Contents<'a> {
                 .iter()
                 .map(|norm| ListedNorm { norm: Json(norm), layer: norm.layer(), source: norm.to_string() })
                 .collect(),
+            checks: checks
+                .iter()
+                .map(|check| ListedCheck { check: Json(check), source: check.to_string() })
+                .collect(),
             constraints: bundle
                 .plan_constraints()
                 .map(|found| ListedConstraint { file: found.file, line: found.line, source: found.source })
@@ -109,14 +128,15 @@ impl<'a> Contents<'a> {
         }
     }
 
-    /// The norms and constraints as MELD, with all else in comments.
+    /// The norms, checks and constraints as MELD, with all else in comments.
     fn describe(&self) -> String {
-        let Counts { bytes, layers, files, names, norms, constraints } = self.counts;
+        let Counts { bytes, layers, files, names, norms, checks, constraints } = self.counts;
         let counts = [
             (layers, "layer"),
             (files, "file"),
             (names, "name"),
             (norms, "norm"),
+            (checks, "check"),
             (constraints, "plan constraint"),
         ];
         let mut text = String::new();
@@ -134,8 +154,11 @@ impl<'a> Contents<'a> {
                 add(&format!("{source}  ; {}:{}", norm.file(), norm.line()));
             }
         }
-        if !self.constraints.is_empty() {
+        if checks + constraints > 0 {
             add("");
+        }
+        for ListedCheck { check: Json(check), source } in &self.checks {
+            add(&format!("{source}  ; {}:{}", check.file(), check.line()));
         }
         for ListedConstraint { file, line, source } in &self.constraints {
             add(&format!("{source}  ; {file}:{line}"));
