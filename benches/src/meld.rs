@@ -49,8 +49,9 @@ impl Meld {
         let bundle = compile_text(&workload.meld())?;
         // Names borrow their texts. A run keeps its requests to the end anyway.
         let queries: &[Query] = workload.queries(requests).leak();
-        let resolve =
-            |query: &'static Query| [&query.agent, &query.action, &query.argument].map(|text| bundle.name(text));
+        let resolve = |query: &'static Query| {
+            [&query.agent, &query.action, &query.argument].map(|text| bundle.name(text))
+        };
         let names = queries.iter().map(resolve).collect();
         let meld = Meld { bundle, queries, names };
         for (query, names) in meld.queries.iter().zip(&meld.names) {
@@ -64,14 +65,14 @@ impl Meld {
     /// Builds every request from its strings and decides it.
     pub fn pass_from_strings(&self) {
         for query in self.queries {
-            black_box(self.decide_strings(black_box(query)));
+            let _ = black_box(self.decide_strings(black_box(query)));
         }
     }
 
     /// Decides every request from its resolved names.
     pub fn pass_from_names(&self) {
         for names in &self.names {
-            black_box(self.decide_names(black_box(names)));
+            let _ = black_box(self.decide_names(black_box(names)));
         }
     }
 

@@ -138,7 +138,7 @@ impl Prepared {
     /// Builds every request and decides it.
     pub fn pass(&self) {
         for case in &self.cases {
-            black_box(black_box(case).decide(&self.bundle));
+            let _ = black_box(black_box(case).decide(&self.bundle));
         }
     }
 }

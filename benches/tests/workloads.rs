@@ -1,5 +1,6 @@
 //! The benchmarks measure what they say that they do.
 
+use ddic_engine::Request;
 use meld_benches::{Answer, Contender, Meld, Query, REQUESTS, SCENARIOS, Workload, count_different};
 
 #[test]
@@ -46,7 +47,7 @@ fn meld_gives_the_generators_answers_and_settles_conflicts_in_several_ways() {
     }
     let meld = Meld::new(&Workload::new(300), 1_000).unwrap();
     let reason = |query: &Query| {
-        let request = ddic_engine::Request::new(query.agent.as_str(), query.action.as_str());
+        let request = Request::new(query.agent.as_str(), query.action.as_str());
         meld.bundle.decide(&request.arg(query.argument.as_str())).reason().as_str()
     };
     let reasons: std::collections::BTreeSet<&str> = meld.queries.iter().map(reason).collect();
@@ -72,6 +73,18 @@ fn an_engine_that_answers_wrongly_is_caught() {
         }
     }
     assert!(IgnoresBans.check(&Workload::new(3).queries(4)).is_err());
+}
+
+#[test]
+fn a_request_frees_all_that_it_owns() {
+    let counts = allocation_counter::measure(|| {
+        let owned =
+            Request::new("ada", "read").arg("a".to_owned()).role("b".to_owned()).context("c", vec![1]);
+        let spilled = (0..9).fold(Request::new("ada", "read"), |request, _| request.role("r").named("n", 1));
+        drop((owned.clone(), spilled.clone().into_owned(), owned, spilled));
+    });
+    assert!(counts.count_total > 0);
+    assert_eq!(counts.count_current, 0);
 }
 
 #[test]

@@ -5,9 +5,10 @@ use std::fmt;
 use crate::decide::Automata;
 use crate::format::catalog::{Catalog, Layout};
 use crate::format::codec::Reader;
-use crate::format::records::{NormRecord, SlotOfName};
+use crate::format::records::{NameRecord, NormRecord};
 use crate::format::validate::validate;
 use crate::format::{Image, Section, VERSION};
+use crate::matrix::Matrix;
 use crate::{Entry, Norm, Value, normalize};
 
 /// Compiled rules, checked and ready to decide. Share one between threads.
@@ -16,6 +17,9 @@ pub struct Bundle {
     pub(crate) layout: Layout,
     pub(crate) catalog: Catalog,
     pub(crate) automata: Automata,
+    pub(crate) matrix: Matrix,
+    /// Whether decisions can take the short way.
+    pub(crate) is_plain: bool,
     /// The digest's low half, by which a [`crate::Name`] knows the bundle that resolved it.
     pub(crate) identity: u64,
 }
@@ -47,8 +51,11 @@ impl Bundle {
     pub(crate) fn from_image(image: Image) -> Result<Bundle, BundleError> {
         let (layout, catalog): (Layout, Catalog) = Reader::whole(image.section(Section::Catalog))?;
         validate(&image, &layout, &catalog)?;
+        let matrix = Matrix::new(&image, layout.kind_count);
         Ok(Bundle {
             automata: Automata::new(&catalog),
+            is_plain: catalog.layers.len() == 1 && catalog.checks.is_empty() && matrix.has_rows(),
+            matrix,
             identity: image.digest() as u64,
             image,
             layout,
@@ -88,7 +95,7 @@ impl Bundle {
 
     /// How many distinct roles, actions and values the rules name.
     pub fn name_count(&self) -> usize {
-        self.image.count::<SlotOfName>() as usize
+        self.image.count::<NameRecord>() as usize
     }
 
     /// Every norm, in the order of files and lines.

@@ -19,6 +19,8 @@ mod check;
 mod decide;
 mod explain;
 mod format;
+mod items;
+mod matrix;
 mod names;
 mod norm;
 mod number;

@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use crate::decide::{Matches, Scene, Side, Truth};
 use crate::format::condition::{Operand, Test};
+use crate::format::records::Pattern;
 use crate::{Bundle, Norm, Reason, Request};
 
 impl Bundle {
@@ -66,18 +67,28 @@ impl Norm<'_> {
         (truth != Truth::Doubt).then_some(truth == Truth::Yes)
     }
 
-    /// Why this norm wins where both it and `other` apply, under their layer's own vocabulary.
-    /// `None` if it loses or ties, or if the two are not opposing norms of one layer.
+    /// Why this norm wins where both it and `other` apply, under their layer's vocabulary and all later ones.
+    /// `None` if it loses or ties under any, or if the two are not opposing norms of one layer.
     #[doc(hidden)]
     pub fn beats(&self, other: &Norm<'_>) -> Option<Reason> {
         match (self.opposes(other), self.is_axiom(), other.is_axiom()) {
             (false, ..) | (_, _, true) => None,
             (_, true, _) => Some(Reason::MoralAxiom),
-            _ => {
-                let (winner, reason) = self.duel(other, self.vocabularies().start)?;
+            _ => self.vocabularies().rev().try_fold(Reason::Prevalence, |_, vocabulary| {
+                let (winner, reason) = self.duel(other, vocabulary)?;
                 (winner == Side::of(self.modality())).then_some(reason)
-            }
+            }),
         }
+    }
+
+    /// Whether this norm applies wherever `other` does, in any layer.
+    #[doc(hidden)]
+    pub fn covers(&self, other: &Norm<'_>) -> bool {
+        let vocabulary = self.vocabularies().start.max(other.vocabularies().start);
+        let [own, narrower] = [self, other].map(|norm| Pattern::from_word(norm.details().situation));
+        self.bundle.identity == other.bundle.identity
+            && self.bundle.is_inside(&other.record, &self.record, vocabulary)
+            && self.bundle.is_pattern_under(narrower, own, vocabulary)
     }
 
     /// Whether the two oppose each other and neither wins, under their layer's vocabulary or a later one.

@@ -3,8 +3,7 @@
 use std::borrow::Cow;
 use std::fmt;
 
-use smallvec::SmallVec;
-
+use crate::items::Items;
 use crate::value::owned_entry;
 use crate::{Entry, Quoted, Value};
 
@@ -17,10 +16,10 @@ use crate::{Entry, Quoted, Value};
 pub struct Request<'a> {
     agent: Cow<'a, str>,
     action: Cow<'a, str>,
-    roles: SmallVec<[Cow<'a, str>; 2]>,
-    arguments: SmallVec<[Value<'a>; 4]>,
-    named: SmallVec<[Entry<'a>; 4]>,
-    context: SmallVec<[Entry<'a>; 2]>,
+    roles: Items<Cow<'a, str>, 2>,
+    arguments: Items<Value<'a>, 4>,
+    named: Items<Entry<'a>, 4>,
+    context: Items<Entry<'a>, 2>,
 }
 
 impl<'a> Request<'a> {
@@ -30,38 +29,40 @@ impl<'a> Request<'a> {
         Request {
             agent: agent.into(),
             action: action.into(),
-            roles: SmallVec::new(),
-            arguments: SmallVec::new(),
-            named: SmallVec::new(),
-            context: SmallVec::new(),
+            roles: Items::new(),
+            arguments: Items::new(),
+            named: Items::new(),
+            context: Items::new(),
         }
     }
 
     /// Adds the next argument.
     #[inline]
     pub fn arg(mut self, value: impl Into<Value<'a>>) -> Request<'a> {
-        self.arguments.push(value.into());
+        let value = value.into();
+        self.arguments.push(value.only_borrows(), value);
         self
     }
 
     /// Adds an argument by its parameter's name. A name given twice is in doubt.
     #[inline]
     pub fn named(mut self, name: impl Into<Cow<'a, str>>, value: impl Into<Value<'a>>) -> Request<'a> {
-        self.named.push((name.into(), value.into()));
+        push_entry(&mut self.named, (name.into(), value.into()));
         self
     }
 
     /// Adds a role that the agent has for this request.
     #[inline]
     pub fn role(mut self, role: impl Into<Cow<'a, str>>) -> Request<'a> {
-        self.roles.push(role.into());
+        let role = role.into();
+        self.roles.push(matches!(role, Cow::Borrowed(_)), role);
         self
     }
 
     /// Adds a fact about the circumstances. A key given twice is in doubt.
     #[inline]
     pub fn context(mut self, key: impl Into<Cow<'a, str>>, value: impl Into<Value<'a>>) -> Request<'a> {
-        self.context.push((key.into(), value.into()));
+        push_entry(&mut self.context, (key.into(), value.into()));
         self
     }
 
@@ -106,12 +107,17 @@ impl<'a> Request<'a> {
         Request {
             agent: self.agent.into_owned().into(),
             action: self.action.into_owned().into(),
-            roles: self.roles.into_iter().map(|role| role.into_owned().into()).collect(),
-            arguments: self.arguments.into_iter().map(Value::into_owned).collect(),
-            named: self.named.into_iter().map(owned_entry).collect(),
-            context: self.context.into_iter().map(owned_entry).collect(),
+            roles: self.roles.map(|role| role.into_owned().into()),
+            arguments: self.arguments.map(Value::into_owned),
+            named: self.named.map(owned_entry),
+            context: self.context.map(owned_entry),
         }
     }
+}
+
+#[inline]
+fn push_entry<'a, const N: usize>(entries: &mut Items<Entry<'a>, N>, entry: Entry<'a>) {
+    entries.push(matches!(entry.0, Cow::Borrowed(_)) && entry.1.only_borrows(), entry);
 }
 
 /// Writes the request as an `expect` form does: `ada (read chart) :roles (nurse)`.

@@ -26,6 +26,7 @@ pub enum Value<'a> {
 
 impl<'a> Value<'a> {
     /// The text, if it is one.
+    #[inline]
     pub fn as_text(&self) -> Option<&str> {
         match self {
             Value::Text(text) => Some(text),
@@ -58,6 +59,11 @@ impl<'a> Value<'a> {
             Value::List(_) => "a list",
             Value::Map(_) => "a map",
         }
+    }
+
+    #[inline]
+    pub(crate) fn only_borrows(&self) -> bool {
+        matches!(self, Value::Null | Value::Number(_) | Value::Text(Cow::Borrowed(_)))
     }
 
     /// A copy that borrows nothing.

@@ -28,6 +28,18 @@ pub(crate) struct Contender {
     rank: u32,
 }
 
+impl Contender {
+    #[inline]
+    pub(super) fn side(&self) -> Side {
+        Side::of(self.norm.modality())
+    }
+
+    #[inline]
+    pub(super) fn obliges(&self) -> bool {
+        self.norm.modality() == Modality::Obligatory
+    }
+}
+
 impl Bundle {
     #[inline]
     pub(crate) fn contender(&self, index: u32, vocabulary: u32) -> Contender {
@@ -106,7 +118,7 @@ impl Bundle {
     }
 
     /// Whether `inner` asks all that `outer` asks of agent, action, arguments and conditions.
-    fn is_inside(&self, inner: &NormRecord, outer: &NormRecord, vocabulary: u32) -> bool {
+    pub(crate) fn is_inside(&self, inner: &NormRecord, outer: &NormRecord, vocabulary: u32) -> bool {
         let is_under = |inner: u32, outer: u32| {
             self.is_pattern_under(Pattern::from_word(inner), Pattern::from_word(outer), vocabulary)
         };
@@ -127,7 +139,7 @@ impl Bundle {
         conjuncts(outer).all(|wanted| own.any(|conjunct| conjunct == wanted))
     }
 
-    fn is_pattern_under(&self, inner: Pattern, outer: Pattern, vocabulary: u32) -> bool {
+    pub(crate) fn is_pattern_under(&self, inner: Pattern, outer: Pattern, vocabulary: u32) -> bool {
         match (inner, outer) {
             _ if inner == outer => true,
             (_, Pattern::Any) => true,

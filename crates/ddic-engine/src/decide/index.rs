@@ -8,12 +8,41 @@ use smallvec::SmallVec;
 use super::{Given, Match, Matches, Scene, Truth};
 use crate::format::Section;
 use crate::format::hashing::{hash_edge, loose_key};
-use crate::format::records::{Edge, Keys, NONE, Node, NodeKind, NormRecord, Selector, Subject, Target};
+use crate::format::records::{
+    Edge, Keys, NONE, Node, NodeKind, NormRecord, Profile, Selector, Subject, Target,
+};
 use crate::names::Term;
-use crate::{Value, has_dot_segment, normalize};
+use crate::{Bundle, Value, has_dot_segment, normalize};
 
 /// The targets that are still to be visited.
 type Pending = SmallVec<[u32; 32]>;
+
+impl Bundle {
+    /// Where a node's edge with this key leads. Without such an edge it is 0, the target with no norms.
+    #[inline(always)]
+    pub(super) fn edge(&self, node: u32, key: u32) -> u32 {
+        let edge = self.image.probe::<Edge>(Section::EdgePilots, hash_edge(node, key, self.layout.edge_seed));
+        edge.filter(|edge| (edge.node == node) & (edge.key == key)).map_or(0, |edge| edge.target)
+    }
+
+    /// Visits the kinds that a profile is under, or at least those for which a node has an edge.
+    #[inline(always)]
+    pub(super) fn for_each_kind_of(&self, node: &Node, profile: u32, mut visit: impl FnMut(u32)) {
+        if node.kinds_length == 0 {
+            return;
+        }
+        // Either list finds the same edges. The shorter one finds them sooner.
+        let row: Profile = self.image.get(profile);
+        if row.kind_count <= node.kinds_length {
+            return self.for_each_kind(&row, visit);
+        }
+        for NodeKind { name } in self.image.run(node.kinds_start, node.kinds_length) {
+            if self.has_kind(profile, name) {
+                visit(name);
+            }
+        }
+    }
+}
 
 impl Scene<'_> {
     /// Collects the norms below a root that apply or are in doubt. Gives `false` if the index is not a tree.
@@ -80,10 +109,9 @@ impl Scene<'_> {
 
     #[inline(always)]
     fn follow(&self, id: u32, key: u32, pending: &mut Pending) {
-        let edge: Edge =
-            self.bundle.image.probe(Section::EdgePilots, hash_edge(id, key, self.bundle.layout.edge_seed));
-        if (edge.node == id) & (edge.key == key) {
-            pending.push(edge.target);
+        let target = self.bundle.edge(id, key);
+        if target != 0 {
+            pending.push(target);
         }
     }
 
@@ -93,20 +121,8 @@ impl Scene<'_> {
         if (self.bundle.layout.kind_count..NONE).contains(&term.name) {
             self.follow(id, term.name, pending);
         }
-        if node.kinds_length == 0 {
-            return;
-        }
-        // Either list finds the same edges. The shorter one finds them sooner.
-        let profile = self.profile(term);
-        if profile.kind_count <= node.kinds_length {
-            self.bundle.for_each_kind(&profile, |kind| self.follow(id, kind, pending));
-        } else {
-            for NodeKind { name } in self.bundle.image.run(node.kinds_start, node.kinds_length) {
-                if self.bundle.row_has(profile.row_start, profile.row_length, name) {
-                    self.follow(id, name, pending);
-                }
-            }
-        }
+        self.bundle
+            .for_each_kind_of(node, term.profile + self.vocabulary, |kind| self.follow(id, kind, pending));
     }
 
     #[inline(never)]

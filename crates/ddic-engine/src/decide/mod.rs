@@ -6,8 +6,10 @@ mod duel;
 mod fault;
 mod index;
 mod matching;
+mod plain;
 mod scene;
 mod settle;
+mod voices;
 
 pub(crate) use automata::Automata;
 #[cfg(feature = "write")]
@@ -18,6 +20,7 @@ pub(crate) use fault::Fault;
 pub(crate) use matching::{SITUATION_KEY, Truth};
 pub(crate) use scene::{Given, Scene};
 pub(crate) use settle::{Match, Matches};
+use voices::Voices;
 
 use crate::{Bundle, Name, Reason, Request, Verdict};
 
@@ -31,21 +34,29 @@ pub(crate) struct Run {
 impl Bundle {
     /// Decides a request. An ordinary decision takes no heap memory.
     pub fn decide(&self, request: &Request<'_>) -> Verdict {
-        match Scene::of_request(self, request) {
-            Some(mut scene) => scene.decide(),
-            None => Verdict::INVALID_REQUEST,
-        }
+        self.decide_plain(request).unwrap_or_else(|| self.decide_in_full(request))
     }
 
     /// Decides a request whose texts were looked up beforehand with [`Bundle::name`].
     /// It has no extra roles and no context.
     pub fn decide_names(&self, agent: Name<'_>, action: Name<'_>, arguments: &[Name<'_>]) -> Verdict {
-        Scene::of_names(self, &agent, &action, arguments).decide()
+        self.decide_plain_names(&agent, &action, arguments)
+            .unwrap_or_else(|| self.decide_names_in_full(&agent, &action, arguments))
     }
 
     /// Decides several ways to one end, so that an agent can pick a permitted one before it acts.
     pub fn decide_candidates(&self, candidates: &[Request<'_>]) -> Vec<Verdict> {
         candidates.iter().map(|candidate| self.decide(candidate)).collect()
+    }
+
+    #[inline(never)]
+    fn decide_in_full(&self, request: &Request<'_>) -> Verdict {
+        Scene::of_request(self, request).map_or(Verdict::INVALID_REQUEST, |mut scene| scene.decide())
+    }
+
+    #[inline(never)]
+    fn decide_names_in_full(&self, agent: &Name<'_>, action: &Name<'_>, arguments: &[Name<'_>]) -> Verdict {
+        Scene::of_names(self, agent, action, arguments).decide()
     }
 }
 

@@ -6,7 +6,6 @@ use smallvec::SmallVec;
 
 use super::fault::{Fault, Place, Problem};
 use crate::format::catalog::Signature;
-use crate::format::records::Profile;
 use crate::names::Term;
 use crate::text::is_spelling_of;
 use crate::{Bundle, Entry, Name, Request, Value};
@@ -114,8 +113,7 @@ impl<'a> Scene<'a> {
     #[inline]
     pub(crate) fn adopt(&mut self, vocabulary: u32) {
         self.vocabulary = vocabulary;
-        let signature = self.profile(self.action).signature as usize;
-        self.signature = self.bundle.catalog.signatures.get(signature).unwrap_or(&NO_SIGNATURE);
+        self.signature = self.bundle.signature(self.action.profile + vocabulary).unwrap_or(&NO_SIGNATURE);
         let given = match self.arguments {
             Arguments::Positional(values) => values.len(),
             Arguments::Names(names) => names.len(),
@@ -128,11 +126,6 @@ impl<'a> Scene<'a> {
                 *slot = argument;
             }
         }
-    }
-
-    #[inline]
-    pub(crate) fn profile(&self, term: Term<'_>) -> Profile {
-        self.bundle.image.get(term.profile + self.vocabulary)
     }
 
     #[inline]

@@ -1,10 +1,10 @@
-//! From the norms that apply to one run's verdict: doubt, axioms, and the result of the duels.
+//! From the norms that apply to one run's verdict: doubt, and the result of the duels.
 
 use smallvec::SmallVec;
 
-use super::{Contender, Scene, Side, Truth};
+use super::{Contender, Scene, Side, Truth, Voices};
 use crate::format::records::{NONE, NormRecord};
-use crate::{Modality, Reason, Verdict};
+use crate::{Bundle, Modality, Reason, Verdict};
 
 /// A norm that applies or is in doubt.
 #[derive(Clone, Copy, Debug)]
@@ -13,6 +13,7 @@ pub(crate) struct Match {
     pub(crate) modality: Modality,
     pub(crate) is_axiom: bool,
     pub(crate) in_doubt: bool,
+    sort: u8,
 }
 
 pub(crate) type Matches = SmallVec<[Match; 32]>;
@@ -20,11 +21,17 @@ pub(crate) type Matches = SmallVec<[Match; 32]>;
 impl Match {
     /// Stands for whatever a broken index hides.
     pub(super) const UNKNOWN: Match =
-        Match { index: NONE, modality: Modality::Forbidden, is_axiom: false, in_doubt: true };
+        Match { index: NONE, modality: Modality::Forbidden, is_axiom: false, in_doubt: true, sort: 0 };
 
     #[inline]
     pub(super) fn new(index: u32, norm: &NormRecord, truth: Truth) -> Match {
-        Match { index, modality: norm.modality(), is_axiom: norm.is_axiom(), in_doubt: truth == Truth::Doubt }
+        Match {
+            index,
+            modality: norm.modality(),
+            is_axiom: norm.is_axiom(),
+            in_doubt: truth == Truth::Doubt,
+            sort: norm.sort(),
+        }
     }
 
     #[inline]
@@ -36,34 +43,6 @@ impl Match {
     #[inline]
     pub(crate) fn counts(&self, favoured: Side) -> bool {
         !self.in_doubt || self.side() == favoured
-    }
-}
-
-/// Which modalities occur among some norms.
-#[derive(Clone, Copy, Default)]
-struct Voices(u8);
-
-impl Voices {
-    #[inline]
-    fn add(&mut self, modality: Modality, counts: bool) {
-        self.0 |= u8::from(counts) << modality as u8;
-    }
-
-    #[inline]
-    fn has(self, modality: Modality) -> bool {
-        self.0 >> modality as u8 & 1 != 0
-    }
-
-    /// The verdict if the norms agree, `Err` if they do not, and `None` if there are none.
-    #[inline]
-    fn verdict(self, reason: Reason) -> Option<Result<Verdict, ()>> {
-        let obliges = self.has(Modality::Obligatory);
-        match (self.has(Modality::Permitted) || obliges, self.has(Modality::Forbidden)) {
-            (false, false) => None,
-            (true, false) => Some(Ok(Verdict::permitted(reason, obliges))),
-            (false, true) => Some(Ok(Verdict::forbidden(reason))),
-            (true, true) => Some(Err(())),
-        }
     }
 }
 
@@ -81,34 +60,59 @@ impl Scene<'_> {
 
     #[inline]
     fn settle_favouring(&self, favoured: Side, matches: &[Match]) -> Verdict {
-        let (mut axioms, mut all) = (Voices::default(), Voices::default());
-        for found in matches {
-            let counts = found.counts(favoured);
-            axioms.add(found.modality, counts && found.is_axiom);
-            all.add(found.modality, counts);
-        }
-        if let Some(agreed) = axioms.verdict(Reason::MoralAxiom) {
-            return agreed.unwrap_or(Verdict::undecidable(Reason::ContradictoryAxioms));
-        }
-        match all.verdict(Reason::Uncontested) {
-            Some(agreed) => agreed.unwrap_or_else(|()| self.contest(favoured, matches)),
-            None if self.signature.declared_by.is_some() => Verdict::forbidden(Reason::ClosedWorld),
-            None => Verdict::undecidable(Reason::NoApplicableNorm),
-        }
+        let mut voices = Voices::none(self.signature.declared_by.is_some());
+        matches.iter().for_each(|found| voices.add(found.sort, found.counts(favoured)));
+        voices.verdict().unwrap_or_else(|| self.contest(favoured, matches))
     }
 
-    /// Settles defeasible norms of which there are some on each side.
     #[inline(never)]
     fn contest(&self, favoured: Side, matches: &[Match]) -> Verdict {
+        let counted = matches.iter().filter(|found| found.counts(favoured));
+        let norms: SmallVec<[u32; 32]> = counted.map(|found| found.index).collect();
+        self.bundle.contest(&norms, self.vocabulary)
+    }
+}
+
+impl Bundle {
+    /// Settles defeasible norms of which there are some on each side.
+    #[inline(never)]
+    pub(super) fn contest(&self, norms: &[u32], vocabulary: u32) -> Verdict {
+        let contest = Contest { bundle: self, vocabulary };
+        match *norms {
+            [one, other] => {
+                contest.between(self.contender(one, vocabulary), self.contender(other, vocabulary))
+            }
+            _ => contest.among(norms),
+        }
+        .unwrap_or(Verdict::undecidable(Reason::UnresolvedConflict))
+    }
+}
+
+struct Contest<'a> {
+    bundle: &'a Bundle,
+    vocabulary: u32,
+}
+
+impl Contest<'_> {
+    /// With one norm on each side, their duel is the verdict.
+    #[inline(always)]
+    fn between(&self, one: Contender, other: Contender) -> Option<Verdict> {
+        let (allowance, ban) = if one.side() == Side::Allowance { (&one, &other) } else { (&other, &one) };
+        Some(match self.bundle.duel(allowance, ban, self.vocabulary)? {
+            (Side::Allowance, reason) => Verdict::permitted(reason, allowance.obliges()),
+            (Side::Prohibition, reason) => Verdict::forbidden(reason),
+        })
+    }
+
+    #[inline(never)]
+    fn among(&self, norms: &[u32]) -> Option<Verdict> {
         let mut allowances: SmallVec<[Contender; 16]> = SmallVec::new();
         let mut bans: SmallVec<[Contender; 16]> = SmallVec::new();
-        for found in matches.iter().filter(|found| found.counts(favoured)) {
-            let side = if found.side() == Side::Allowance { &mut allowances } else { &mut bans };
-            side.push(self.bundle.contender(found.index, self.vocabulary));
+        for &index in norms {
+            let contender = self.bundle.contender(index, self.vocabulary);
+            if contender.side() == Side::Allowance { &mut allowances } else { &mut bans }.push(contender);
         }
-        self.permit(&allowances, &bans)
-            .or_else(|| self.forbid(&allowances, &bans))
-            .unwrap_or(Verdict::undecidable(Reason::UnresolvedConflict))
+        self.permit(&allowances, &bans).or_else(|| self.forbid(&allowances, &bans))
     }
 
     /// Why `side` wins a duel, if it does.
@@ -123,7 +127,7 @@ impl Scene<'_> {
         let mut best: Option<Reason> = None;
         let mut obligatory = false;
         for allowance in allowances {
-            let would_oblige = allowance.norm.modality() == Modality::Obligatory && !obligatory;
+            let would_oblige = allowance.obliges() && !obligatory;
             // Leaving once it can add nothing keeps many alike norms from costing every pair.
             let adds_something = |reason: &Reason| would_oblige || best.is_none_or(|best| *reason < best);
             let weakest = bans.iter().try_fold(Reason::Override, |weakest, ban| {

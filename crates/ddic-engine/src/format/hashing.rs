@@ -2,7 +2,7 @@
 //!
 //! A key's hash picks a bucket, and the bucket's 16-bit pilot steers its keys to free slots.
 
-use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::records::Record;
 use super::{Image, Section};
@@ -10,9 +10,38 @@ use super::{Image, Section};
 const SPREAD: u64 = 0x9e37_79b9_7f4a_7c15;
 const STIR: u64 = 0xd6e8_feb8_6659_fd93;
 
-#[inline]
-pub(crate) fn hash_name(text: &[u8], seed: u32) -> u64 {
-    xxh3_64_with_seed(text, seed.into())
+/// Texts of one length, up to this one, are equal if their prints are.
+pub(crate) const PRINT_BYTES: usize = 16;
+
+/// Four words that between them hold each of a text's last [`PRINT_BYTES`] bytes.
+///
+/// The words overlap as far as they must, so that most lengths take no branch of their own.
+#[inline(always)]
+pub(crate) fn print_of(text: &[u8]) -> [u32; 4] {
+    let tail = text.get(text.len().saturating_sub(PRINT_BYTES)..).unwrap_or_default();
+    let word = |start: usize| {
+        tail.get(start..start + 4).and_then(<[u8]>::first_chunk).map_or(0, |bytes| u32::from_le_bytes(*bytes))
+    };
+    match tail.len().checked_sub(4) {
+        Some(last) => [word(0), word(last.min(4)), word(last.min(8)), word(last)],
+        None => [tail.iter().rev().fold(0, |word, &byte| word << 8 | u32::from(byte)), 0, 0, 0],
+    }
+}
+
+#[inline(always)]
+pub(crate) fn hash_name(text: &[u8], print: [u32; 4], seed: u32) -> u64 {
+    let fold = |low: u64, high: u64, state: u64| {
+        let product = u128::from(low ^ state ^ SPREAD) * u128::from(high ^ STIR);
+        (product >> 64) as u64 ^ product as u64
+    };
+    let mut state = (u64::from(seed) << 32 ^ text.len() as u64).wrapping_mul(STIR);
+    let mut rest = text;
+    while let Some((chunk, after @ [_, ..])) = rest.split_first_chunk::<PRINT_BYTES>() {
+        let chunk = u128::from_le_bytes(*chunk);
+        (state, rest) = (fold(chunk as u64, (chunk >> 64) as u64, state), after);
+    }
+    let [first, second, third, fourth] = print.map(u64::from);
+    fold(first | second << 32, third | fourth << 32, state)
 }
 
 /// No two edges have the same hash, as each step can be undone.
@@ -42,11 +71,11 @@ fn slot(hash: u64, pilot: u16, slots: usize) -> usize {
 impl Image {
     /// The only slot that can hold the key with this hash. The caller compares the key.
     #[inline(always)]
-    pub(crate) fn probe<R: Record>(&self, pilots: Section, hash: u64) -> R {
+    pub(crate) fn probe<R: Record>(&self, pilots: Section, hash: u64) -> Option<R> {
         let (start, length) = self.place(pilots);
         let offset = start + 2 * scale(hash, length / 2);
-        let pilot = self.bytes.get(offset..offset + 2).and_then(<[u8]>::first_chunk).copied();
-        self.get(slot(hash, u16::from_le_bytes(pilot.unwrap_or_default()), self.count::<R>() as usize) as u32)
+        let pilot = self.bytes.get(offset..offset + 2).and_then(<[u8]>::first_chunk)?;
+        self.try_get(slot(hash, u16::from_le_bytes(*pilot), self.count::<R>() as usize) as u32)
     }
 }
 

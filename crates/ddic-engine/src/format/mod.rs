@@ -34,7 +34,7 @@ pub(crate) enum Section {
     Text,
     NamePilots,
     NameSlots,
-    SlotOfName,
+    Names,
     Parents,
     Profiles,
     Blocks,
@@ -125,10 +125,15 @@ impl Image {
         (self.place(R::SECTION).1 / R::BYTES) as u32
     }
 
+    #[inline(always)]
+    pub(crate) fn try_get<R: Record>(&self, index: u32) -> Option<R> {
+        let start = self.place(R::SECTION).0 + index as usize * R::BYTES;
+        self.bytes.get(start..start + R::BYTES).map(R::read)
+    }
+
     #[inline]
     pub(crate) fn get<R: Record>(&self, index: u32) -> R {
-        let start = self.place(R::SECTION).0 + index as usize * R::BYTES;
-        self.bytes.get(start..start + R::BYTES).map(R::read).unwrap_or_default()
+        self.try_get(index).unwrap_or_default()
     }
 
     #[inline]

@@ -45,9 +45,10 @@ macro_rules! records {
 
 records! {
     /// A place in the names' perfect hash table. An empty one has the name [`NONE`].
-    pub(crate) NameSlot in NameSlots { text_start, text_length, name, profile, }
-    /// Where a name's slot is, by the name's number.
-    pub(crate) SlotOfName in SlotOfName { slot, }
+    /// `entry` is the target in the first layer's index that leads to all its norms for this name as an action.
+    pub(crate) NameSlot in NameSlots { print_0, print_1, print_2, print_3, length, name, profile, entry, }
+    /// A name, by its number.
+    pub(crate) NameRecord in Names { text_start, text_length, profile, }
     /// An edge of the hierarchy, kept for explanations. Sorted.
     pub(crate) Parent in Parents { child, parent, vocabulary, }
     /// What one vocabulary says of a name. Names that are alike share their profiles.
@@ -124,7 +125,12 @@ impl Pattern {
         }
     }
 
-    #[cfg(feature = "write")]
+    #[inline(always)]
+    pub(crate) fn is_name_or_any(word: u32) -> bool {
+        word & 6 == 0
+    }
+
+    #[inline(always)]
     pub(crate) fn to_word(self) -> u32 {
         let (tag, index) = match self {
             Pattern::Any => (0, 0),
@@ -139,6 +145,14 @@ impl Pattern {
 
 /// A norm's `traits`: its modality in bits 0 and 1, whether it is an axiom in bit 2, and its code above.
 impl NormRecord {
+    pub(crate) const SORT_MASK: u8 = 7;
+
+    /// Its modality and whether it is an axiom, as one number.
+    #[inline(always)]
+    pub(crate) fn sort(&self) -> u8 {
+        self.traits as u8 & NormRecord::SORT_MASK
+    }
+
     #[cfg(feature = "write")]
     pub(crate) fn traits(modality: Modality, is_axiom: bool, code: u32) -> u32 {
         let modality = match modality {
@@ -245,7 +259,7 @@ impl Selector {
         Selector { subject, keys }
     }
 
-    pub(crate) fn to_word(self) -> u32 {
+    pub(crate) const fn to_word(self) -> u32 {
         let (subject, argument, item) = match self.subject {
             Subject::Action => (0, 0, 0),
             Subject::Argument(argument) => (1, argument, 0),

@@ -3,8 +3,8 @@
 use super::catalog::{Catalog, Inner, Layout, MAX_LAYERS};
 use super::condition::{Operand, Test};
 use super::records::{
-    Block, Conjunct, Details, Edge, List, ListItem, NONE, NameSlot, Node, NodeKind, NormRecord, Override,
-    Parent, Pattern, Profile, Record, Selector, SlotOfName, Target,
+    Block, Conjunct, Details, Edge, List, ListItem, NONE, NameRecord, NameSlot, Node, NodeKind, NormRecord,
+    Override, Parent, Pattern, Profile, Record, Selector, Target,
 };
 use super::{Image, Section};
 use crate::BundleError;
@@ -37,7 +37,7 @@ pub(crate) fn validate(image: &Image, layout: &Layout, catalog: &Catalog) -> Che
     let text = std::str::from_utf8(image.section(Section::Text))
         .map_err(|_| BundleError::Damaged("its text is not UTF-8"))?;
     let (numbers, matchers) = (catalog.numbers.len() as u32, catalog.matchers.len() as u32);
-    let pattern_limits = [1, image.count::<SlotOfName>(), numbers, matchers, image.count::<List>(), 0, 0, 0];
+    let pattern_limits = [1, image.count::<NameRecord>(), numbers, matchers, image.count::<List>(), 0, 0, 0];
     let validator = Validator { image, layout, catalog, text, pattern_limits };
     validator.layers()?;
     validator.catalog()?;
@@ -67,7 +67,16 @@ impl Validator<'_> {
 
     #[inline]
     fn is_name_or_any(&self, word: u32) -> bool {
-        self.is_pattern(word) & (word & 7 <= 1)
+        self.is_pattern(word) & Pattern::is_name_or_any(word)
+    }
+
+    /// A node leads only to later nodes, so the index has no cycle.
+    #[inline]
+    fn is_target(&self, word: u32, first_node: u32) -> bool {
+        match Target::from_word(word) {
+            Target::Norms { start, length } => start + length <= self.image.count::<NormRecord>(),
+            Target::Node(node) => (first_node <= node) & (node < self.image.count::<Node>()),
+        }
     }
 
     fn is_hash_table<R: Record>(&self, pilots: Section) -> bool {
@@ -160,16 +169,18 @@ impl Validator<'_> {
     fn names(&self) -> Checked {
         const FAULT: &str = "its table of names is malformed";
         let image = self.image;
-        let (names, slots) = (image.count::<SlotOfName>(), image.count::<NameSlot>());
+        let names = image.count::<NameRecord>();
         let (profiles, vocabularies) = (image.count::<Profile>(), self.catalog.vocabulary_count());
         require(self.is_hash_table::<NameSlot>(Section::NamePilots), FAULT)?;
         require(self.layout.kind_count <= names && profiles >= vocabularies, FAULT)?;
         self.table(FAULT, |slot: NameSlot| {
-            self.is_text(slot.text_start, slot.text_length)
-                & ((slot.name < names) | (slot.name == NONE))
+            ((slot.name < names) | (slot.name == NONE))
                 & fits(slot.profile, vocabularies, profiles)
+                & self.is_target(slot.entry, 0)
         })?;
-        self.table(FAULT, |name: SlotOfName| name.slot < slots)?;
+        self.table(FAULT, |name: NameRecord| {
+            self.is_text(name.text_start, name.text_length) & fits(name.profile, vocabularies, profiles)
+        })?;
 
         const HIERARCHY: &str = "its hierarchy is malformed";
         self.table(HIERARCHY, |edge: Parent| {
@@ -242,25 +253,20 @@ impl Validator<'_> {
         const FAULT: &str = "its index is malformed";
         let image = self.image;
         let (nodes, norms) = (image.count::<Node>(), image.count::<NormRecord>());
-        // A node leads only to later nodes, so the index has no cycle.
-        let is_target = |word: u32, first_node: u32| match Target::from_word(word) {
-            Target::Norms { start, length } => start + length <= norms,
-            Target::Node(node) => (first_node <= node) & (node < nodes),
-        };
         require(self.is_hash_table::<Edge>(Section::EdgePilots), FAULT)?;
-        require(self.layout.roots.iter().all(|&root| is_target(root, 0)), FAULT)?;
+        require(self.layout.roots.iter().all(|&root| self.is_target(root, 0)), FAULT)?;
         self.table(FAULT, |kind: NodeKind| kind.name < self.layout.kind_count)?;
         let mut next = 0;
         self.table(FAULT, |node: Node| {
             next += 1;
             (Selector::from_word(node.selector).to_word() == node.selector)
                 & fits(node.start, node.keyed, norms)
-                & is_target(node.rest, next)
+                & self.is_target(node.rest, next)
                 & fits(node.kinds_start, node.kinds_length, image.count::<NodeKind>())
         })?;
         self.table(FAULT, |edge: Edge| {
             let first_node = edge.node.wrapping_add(1);
-            (first_node <= nodes) & is_target(edge.target, first_node)
+            (first_node <= nodes) & self.is_target(edge.target, first_node)
         })
     }
 }

@@ -9,7 +9,7 @@ use crate::format::hashing::loose_key;
 use crate::format::records::{Edge, Keys, Node, NodeKind, Pattern, Selector, Subject, Target};
 
 /// So few norms are tested sooner than another branch is followed.
-const SMALL_RUN: usize = 2;
+const SMALL_RUN: usize = 4;
 const MAX_DEPTH: usize = 12;
 /// Arguments, and items within them, past this many are not indexed.
 const POSITIONS: u8 = 8;
@@ -59,6 +59,23 @@ impl Index {
             }
         }
         builder.index
+    }
+
+    /// For each name, a target that leads to all the first layer's norms for it as an action.
+    /// Where the root has only edges for single actions, that is the edge's, which saves a probe.
+    pub(super) fn entries(&self, name_count: usize) -> Vec<u32> {
+        let root = self.roots.first().copied().unwrap_or(0);
+        let by_action = Selector { subject: Subject::Action, keys: Keys::Names }.to_word();
+        let Target::Node(id) = Target::from_word(root) else { return vec![root; name_count] };
+        let Node { selector, rest, kinds_length, .. } = self.nodes[id as usize];
+        if (selector, rest, kinds_length) != (by_action, 0, 0) {
+            return vec![root; name_count];
+        }
+        let mut entries = vec![0; name_count];
+        for edge in self.edges.iter().filter(|edge| edge.node == id) {
+            entries[edge.key as usize] = edge.target;
+        }
+        entries
     }
 }
 

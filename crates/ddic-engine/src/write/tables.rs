@@ -6,10 +6,10 @@ use super::index::Index;
 use super::{Draft, Norm};
 use crate::format::catalog::Layout;
 use crate::format::codec::Codec;
-use crate::format::hashing::{hash_edge, hash_name, place};
+use crate::format::hashing::{hash_edge, hash_name, place, print_of};
 use crate::format::records::{
-    Conjunct, Details, Edge, List, ListItem, NONE, NameSlot, NormRecord, Override, Parent, Pattern, Record,
-    SlotOfName,
+    Conjunct, Details, Edge, List, ListItem, NONE, NameRecord, NameSlot, NormRecord, Override, Parent,
+    Pattern, Record,
 };
 use crate::format::{SECTION_COUNT, Section, frame};
 
@@ -60,8 +60,9 @@ pub(super) fn write(draft: &Draft<'_>) -> Option<(Vec<u8>, Vec<u32>)> {
     }
     let layout = Layout { kind_count: kinds.len() as u32, ..Layout::default() };
     let mut writer = Writer { draft, sections: Sections::default(), numbers, layout };
-    writer.names()?;
-    let order = writer.index()?;
+    let index = Index::build(draft, &writer.numbers);
+    writer.names(&index.entries(draft.names.len()))?;
+    let order = writer.index(index)?;
     writer.norms(&order);
     let catalog = writer.sections.bytes(Section::Catalog);
     writer.layout.write(catalog);
@@ -70,24 +71,29 @@ pub(super) fn write(draft: &Draft<'_>) -> Option<(Vec<u8>, Vec<u32>)> {
 }
 
 impl Writer<'_> {
-    fn names(&mut self) -> Option<()> {
+    fn names(&mut self, entries: &[u32]) -> Option<()> {
         let Draft { names, hierarchy, .. } = self.draft;
-        let placement = place(names.len(), |name, seed| hash_name(names[name].as_bytes(), seed))?;
-        let mut slot_of_name = vec![SlotOfName::default(); names.len()];
-        for (slot, &key) in (0..).zip(&placement.keys) {
-            let mut record = NameSlot { name: NONE, ..NameSlot::default() };
-            if let Some(text) = names.get(key as usize) {
-                let (text_start, text_length) = self.sections.text(text);
-                let (name, profile) = (self.numbers[key as usize], hierarchy.profile_of[key as usize]);
-                record = NameSlot { text_start, text_length, name, profile };
-                slot_of_name[name as usize] = SlotOfName { slot };
-                self.layout.longest_name = self.layout.longest_name.max(text_length);
-            }
-            self.sections.extend([record]);
+        let mut records = vec![NameRecord::default(); names.len()];
+        for ((text, &profile), &name) in names.iter().zip(&hierarchy.profile_of).zip(&self.numbers) {
+            let (text_start, text_length) = self.sections.text(text);
+            records[name as usize] = NameRecord { text_start, text_length, profile };
+            self.layout.longest_name = self.layout.longest_name.max(text_length);
         }
+        self.sections.extend(records);
+
+        let hash = |text: &[u8], seed: u32| hash_name(text, print_of(text), seed);
+        let placement = place(names.len(), |name, seed| hash(names[name].as_bytes(), seed))?;
+        self.sections.extend(placement.keys.iter().map(|&key| {
+            let Some(text) = names.get(key as usize) else {
+                return NameSlot { length: NONE, name: NONE, ..NameSlot::default() };
+            };
+            let [print_0, print_1, print_2, print_3] = print_of(text.as_bytes());
+            let (name, profile) = (self.numbers[key as usize], hierarchy.profile_of[key as usize]);
+            let (length, entry) = (text.len() as u32, entries[name as usize]);
+            NameSlot { print_0, print_1, print_2, print_3, length, name, profile, entry }
+        }));
         self.layout.name_seed = placement.seed;
         *self.sections.bytes(Section::NamePilots) = placement.pilots;
-        self.sections.extend(slot_of_name);
         self.sections.extend(hierarchy.profiles.iter().copied());
         self.sections.extend(hierarchy.blocks.iter().copied());
 
@@ -103,8 +109,7 @@ impl Writer<'_> {
         Some(())
     }
 
-    fn index(&mut self) -> Option<Vec<u32>> {
-        let Index { roots, order, nodes, node_kinds, edges } = Index::build(self.draft, &self.numbers);
+    fn index(&mut self, Index { roots, order, nodes, node_kinds, edges }: Index) -> Option<Vec<u32>> {
         let placement = place(edges.len(), |edge, seed| hash_edge(edges[edge].node, edges[edge].key, seed))?;
         let empty = Edge { node: NONE, ..Edge::default() };
         self.sections
