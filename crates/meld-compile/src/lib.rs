@@ -1,4 +1,17 @@
 //! Checks MELD rules and compiles them to a bundle. Start at [`compile`].
+//!
+//! A program that is given the bundle's bytes needs only the engine:
+//!
+//! ```
+//! # let rules = meld_compile::RuleBase::from_texts([("shop.meld", "(permittedToDo clerk refund)")]);
+//! # let bytes = meld_compile::compile(&rules).bundle.ok_or("errors")?.as_bytes().to_vec();
+//! use ddic_engine::{Bundle, Request};
+//!
+//! let bundle = Bundle::from_bytes(bytes)?;
+//! let request = Request::new("kim", "refund").role("clerk").arg(40);
+//! bundle.decide(&request).require()?;
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 mod compile;
 mod expectation;

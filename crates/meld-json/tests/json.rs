@@ -28,7 +28,7 @@ fn every_part_is_read_in_any_order_and_written_back() {
     let expected = expected.context("night", "true").context("ward", Value::Null);
     assert_eq!(read_request(json.as_bytes()), Ok(expected.clone()));
     let written = to_string(&Json(&expected)).unwrap();
-    assert_eq!(read_request(written.as_bytes()), Ok(expected));
+    assert_eq!(read_request(written.as_bytes()).unwrap().into_owned(), expected.into_owned());
 }
 
 #[test]

@@ -71,13 +71,16 @@ impl Diagnostic {
 
     /// The labels to draw, with one for the diagnostic's own place.
     fn notes(&self, primary: Option<Color>, secondary: Option<Color>) -> Vec<Note<'_>> {
+        let holds = |outer: Span, inner: Span| {
+            outer.file == inner.file && outer.start <= inner.start && inner.end <= outer.end
+        };
+        let is_own = |span: Span| holds(span, self.span) || holds(self.span, span);
         let mut notes = Vec::new();
         for label in self.labels.iter().take(MOST_LABELS) {
-            let color = if label.span == self.span { primary } else { secondary };
+            let color = if is_own(label.span) { primary } else { secondary };
             notes.push(Note { span: label.span, message: &label.message, color });
         }
-        let covers_start = |span: Span| span.file == self.span.file && span.start == self.span.start;
-        if !notes.iter().any(|note| covers_start(note.span)) {
+        if !notes.iter().any(|note| is_own(note.span)) {
             notes.push(Note { span: self.span, message: "here", color: primary });
         }
         notes

@@ -29,7 +29,7 @@ pub(crate) fn resolve(
     let cycle = ("hierarchy-cycle", "the hierarchy has a cycle", "is under");
     let names =
         Graph::acyclic(program.names.len(), &program.edges, cycle, |name| program.text(name), problems);
-    let cycle = ("time-cycle", "times are ordered in a circle", "is after");
+    let cycle = ("time-cycle", "times follow each other in a circle", "is after");
     let times = Graph::acyclic(
         program.times.len(),
         &program.time_edges,

@@ -121,8 +121,8 @@ impl<'run> Signatures<'run> {
                     format!("`{}` has two different parameters in place {position}", program.text(heir));
                 problems.report(
                     Diagnostic::error("conflicting-parameters", left.span, message)
-                        .label(left.span, format!("this one, from `{}`", program.text(one)))
-                        .label(right.span, format!("and this one, from `{}`", program.text(other)))
+                        .label(left.span, format!("`{}` has `{}` there", program.text(one), left.name))
+                        .label(right.span, format!("`{}` has `{}` there", program.text(other), right.name))
                         .help("an action inherits the parameters of those above it; repeat them before adding more"),
                 );
             }

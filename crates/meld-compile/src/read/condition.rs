@@ -68,6 +68,40 @@ impl<'text> Conditions<'_, '_, 'text> {
             let help = "a test is a list such as `(= ?x yes)` or `(present (context ticket))`";
             return self.reader.problems.fail(misplaced(node, "a test").help(help));
         };
+        let test = self.call(call)?;
+        self.warn_if_constant(call);
+        Some(test)
+    }
+
+    /// A forgotten `?` turns a variable into a word, and can switch a prohibition off for good.
+    fn warn_if_constant(&mut self, call: Call<'_, 'text>) {
+        fn is_literal(node: &Node<'_>) -> bool {
+            match node.call() {
+                Some(("list" | "glob", items)) => items.iter().all(is_literal),
+                _ => matches!(node.kind, Kind::Name(_) | Kind::String(_) | Kind::Number(_)),
+            }
+        }
+        let Some(subject) = call.arguments.first().filter(|_| call.arguments.iter().all(is_literal)) else {
+            return;
+        };
+        let message = format!("this `{}` gives the same answer for every request", call.name);
+        let warning = Diagnostic::warning("constant-test", subject.span, message)
+            .label(subject.span, "this stands for itself")
+            .help("`?x`, `(arg name)` and `(context key)` read the request");
+        self.reader.problems.report(self.with_meant_variable(warning));
+    }
+
+    /// Suggests `?x` where `diagnostic` points at a bare `x`, and the norm binds that variable.
+    fn with_meant_variable(&self, diagnostic: Diagnostic) -> Diagnostic {
+        let meant = format!("?{}", self.reader.sources.text(diagnostic.span));
+        if self.scope.variables.contains_key(meant.as_str()) {
+            diagnostic.did_you_mean(&meant)
+        } else {
+            diagnostic
+        }
+    }
+
+    fn call(&mut self, call: Call<'_, 'text>) -> Option<Test> {
         match call.name {
             "and" | "or" if call.arguments.is_empty() => self.reader.problems.fail(call.miscounted(
                 1,
@@ -203,12 +237,8 @@ impl<'text> Conditions<'_, '_, 'text> {
                     // Any two one-letter variables are near each other, so only longer ones are suggested.
                     let known =
                         known.filter(|known: &&str| known.len() > 2 || self.scope.variables.len() == 1);
-                    problems.fail(problems.unknown(
-                        ("unbound-variable", "variable"),
-                        (variable, node.span),
-                        known,
-                        help,
-                    ))
+                    let fault = ("unbound-variable", "variable");
+                    problems.fail(problems.unknown(fault, (variable, node.span), known, help))
                 }
             },
             _ => match Call::of(node) {
@@ -331,6 +361,11 @@ impl<'text> Conditions<'_, '_, 'text> {
         if let Some(origin) = value.origin {
             error = error.label(origin, "it is set here");
         }
-        self.reader.problems.fail(error.help("the test could never be true or false, only in doubt"))
+        let error = error.help(match (found, wanted) {
+            (TEXT, LIST) => "a list is written `(list …)`",
+            (TEXT, NUMBER) => "a number has no quotes, unit or separators, as in `1500.25`",
+            _ => "the test could never be true or false, only in doubt",
+        });
+        self.reader.problems.fail(self.with_meant_variable(error))
     }
 }

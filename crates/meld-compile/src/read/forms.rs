@@ -178,5 +178,24 @@ pub(super) fn refusal(name: &str) -> Option<&'static str> {
     }
 }
 
+/// Help with an unknown form that is no slip of the pen. Words of other policy languages get MELD's own:
+/// advising `isa` for them would make a ban vanish.
+pub(super) fn advice(name: &str) -> String {
+    const WORDS: [(&str, &[&str]); 3] = [
+        ("forbiddenToDo", &["forbid", "deny", "denied", "prohibit", "disallow", "block", "never"]),
+        ("permittedToDo", &["permit", "allow", "grant"]),
+        ("oughtToDo", &["ought", "obligatory", "obligation", "oblige"]),
+    ];
+    let name = name.to_lowercase();
+    match WORDS.iter().find(|(_, starts)| starts.iter().any(|start| name.starts_with(start))) {
+        Some((form, _)) => {
+            format!("a norm is `({form}-WRT code agent action)`, or `({form} agent action)` for an axiom")
+        }
+        None => {
+            "a predicate of your own must be introduced with `isa`, and has no effect on verdicts".to_owned()
+        }
+    }
+}
+
 const INHERITANCE: &str = "inheritance is built in: state the norms and the hierarchy, and settle conflicts with \
                            `codePrevalence` or `:overrides`";

@@ -161,8 +161,7 @@ impl<'text> Reader<'_, 'text> {
             {
                 arguments.iter().for_each(|argument| self.warn_of_norms_in(argument));
             } else {
-                let help =
-                    "a predicate of your own must be introduced with `isa`, and has no effect on verdicts";
+                let help = forms::advice(name);
                 let known = FORMS.iter().map(|form| form.name);
                 self.problems.report(self.problems.unknown(
                     ("unknown-form", "form"),

@@ -38,7 +38,7 @@ impl<'node, 'text> Call<'node, 'text> {
             Diagnostic::error("wrong-argument-count", self.span, message).help(format!("write `{shape}`"));
         match (self.arguments.get(wanted), self.arguments.last()) {
             (Some(first), Some(last)) => {
-                error.label(Span { end: last.span.end, ..first.span }, "this is too much")
+                error.label(Span { end: last.span.end, ..first.span }, "the form has no place for this")
             }
             _ => error.label(self.span, "something is missing here"),
         }
@@ -135,7 +135,14 @@ impl Problems {
                 ([_, _, extra, ..], _) => self.report(
                     Diagnostic::error("option-value", extra.span, format!("`{name}` takes one value"))
                         .label(extra.span, "this is a second one")
-                        .help(choices()),
+                        .help(match name {
+                            ":because" => "put the text in double quotes".to_owned(),
+                            ":when" => "join the conditions with `and`".to_owned(),
+                            ":overrides" | ":roles" | ":pii" | ":context" | ":args" => {
+                                format!("put them all in one list: `{name} (…)`")
+                            }
+                            _ => choices(),
+                        }),
                 ),
                 _ => self.report(
                     Diagnostic::error("option-value", key, format!("`{name}` has no value"))

@@ -1,4 +1,4 @@
-//! The limits of `docs/limits.md`, large inputs below them, and the sample bundle.
+//! The limits of `docs/limits.md`, and large inputs below them.
 
 mod large;
 mod refusals;

@@ -54,6 +54,14 @@ fn the_sample_s_sources_give_its_verdicts() {
     assert_expected_verdicts(&compiled());
 }
 
+/// The file is never rebuilt: it stands for the bundles that users have stored.
+#[test]
+fn the_stored_bundle_of_format_1_gives_its_verdicts() {
+    let bundle = Bundle::from_bytes(std::fs::read(sample("format-1.meldb")).unwrap()).unwrap();
+    assert_eq!(bundle.format_version(), 1);
+    assert_expected_verdicts(&bundle);
+}
+
 #[test]
 fn a_flipped_bit_or_a_cut_is_refused_at_every_byte() {
     let bytes = compiled().as_bytes().to_vec();

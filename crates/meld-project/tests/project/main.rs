@@ -1,5 +1,6 @@
 //! Tests of reading rules from scratch folders.
 
+mod checks;
 mod compile;
 mod manifest;
 mod paths;

@@ -1,0 +1,1 @@
+(forbiddenToDo nurse prescribe)

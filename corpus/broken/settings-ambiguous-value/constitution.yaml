@@ -1,0 +1,2 @@
+allow_push: no
+file_mode: 0644

@@ -1,0 +1,2 @@
+limits:
+  max_files: !append [80]

@@ -1,0 +1,1 @@
+token: !env TOKEN

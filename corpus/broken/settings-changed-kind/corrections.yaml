@@ -1,0 +1,2 @@
+limits:
+  branches: release

@@ -1,0 +1,2 @@
+limits:
+  max_files: 80

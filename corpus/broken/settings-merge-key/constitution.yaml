@@ -1,0 +1,4 @@
+defaults: &defaults
+  max_files: 50
+limits:
+  <<: *defaults

@@ -1,0 +1,2 @@
+limits:
+  max_file: 80

@@ -1,0 +1,3 @@
+max_files: 50
+---
+max_files: 60

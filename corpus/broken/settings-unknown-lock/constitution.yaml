@@ -1,0 +1,3 @@
+limits:
+  max_files: 50
+  branches: [main]

@@ -1,0 +1,2 @@
+hosts:
+  example.com: allowed
