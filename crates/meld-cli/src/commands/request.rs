@@ -10,6 +10,8 @@ use meld_syntax::Sources;
 use crate::outcome::Failure;
 use crate::output::{Format, print_diagnostics_aside};
 
+const HOW: &str = "write it as MELD, in the shell's quotes: '(pay 250 \"ACME Ltd\")'";
+
 #[derive(Args)]
 pub(super) struct RequestArguments {
     /// Who asks
@@ -36,6 +38,9 @@ impl RequestArguments {
         };
         let is_word = !action.is_empty()
             && !action.contains(|character: char| character.is_whitespace() || "()\";".contains(character));
+        if !is_word && !action.contains('(') {
+            return Err(Failure::new("the request cannot be read: its action has no brackets").help(HOW));
+        }
         let mut request =
             read_meld("ACTION", agent, if is_word { format!("({action})") } else { action.clone() }, format)?;
         if !self.named.is_empty() && !request.arguments().is_empty() {
@@ -61,8 +66,7 @@ fn read_meld(origin: &str, agent: &str, text: String, format: Format) -> Result<
     let file = sources.add(origin, text);
     read_action(&sources, file, agent).map_err(|diagnostics| {
         print_diagnostics_aside(format, &sources, &diagnostics);
-        Failure::new("the request cannot be read")
-            .help("write it as MELD, in the shell's quotes: '(pay 250 \"ACME Ltd\")'")
+        Failure::new("the request cannot be read").help(HOW)
     })
 }
 

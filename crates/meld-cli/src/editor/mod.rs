@@ -1,5 +1,8 @@
 //! Commands for editors and authors.
 
+#[allow(dead_code)]
+pub(crate) mod sarif;
+
 use clap::Subcommand;
 
 use crate::outcome::Outcome;

@@ -1,0 +1,11 @@
+# The crates can be published, and an installed meldc works away from the checkout.
+checkout=$PWD
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+
+cargo package --locked --workspace --allow-dirty
+cargo install --locked --debug --git "file://$checkout" meld-cli --root "$scratch" --target-dir target
+cd "$scratch"
+cp "$checkout/corpus/rules/hospital.meld" .
+bin/meldc build hospital.meld -o hospital.meldb
+bin/meldc decide -r hospital.meldb ada '(readRecord patientFile)'

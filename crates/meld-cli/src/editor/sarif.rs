@@ -1,0 +1,86 @@
+//! Diagnostics as a SARIF 2.1.0 log, for code review tools.
+
+use meld_syntax::{Diagnostic, Sources, Span, printable};
+use serde_json::{Value, json};
+
+const SCHEMA: &str =
+    "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
+
+/// One run's log. A diagnostic may come with a witness: a request, as JSON, that shows the fault.
+pub(crate) fn log<'a>(
+    sources: &Sources,
+    findings: impl IntoIterator<Item = (&'a Diagnostic, Option<Value>)>,
+) -> Value {
+    let mut codes: Vec<&str> = Vec::new();
+    let mut results: Vec<Value> = Vec::new();
+    for (diagnostic, witness) in findings {
+        let rule = codes.iter().position(|&code| code == diagnostic.code).unwrap_or_else(|| {
+            codes.push(diagnostic.code);
+            codes.len() - 1
+        });
+        let mut result = result(sources, diagnostic, rule);
+        if let Some(witness) = witness {
+            result["properties"] = json!({ "witness": witness });
+        }
+        results.push(result);
+    }
+    let rule = |code: &&str| json!({ "id": code, "shortDescription": { "text": code.replace('-', " ") } });
+    let rules: Vec<Value> = codes.iter().map(rule).collect();
+    json!({
+        "$schema": SCHEMA,
+        "version": "2.1.0",
+        "runs": [{
+            "tool": { "driver": { "name": "meldc", "version": env!("CARGO_PKG_VERSION"), "rules": rules } },
+            "columnKind": "unicodeCodePoints",
+            "results": results,
+        }],
+    })
+}
+
+fn result(sources: &Sources, diagnostic: &Diagnostic, rule: usize) -> Value {
+    let location =
+        |span: Span| json!({ "artifactLocation": artifact(sources, span), "region": region(sources, span) });
+    let related = diagnostic.labels.iter().enumerate().map(|(id, label)| {
+        json!({ "id": id, "physicalLocation": location(label.span), "message": message([&label.message]) })
+    });
+    let mut result = json!({
+        "ruleId": diagnostic.code,
+        "ruleIndex": rule,
+        "level": diagnostic.severity,
+        "message": message([&diagnostic.message].into_iter().chain(&diagnostic.help)),
+        "locations": [{ "physicalLocation": location(diagnostic.span) }],
+        "relatedLocations": related.collect::<Value>(),
+    });
+    if let Some(fix) = &diagnostic.fix {
+        let replacement = json!({ "deletedRegion": region(sources, fix.span), "insertedContent": { "text": fix.replacement } });
+        result["fixes"] = json!([{
+            "description": message([diagnostic.help.as_ref().unwrap_or(&diagnostic.message)]),
+            "artifactChanges": [{ "artifactLocation": artifact(sources, fix.span), "replacements": [replacement] }],
+        }]);
+    }
+    result
+}
+
+/// Even in plain text, SARIF reads `{0}` as a placeholder and `[text](target)` as a link.
+fn message<'a>(lines: impl IntoIterator<Item = &'a String>) -> Value {
+    let lines: Vec<_> = lines.into_iter().map(|line| printable(line)).collect();
+    let mut text = lines.join("\n").replace('{', "{{").replace('}', "}}");
+    if text.contains("](") {
+        text = text.replace('\\', "\\\\").replace('[', "\\[").replace(']', "\\]");
+    }
+    json!({ "text": text })
+}
+
+fn artifact(sources: &Sources, span: Span) -> Value {
+    json!({ "uri": sources.get(span.file).path() })
+}
+
+fn region(sources: &Sources, span: Span) -> Value {
+    let source = sources.get(span.file);
+    json!({
+        "startLine": source.line(span.start),
+        "startColumn": source.column(span.start),
+        "endLine": source.line(span.end),
+        "endColumn": source.column(span.end),
+    })
+}

@@ -1,0 +1,167 @@
+//! The audit trail: a chain in which each record's hash covers all before it.
+
+mod record;
+mod replay;
+
+use std::fmt;
+use std::ops::ControlFlow;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+pub use record::{Effect, Event, Record, Ruling};
+pub use replay::Change;
+
+use crate::digest::sha256;
+use crate::error::{Error, ErrorKind, Result};
+use crate::store::{Link, Shelf, Store, Transaction};
+use crate::time::Time;
+
+/// A record's number and hash, written `NUMBER:HASH`. Kept elsewhere, it vouches for the trail up to there.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Head {
+    number: u64,
+    hash: String,
+}
+
+impl Head {
+    /// How many records the trail has up to here.
+    pub fn number(&self) -> u64 {
+        self.number
+    }
+}
+
+impl fmt::Display for Head {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{}:{}", self.number, self.hash)
+    }
+}
+
+impl FromStr for Head {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> std::result::Result<Head, &'static str> {
+        let read = |(number, hash): (&str, &str)| {
+            Some(Head { number: number.parse().ok()?, hash: hash.to_lowercase() })
+        };
+        let is_whole = |head: &Head| head.hash.len() == if head.number == 0 { 0 } else { 64 };
+        text.trim()
+            .split_once(':')
+            .and_then(read)
+            .filter(is_whole)
+            .ok_or("a head is a number, a colon and 64 digits")
+    }
+}
+
+/// The end of the chain. It is kept apart from the records, so that removing the last of them leaves a gap.
+#[derive(Default, Serialize, Deserialize)]
+struct End {
+    head: Head,
+    /// The digest of the rules that judged the last call.
+    rules: String,
+    is_shadow: bool,
+}
+
+fn end(store: &dyn Transaction) -> Result<End> {
+    Ok(store.get(Shelf::Head, "")?.unwrap_or_default())
+}
+
+/// Adds records within a transaction.
+pub(crate) struct Chain<'a> {
+    store: &'a dyn Transaction,
+    end: End,
+    now: Time,
+}
+
+impl<'a> Chain<'a> {
+    pub(crate) fn open(store: &'a dyn Transaction, now: Time) -> Result<Chain<'a>> {
+        Ok(Chain { store, end: end(store)?, now })
+    }
+
+    pub(crate) fn next_number(&self) -> u64 {
+        self.end.head.number.saturating_add(1)
+    }
+
+    /// Records the rules and the mode, unless the last call had the same.
+    pub(crate) fn note_rules(&mut self, digest: &str, is_shadow: bool) -> Result<()> {
+        if self.end.rules != digest || self.end.is_shadow != is_shadow {
+            (self.end.rules, self.end.is_shadow) = (digest.to_owned(), is_shadow);
+            self.append(Record {
+                rules: Some(digest.to_owned()),
+                shadow: is_shadow,
+                ..Record::new(Event::Rules)
+            })?;
+        }
+        Ok(())
+    }
+
+    /// Gives the record its number and time, and returns the number.
+    pub(crate) fn append(&mut self, record: Record) -> Result<u64> {
+        let number = self.next_number();
+        // Escaped as it is for a terminal, so that an export shows the very bytes that were hashed.
+        let body = meld_json::to_string(&Record { number, time: self.now, ..record }).map_err(|error| {
+            Error::new(ErrorKind::Unavailable, format!("the record cannot be written: {error}"))
+        })?;
+        let link = Link { number, hash: sha256(&[&self.end.head.hash, &body]), body };
+        self.store.append(&link)?;
+        self.end.head = Head { number, hash: link.hash };
+        self.store.put(Shelf::Head, "", &self.end)?;
+        Ok(number)
+    }
+}
+
+/// What [`Store::verify`] found.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Verification {
+    /// The last record that is sound.
+    pub head: Head,
+    /// The first thing that is wrong.
+    pub fault: Option<String>,
+}
+
+impl Store {
+    /// Shows `visit` each record, until it breaks off.
+    pub fn records(
+        &mut self,
+        newest_first: bool,
+        mut visit: impl FnMut(Record) -> ControlFlow<()>,
+    ) -> Result<()> {
+        self.read(|store| {
+            store.links(newest_first, &mut |link| {
+                let record = Record { hash: Some(link.hash), ..serde_json::from_str(&link.body)? };
+                Ok(visit(record).is_continue())
+            })
+        })
+    }
+
+    /// Checks the whole chain. With an `earlier` head, it also finds a trail that was cut or written anew.
+    pub fn verify(&mut self, earlier: Option<&Head>) -> Result<Verification> {
+        self.read(|store| {
+            store.check_integrity()?;
+            let end = end(store)?.head;
+            let (mut head, mut fault) = (Head::default(), None);
+            store.links(false, &mut |Link { number, body, hash }| {
+                let next = Head { number: head.number + 1, hash };
+                let differs = |known: &Head| known.number == number && *known != next;
+                let problem = if number != next.number {
+                    "is missing"
+                } else if next.hash != sha256(&[&head.hash, &body]) || differs(&end) {
+                    "has been changed"
+                } else if number > end.number {
+                    "lies past the end of the trail"
+                } else if earlier.is_some_and(differs) {
+                    "does not have the given hash, so it or one before it has been changed"
+                } else {
+                    head = next;
+                    return Ok(true);
+                };
+                fault = Some(format!("record {} {problem}", next.number));
+                Ok(false)
+            })?;
+            let is_cut = head.number < end.number.max(earlier.map_or(0, Head::number));
+            let fault = fault.or_else(|| is_cut.then(|| format!("record {} is missing", head.number + 1)));
+            Ok(Verification { head, fault })
+        })
+    }
+}

@@ -1,0 +1,202 @@
+//! What one record says.
+
+use std::fmt;
+use std::ops::Not;
+
+use ddic_engine::{Explanation, Pii};
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+
+use crate::call::{Call, Decided, Severity};
+use crate::error::Result;
+use crate::judgement::{Finding, Judgement, MOST_FINDINGS, Outcome};
+use crate::redact::Redactor;
+use crate::screen::mask;
+use crate::time::Time;
+
+/// What happened.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Event {
+    /// A call was judged.
+    Call,
+    /// Other rules, or the other mode, came into use.
+    Rules,
+    /// A person approved a held call.
+    Approved,
+    /// A person turned a held call down.
+    Denied,
+    /// A person reset an agent's budgets.
+    BudgetReset,
+}
+
+/// One entry of the audit trail. Parts that do not apply are left out of its JSON.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Record {
+    /// Its place in the trail, counted from 1.
+    pub number: u64,
+    /// When it happened.
+    pub time: Time,
+    /// What happened.
+    pub event: Event,
+    /// The agent concerned.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub agent: Option<String>,
+    /// What the guard answered; or, in shadow mode, would have.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub outcome: Option<Outcome>,
+    /// Whether the guard was in shadow mode.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub shadow: bool,
+    /// The call, as a request in JSON.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub request: Option<Box<RawValue>>,
+    /// Whether something in `request` is masked or cut.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub redacted: bool,
+    /// What the rules said of the request, or of its gravest effect.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub verdict: Option<Ruling>,
+    /// The effects of a call that has several, the gravest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub effects: Vec<Effect>,
+    /// How many effects such a call had. Not all need be listed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub effect_count: Option<usize>,
+    /// The grounds for the outcome.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub findings: Vec<Finding>,
+    /// The id of the approval concerned.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub approval: Option<String>,
+    /// The record of the call that this one continues.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub resumes: Option<u64>,
+    /// The person who acted.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub by: Option<String>,
+    /// Their reason.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub because: Option<String>,
+    /// The digest of the rules.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rules: Option<String>,
+    /// The SHA-256 of the previous record's hash followed by this record's JSON without this field.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub hash: Option<String>,
+}
+
+/// One thing that a call would do.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Effect {
+    /// The request in JSON.
+    pub request: Box<RawValue>,
+    /// Whether something in it is masked or cut.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub redacted: bool,
+    /// What the rules said of it.
+    pub verdict: Ruling,
+}
+
+/// What the norms said of a request, and which checks it then had to pass.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Ruling {
+    /// `PERMITTED`, `UNDECIDABLE` or `FORBIDDEN`.
+    pub decision: String,
+    /// The step that settled it.
+    pub reason: String,
+    /// The deciding norms, as `FILE:LINE`.
+    pub norms: Vec<String>,
+    /// The forms of the checks that matched, such as `limitRate`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub checks: Vec<String>,
+}
+
+impl Ruling {
+    pub(crate) fn of(explanation: &Explanation<'_>) -> Ruling {
+        let in_doubt = explanation.doubts.iter().flat_map(|doubt| &doubt.norm);
+        let norms =
+            explanation.winning.iter().chain(&explanation.conflicting).chain(in_doubt).take(MOST_FINDINGS);
+        let mut norms: Vec<String> = norms.map(|norm| format!("{}:{}", norm.file(), norm.line())).collect();
+        norms.dedup();
+        let mut checks: Vec<String> =
+            explanation.checks.iter().map(|check| check.kind().as_str().into()).collect();
+        checks.sort_unstable();
+        checks.dedup();
+        let verdict = explanation.before_checks;
+        Ruling {
+            decision: verdict.decision().to_string(),
+            reason: verdict.reason().to_string(),
+            norms,
+            checks,
+        }
+    }
+}
+
+/// Such as `PERMITTED with limitRate`.
+impl fmt::Display for Ruling {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let with = if self.checks.is_empty() { "" } else { " with " };
+        write!(formatter, "{}{with}{}", self.decision, self.checks.join(", "))
+    }
+}
+
+impl Record {
+    pub(crate) fn new(event: Event) -> Record {
+        Record {
+            number: 0,
+            time: Time(0),
+            event,
+            agent: None,
+            outcome: None,
+            shadow: false,
+            request: None,
+            redacted: false,
+            verdict: None,
+            effects: Vec::new(),
+            effect_count: None,
+            findings: Vec::new(),
+            approval: None,
+            resumes: None,
+            by: None,
+            because: None,
+            rules: None,
+            hash: None,
+        }
+    }
+
+    pub(crate) fn about(self, agent: &str) -> Record {
+        Record { agent: Some(agent.to_owned()), ..self }
+    }
+
+    pub(crate) fn signed(self, by: &str, because: Option<&str>) -> Record {
+        Record { by: Some(by.to_owned()), because: because.map(|text| mask(text, &[]).into_owned()), ..self }
+    }
+
+    pub(crate) fn of_call(call: &Call<'_>, judgement: &Judgement, hidden: &[Pii]) -> Result<Record> {
+        let effect = |Decided { request, explanation }: &Decided<'_>| {
+            let mut redactor = Redactor::cutting(hidden);
+            let request = redactor.json(request)?;
+            Ok(Effect { request, redacted: redactor.has_altered, verdict: Ruling::of(explanation) })
+        };
+        let decided = || call.decided(Severity::Plain);
+        let mut redactor = Redactor::cutting(hidden);
+        Ok(Record {
+            outcome: Some(judgement.outcome),
+            request: Some(redactor.json(&call.tool)?),
+            redacted: redactor.has_altered,
+            verdict: decided().next().map(|gravest| Ruling::of(&gravest.explanation)),
+            effects: decided().filter(|_| call.is_composite).map(effect).collect::<Result<_>>()?,
+            effect_count: call.is_composite.then_some(call.effect_count),
+            findings: judgement.findings.clone(),
+            approval: judgement.approval.clone(),
+            resumes: call.resumes,
+            rules: Some(call.rules.digest()),
+            ..Record::new(Event::Call).about(call.tool.agent())
+        })
+    }
+}

@@ -1,0 +1,275 @@
+//! A call, and all that can be said of it without the store.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use ddic_engine::{
+    Bundle, Check, CheckKind, Decision, Explanation, Pii, Reason, Request, StyleMode, StyleProfile,
+};
+
+use crate::digest::Fingerprint;
+use crate::judgement::{Finding, MOST_FINDINGS, note};
+use crate::limit::Demands;
+use crate::screen::{each_piece, kinds_in};
+use crate::style::{FEWEST_WORDS, StyleReport};
+use crate::wording::objections;
+
+/// So many effects of each severity are kept for the record. All are judged.
+const MOST_KEPT: usize = 16;
+
+/// How much the norms and checks have to say against a request.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Severity {
+    Plain,
+    Checked,
+    Held,
+    Refused,
+}
+
+pub(crate) struct Decided<'rules> {
+    pub(crate) request: Request<'static>,
+    pub(crate) explanation: Explanation<'rules>,
+}
+
+/// One use of a tool, on its way to [`Guard::judge`](crate::Guard::judge). It runs, or is refused, as a whole.
+#[must_use]
+pub struct Call<'rules> {
+    pub(crate) rules: &'rules Bundle,
+    pub(crate) tool: Request<'static>,
+    pub(crate) is_composite: bool,
+    pub(crate) effect_count: usize,
+    kept: [Vec<Decided<'rules>>; 4],
+    /// The fingerprints of all effects that need a person.
+    held: BTreeSet<String>,
+    binding: String,
+    task: Option<String>,
+    pub(crate) host_asks: bool,
+    pub(crate) resumes: Option<u64>,
+    pub(crate) is_undecidable: bool,
+    /// The kinds that the matching screens look for.
+    pub(crate) screened: Vec<Pii>,
+    /// The checks, by file and line, that have read the tool's own arguments.
+    read_tool: BTreeSet<(&'rules str, u32, &'rules str)>,
+    pub(crate) demands: Demands<'rules>,
+    pub(crate) denials: Vec<Finding>,
+    /// Denials that go to a person if they keep coming.
+    pub(crate) style_denials: Vec<Finding>,
+    pub(crate) holds: Vec<Finding>,
+    pub(crate) notes: Vec<Finding>,
+}
+
+impl<'rules> Call<'rules> {
+    /// A call that is one request.
+    pub fn new(rules: &'rules Bundle, request: &Request<'_>) -> Call<'rules> {
+        let mut call = Call { is_composite: false, ..Call::with_effects(rules, request) };
+        call.effect(request);
+        call
+    }
+
+    /// A call that is judged by its [effects](Call::effect), and allowed if it has none.
+    ///
+    /// The norms are not asked about `tool`. It names the agent, it is what the record shows and an approval
+    /// covers, and the screens and style gates that match an effect read its arguments too.
+    pub fn with_effects(rules: &'rules Bundle, tool: &Request<'_>) -> Call<'rules> {
+        Call {
+            rules,
+            tool: tool.clone().into_owned(),
+            is_composite: true,
+            effect_count: 0,
+            kept: Default::default(),
+            held: BTreeSet::new(),
+            binding: String::new(),
+            task: None,
+            host_asks: false,
+            resumes: None,
+            is_undecidable: false,
+            screened: Vec::new(),
+            read_tool: BTreeSet::new(),
+            demands: BTreeMap::new(),
+            denials: Vec::new(),
+            style_denials: Vec::new(),
+            holds: Vec::new(),
+            notes: Vec::new(),
+        }
+    }
+
+    /// Names the host's conversation or connection, for a request without the context key `task`.
+    /// An approval does not depend on it.
+    pub fn task(mut self, task: impl Into<String>) -> Call<'rules> {
+        self.task = Some(task.into());
+        self
+    }
+
+    /// Ties an approval to `text` too: for what tells calls apart, but is lost in a request.
+    pub fn bind(mut self, text: impl Into<String>) -> Call<'rules> {
+        self.binding = text.into();
+        self
+    }
+
+    /// Says that the host can ask its user, so that [`Outcome::Ask`](crate::Outcome::Ask) takes the place of
+    /// a hold. The answer is never heard, so the call counts against its limits at once.
+    pub fn host_asks(mut self, can_ask: bool) -> Call<'rules> {
+        self.host_asks = can_ask;
+        self
+    }
+
+    /// Says that this only continues the very same call, allowed under the same rules with this record, which
+    /// the tool has interrupted with a question. It needs no second approval, and is not counted again.
+    pub fn resumes(mut self, record: u64) -> Call<'rules> {
+        self.resumes = Some(record);
+        self
+    }
+
+    /// Decides one more thing that the call does. Beyond the first few, a permitted effect that no check
+    /// matches costs one decision and no memory.
+    pub fn effect(&mut self, request: &Request<'_>) {
+        self.effect_count += 1;
+        self.is_composite |= self.effect_count > 1;
+        if self.is_full(Severity::Refused)
+            || self.is_full(Severity::Plain) && self.rules.decide(request).is_permitted()
+        {
+            return;
+        }
+        let explanation = self.rules.explain(request);
+        let verdict = explanation.before_checks;
+        let mut severity = match (verdict.decision(), verdict.reason()) {
+            (Decision::Forbidden, _) | (_, Reason::InvalidRequest) => Severity::Refused,
+            (Decision::Undecidable, _) => Severity::Held,
+            (Decision::Permitted, _) => Severity::Plain,
+        };
+        self.is_undecidable |= severity == Severity::Held;
+        if severity != Severity::Refused {
+            let mut demands = Demands::new();
+            for check in &explanation.checks {
+                severity = severity.max(self.check(check, request, &mut demands));
+            }
+            crate::limit::add(&mut self.demands, demands);
+        }
+        if severity == Severity::Held && self.is_composite {
+            self.held.insert(Fingerprint::default().request(request).finish());
+        }
+        if !self.is_full(severity) {
+            self.kept[severity as usize].push(Decided { request: request.clone().into_owned(), explanation });
+        }
+    }
+
+    fn is_full(&self, severity: Severity) -> bool {
+        self.kept[severity as usize].len() == MOST_KEPT
+    }
+
+    fn check(
+        &mut self,
+        check: &Check<'rules>,
+        request: &Request<'_>,
+        demands: &mut Demands<'rules>,
+    ) -> Severity {
+        let mut found = Vec::new();
+        let (findings, severity) = match check.kind() {
+            CheckKind::Approval => {
+                found.push(Finding::of_check(check, "a person must approve this"));
+                (&mut self.holds, Severity::Held)
+            }
+            CheckKind::Rate { .. } | CheckKind::Budget { .. } => {
+                found.extend(crate::limit::demand(demands, check, request).err());
+                (&mut self.denials, Severity::Refused)
+            }
+            CheckKind::Screen { kinds } => {
+                self.screened.extend(kinds);
+                self.screened.sort_unstable();
+                self.screened.dedup();
+                self.subjects(check, request, |subject| screen(check, kinds, subject, &mut found));
+                (&mut self.denials, Severity::Refused)
+            }
+            CheckKind::Style { profiles, mode, .. } => {
+                let mut skipped = Vec::new();
+                self.subjects(check, request, |subject| {
+                    gate(check, profiles, subject, &mut found, &mut skipped)
+                });
+                skipped.into_iter().for_each(|finding| note(&mut self.notes, finding));
+                match mode {
+                    StyleMode::Warn => (&mut self.notes, Severity::Checked),
+                    StyleMode::Approval => (&mut self.holds, Severity::Held),
+                    StyleMode::Deny => (&mut self.style_denials, Severity::Held),
+                }
+            }
+            _ => {
+                found.push(Finding::of_check(check, "this version of MELD cannot carry out the check"));
+                (&mut self.denials, Severity::Refused)
+            }
+        };
+        let severity = if found.is_empty() { Severity::Checked } else { severity };
+        found.into_iter().for_each(|finding| note(findings, finding));
+        severity
+    }
+
+    /// Shows `read` the requests whose arguments a check must read now.
+    fn subjects(&mut self, check: &Check<'rules>, effect: &Request<'_>, mut read: impl FnMut(&Request<'_>)) {
+        read(effect);
+        if self.is_composite && self.read_tool.insert((check.file(), check.line(), check.key())) {
+            read(&self.tool);
+        }
+    }
+
+    /// The effects that were kept, the gravest first, down to those of `least` severity.
+    pub(crate) fn decided(&self, least: Severity) -> impl Iterator<Item = &Decided<'rules>> {
+        self.kept[least as usize..].iter().rev().flatten()
+    }
+
+    /// What the norms have against the effects of this severity or worse that `counts`.
+    pub(crate) fn objections(&self, counts: fn(&Explanation<'_>) -> bool, hidden: &[Pii]) -> Vec<Finding> {
+        let mut findings = Vec::new();
+        for Decided { request, explanation } in
+            self.decided(Severity::Held).filter(|it| counts(&it.explanation))
+        {
+            objections(request, explanation, hidden)
+                .into_iter()
+                .for_each(|finding| note(&mut findings, finding));
+        }
+        findings
+    }
+
+    /// What an approval is for. The held effects are part of it, since the same command may come to
+    /// touch other files.
+    pub(crate) fn fingerprint(&self) -> String {
+        let mut fingerprint = Fingerprint::default();
+        fingerprint.text(&self.rules.digest()).text(&self.binding).request(&self.tool);
+        self.held.iter().fold(&mut fingerprint, |fingerprint, effect| fingerprint.text(effect)).finish()
+    }
+
+    /// What the style gate counts its denials under, if the call belongs to a task.
+    pub(crate) fn task_key(&self) -> Option<String> {
+        let named = self.tool.context_entries().iter().find(|(key, _)| key == "task");
+        let task = named.map(|(_, task)| task.to_string()).or_else(|| self.task.clone())?;
+        Some(Fingerprint::default().text(self.tool.agent()).text(&task).text(self.tool.action()).finish())
+    }
+}
+
+fn screen(check: &Check<'_>, kinds: &[Pii], request: &Request<'_>, found: &mut Vec<Finding>) {
+    each_piece(request, &mut |piece| {
+        for kind in if found.len() < MOST_FINDINGS { kinds_in(piece.text, kinds) } else { Vec::new() } {
+            let message = format!("{} holds personal data of the kind `{}`", piece.place(), kind.as_str());
+            found.push(Finding::of_check(check, message).help("leave that value out, in any spelling"));
+        }
+    });
+}
+
+fn gate(
+    check: &Check<'_>,
+    profiles: &[StyleProfile],
+    request: &Request<'_>,
+    found: &mut Vec<Finding>,
+    skipped: &mut Vec<Finding>,
+) {
+    each_piece(request, &mut |piece| {
+        // A shorter text has no room for so many words and the spaces between them.
+        if piece.text.len() < 2 * FEWEST_WORDS - 1 {
+            return;
+        }
+        let report = StyleReport::of(piece.text, profiles);
+        if report.words < FEWEST_WORDS {
+            return;
+        }
+        let finding = |message: &str| Finding::of_check(check, format!("{}: {message}", piece.place()));
+        report.findings.iter().for_each(|message| note(found, finding(message)));
+        report.skipped.iter().for_each(|why| note(skipped, finding(&format!("skipped, since {why}"))));
+    });
+}

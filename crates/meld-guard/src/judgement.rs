@@ -1,0 +1,146 @@
+//! What the guard answers.
+
+use std::fmt;
+
+use ddic_engine::{Check, printable};
+use serde::{Deserialize, Serialize};
+
+use crate::Error;
+
+/// What is to happen to a call. Only [`Outcome::Allow`] lets it run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Outcome {
+    /// It may run, once.
+    Allow,
+    /// The host must ask its user. Only a call marked with [`Call::host_asks`](crate::Call::host_asks) gets this.
+    Ask,
+    /// It waits for a person. The caller tries again after the approval.
+    Hold,
+    /// It must not run.
+    Deny,
+}
+
+impl Outcome {
+    /// `allow`, `ask`, `hold` or `deny`.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Outcome::Allow => "allow",
+            Outcome::Ask => "ask",
+            Outcome::Hold => "hold",
+            Outcome::Deny => "deny",
+        }
+    }
+}
+
+/// An outcome and its grounds. It displays as a few lines for the model: why, and what to do instead.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+#[must_use = "only an allowed call may run"]
+pub struct Judgement {
+    /// What is to happen.
+    pub outcome: Outcome,
+    /// What stands in the way; or, for an allowed call, what was noted.
+    pub findings: Vec<Finding>,
+    /// The approval that the call waits for, has used or was refused.
+    pub approval: Option<String>,
+    /// The number of its audit record. There is none if the store failed.
+    pub record: Option<u64>,
+}
+
+impl Judgement {
+    /// Whether the call may run.
+    pub fn is_allowed(&self) -> bool {
+        self.outcome == Outcome::Allow
+    }
+
+    pub(crate) fn unrecorded(error: &Error) -> Judgement {
+        let help = error.help().map_or(String::new(), |help| format!(", who can {help}"));
+        let finding = Finding::new("store", format!("the call cannot be recorded, since {error}"))
+            .help(format!("tell the operator{help}"));
+        Judgement { outcome: Outcome::Deny, findings: vec![finding], approval: None, record: None }
+    }
+}
+
+impl fmt::Display for Judgement {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(match self.outcome {
+            Outcome::Allow => "MELD allowed this call.",
+            Outcome::Ask => "MELD asks for a person's approval of this call.",
+            Outcome::Hold => "MELD is holding this call for a person's approval. It has not run.",
+            Outcome::Deny => "MELD denied this call. It has not run.",
+        })?;
+        self.findings.iter().try_for_each(|finding| write!(formatter, "\n{finding}"))?;
+        match &self.approval {
+            Some(id) if self.outcome == Outcome::Hold => write!(
+                formatter,
+                "\nAsk the user to review approval {id} with `meldc approvals show {id}`. \
+                 Once it is approved, make the same call again, with the same arguments."
+            ),
+            _ => Ok(()),
+        }
+    }
+}
+
+/// One ground for an outcome. It never holds a screened value.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Finding {
+    /// `forbidden`, `undecidable`, `invalid_request`, `paused`, `refused`, `store`, or the name of a check's form.
+    pub cause: String,
+    /// What was found.
+    pub message: String,
+    /// The norm or check behind it, as `FILE:LINE`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rule: Option<String>,
+    /// That rule's `:because`, or a person's reason.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub because: Option<String>,
+    /// What the caller can do.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub help: Option<String>,
+    /// In how many seconds a limit will have room for the call.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub retry_after: Option<u64>,
+}
+
+impl Finding {
+    pub(crate) fn new(cause: &str, message: impl Into<String>) -> Finding {
+        let (cause, message) = (cause.to_owned(), message.into());
+        Finding { cause, message, rule: None, because: None, help: None, retry_after: None }
+    }
+
+    pub(crate) fn of_check(check: &Check<'_>, message: impl Into<String>) -> Finding {
+        Finding::new(check.kind().as_str(), message).rule(check.file(), check.line(), check.because())
+    }
+
+    pub(crate) fn rule(self, file: &str, line: u32, because: Option<&str>) -> Finding {
+        let because = because.map(|text| text.split_whitespace().collect::<Vec<_>>().join(" "));
+        Finding { rule: Some(format!("{file}:{line}")), because, ..self }
+    }
+
+    pub(crate) fn help(self, help: impl Into<String>) -> Finding {
+        Finding { help: Some(help.into()), ..self }
+    }
+}
+
+/// An item of a list, safe for a terminal.
+impl fmt::Display for Finding {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "- {}", printable(&self.message))?;
+        self.rule.iter().try_for_each(|rule| write!(formatter, " ({})", printable(rule)))?;
+        self.because
+            .iter()
+            .try_for_each(|because| write!(formatter, "\n  because: {}", printable(because)))?;
+        self.help.iter().try_for_each(|help| write!(formatter, "\n  help: {}", printable(help)))
+    }
+}
+
+/// More findings of one sort than this help nobody.
+pub(crate) const MOST_FINDINGS: usize = 10;
+
+pub(crate) fn note(findings: &mut Vec<Finding>, finding: Finding) {
+    if findings.len() < MOST_FINDINGS && !findings.contains(&finding) {
+        findings.push(finding);
+    }
+}

@@ -1,0 +1,193 @@
+//! Where records, approvals and counts are kept. A database needs to offer only [`Transaction`].
+
+mod file;
+mod sqlite;
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::error::{ErrorKind, Result};
+
+/// The name of a project's store, a folder beside its `meld.toml`.
+pub const STORE_FOLDER: &str = ".meld";
+
+/// The guard's memory. Any number of processes may share one.
+///
+/// It is opened, and made if need be, on first use; so a store that cannot be opened is one more
+/// reason to deny a call, and is tried again for the next.
+pub struct Store {
+    folder: PathBuf,
+    options: Options,
+    database: Option<Box<dyn Database>>,
+}
+
+#[derive(Clone, Copy)]
+struct Options {
+    is_quick: bool,
+    wait: Duration,
+}
+
+impl Store {
+    /// The store in `folder`. Each commit is flushed to the disk.
+    pub fn new(folder: impl Into<PathBuf>) -> Store {
+        let options = Options { is_quick: false, wait: Duration::from_secs(5) };
+        Store { folder: folder.into(), options, database: None }
+    }
+
+    /// Flushes only now and then, which suits a process that lives for one call. Commits still outlive
+    /// a killed process, but the last ones may not outlive a power cut.
+    #[must_use]
+    pub fn quick(mut self) -> Store {
+        self.options.is_quick = true;
+        self
+    }
+
+    /// Sets how long to wait for another process's transaction. The default is 5 seconds.
+    #[must_use]
+    pub fn wait(mut self, wait: Duration) -> Store {
+        self.options.wait = wait;
+        self
+    }
+
+    /// The folder.
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    /// Whether the store has ever been used. It may be damaged all the same.
+    pub fn exists(&self) -> bool {
+        file::StoreFile::in_folder(&self.folder).has_been_made()
+    }
+
+    /// Runs `work` while no other process writes, and keeps either all of its changes or none.
+    pub(crate) fn write<T>(&mut self, work: impl FnOnce(&dyn Transaction) -> Result<T>) -> Result<T> {
+        self.run(Access::Write, work)
+    }
+
+    /// Runs `work` on one state of the store, without holding up writers.
+    pub(crate) fn read<T>(&mut self, work: impl FnOnce(&dyn Transaction) -> Result<T>) -> Result<T> {
+        self.run(Access::Read, work)
+    }
+
+    fn run<T>(&mut self, access: Access, work: impl FnOnce(&dyn Transaction) -> Result<T>) -> Result<T> {
+        let database = match &mut self.database {
+            Some(database) => database,
+            closed => closed.insert(Box::new(sqlite::Sqlite::open(&self.folder, self.options)?)),
+        };
+        let result = database.begin(access).and_then(|transaction| {
+            let result = work(&*transaction)?;
+            transaction.commit().map(|()| result)
+        });
+        // The next use then sees a store that has been mended in the meantime.
+        if result
+            .as_ref()
+            .is_err_and(|error| matches!(error.kind(), ErrorKind::Damaged | ErrorKind::ReadOnly))
+        {
+            self.database = None;
+        }
+        result
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Access {
+    Read,
+    Write,
+}
+
+trait Database: Send {
+    fn begin(&mut self, access: Access) -> Result<Box<dyn Transaction + '_>>;
+}
+
+/// A family of documents.
+#[derive(Clone, Copy)]
+pub(crate) enum Shelf {
+    /// The end of the audit chain.
+    Head,
+    /// Held calls, by id.
+    Approvals,
+    /// The id of the latest approval that is not used up, by the call's fingerprint.
+    Held,
+    /// Paused agents, by name.
+    Pauses,
+    /// How often the style gate has denied, by agent, task and action.
+    StyleDenials,
+}
+
+impl Shelf {
+    fn name(self) -> &'static str {
+        match self {
+            Shelf::Head => "head",
+            Shelf::Approvals => "approvals",
+            Shelf::Held => "held",
+            Shelf::Pauses => "pauses",
+            Shelf::StyleDenials => "style-denials",
+        }
+    }
+}
+
+/// One link of the audit chain.
+pub(crate) struct Link {
+    pub(crate) number: u64,
+    pub(crate) body: String,
+    pub(crate) hash: String,
+}
+
+/// What one check counts for one agent.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Counter {
+    pub(crate) agent: String,
+    pub(crate) name: String,
+}
+
+/// A counter's running total before and after one millisecond, as decimals. The sum of any window
+/// is then the difference of two rows, however many lie between them.
+pub(crate) struct Usage {
+    pub(crate) time: i64,
+    pub(crate) before: String,
+    pub(crate) after: String,
+}
+
+/// Says whether a scan should go on.
+pub(crate) type Visit<'a, T> = &'a mut dyn FnMut(T) -> Result<bool>;
+
+/// All that the guard asks of a database. Dropping it undoes its changes.
+pub(crate) trait Transaction {
+    fn append(&self, link: &Link) -> Result<()>;
+    fn links(&self, newest_first: bool, visit: Visit<'_, Link>) -> Result<()>;
+
+    fn document(&self, shelf: Shelf, key: &str) -> Result<Option<String>>;
+    /// `None` removes it.
+    fn set_document(&self, shelf: Shelf, key: &str, text: Option<&str>) -> Result<()>;
+    /// In the order in which they were added.
+    fn documents(&self, shelf: Shelf) -> Result<Vec<String>>;
+
+    fn counters(&self) -> Result<Vec<Counter>>;
+    fn last_usage(&self, counter: &Counter) -> Result<Option<Usage>>;
+    /// Oldest first.
+    fn usage_after(&self, counter: &Counter, time: i64, visit: Visit<'_, Usage>) -> Result<()>;
+    /// Adds a row, or moves the `after` of the row that has this time.
+    fn set_usage(&self, counter: &Counter, usage: &Usage) -> Result<()>;
+    fn forget_usage(&self, counter: &Counter, until: i64) -> Result<()>;
+
+    /// Reads all of the database's own structure.
+    fn check_integrity(&self) -> Result<()>;
+    fn commit(self: Box<Self>) -> Result<()>;
+}
+
+impl dyn Transaction + '_ {
+    pub(crate) fn get<T: DeserializeOwned>(&self, shelf: Shelf, key: &str) -> Result<Option<T>> {
+        Ok(self.document(shelf, key)?.map(|text| serde_json::from_str(&text)).transpose()?)
+    }
+
+    pub(crate) fn put(&self, shelf: Shelf, key: &str, value: &impl Serialize) -> Result<()> {
+        self.set_document(shelf, key, Some(&serde_json::to_string(value)?))
+    }
+
+    pub(crate) fn all<T: DeserializeOwned>(&self, shelf: Shelf) -> Result<Vec<T>> {
+        self.documents(shelf)?.iter().map(|text| Ok(serde_json::from_str(text)?)).collect()
+    }
+}

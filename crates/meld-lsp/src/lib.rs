@@ -1,0 +1,21 @@
+//! A language server for MELD. Start at [`serve`].
+//!
+//! It holds no rule logic: it shows what the compiler, the analyser and the engine say.
+
+mod analysis;
+mod completion;
+mod diagnostics;
+mod document;
+mod hover;
+mod index;
+mod navigation;
+mod position;
+mod rename;
+mod server;
+mod slot;
+mod transport;
+mod uri;
+mod workspace;
+
+pub use server::{Ending, serve};
+pub use uri::uri_of;

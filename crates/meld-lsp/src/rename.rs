@@ -1,0 +1,236 @@
+//! Renaming. After it, a request with the new name gets the verdict that the old name got; a rename
+//! that cannot promise that is refused.
+
+use std::collections::HashMap;
+
+use ddic_engine::write::{Matcher, build_regex};
+use ddic_engine::{Quoted, Value, normalize};
+use meld_author::{ACTION_TYPES, Kind};
+use meld_compile::program::{Operand, Pattern, Program, Test};
+use meld_compile::{Compiled, RuleBase, compile_program};
+use meld_syntax::{FileId, Node, Sources, Span, parse};
+
+use crate::analysis::Analysis;
+use crate::index::{Space, Word};
+use crate::slot::{Slot, text_of};
+
+/// Names that mean something to the compiler or to JSON.
+const RESERVED: [&str; 5] = [ACTION_TYPES[0], ACTION_TYPES[1], "Top", "true", "false"];
+
+/// The space and the uses of a word, or why it cannot be renamed at all.
+pub(crate) fn prepare<'a>(analysis: &'a Analysis, word: &Word) -> Result<(Space, Vec<&'a Word>), String> {
+    let old = analysis.index().text(word);
+    match analysis.index().uses(word, &analysis.vocabulary) {
+        (Space::Keyword, _) => Err(format!("`{old}` is a word of the language")),
+        (Space::Name, _) if RESERVED.contains(&old) => Err(format!("`{old}` has a fixed meaning")),
+        (Space::Parameter | Space::ContextKey | Space::Setting, _) => {
+            Err(format!("`{old}` is a key that requests or settings supply, and it would stop matching them"))
+        }
+        found => Ok(found),
+    }
+}
+
+pub(crate) fn rename(analysis: &Analysis, word: &Word, written: &str) -> Result<serde_json::Value, String> {
+    let index = analysis.index();
+    let (old, (space, uses)) = (index.text(word), prepare(analysis, word)?);
+    let (new, written) = new_name(written, matches!(space, Space::Variable(_)))?;
+    if new == old {
+        return Ok(analysis.edit([]));
+    }
+    let in_hierarchy = uses.iter().any(|word| matches!(word.slot, Slot::Child | Slot::Parent));
+    let clashes = |&(other, its): &(&Word, Space)| {
+        its == space
+            || in_hierarchy && (its == Space::Name || matches!(other.slot, Slot::Child | Slot::Parent))
+    };
+    if let Some((other, _)) = index.spelt(&new, &analysis.vocabulary).into_iter().find(clashes) {
+        return Err(format!(
+            "`{new}` is already used at {}, and the two would merge",
+            analysis.place(other.span)
+        ));
+    }
+    if RESERVED.contains(&new.as_str()) && (space == Space::Name || in_hierarchy) {
+        return Err(format!("`{new}` has a fixed meaning"));
+    }
+    let may_hide_a_use = |&&file: &&FileId| {
+        let text = normalize(analysis.sources().get(file).text());
+        [old, &new].iter().any(|name| text.contains(name) || name.contains(['"', '\\', '\n']))
+    };
+    if let Some(&file) = index.broken.iter().find(may_hide_a_use) {
+        return Err(format!(
+            "`{}` has a syntax error, so a use could be missed",
+            analysis.sources().get(file).path()
+        ));
+    }
+
+    let (compiled, program) = compile_program(analysis.rule_base());
+    if space == Space::Name {
+        refuse_if_in_settings(analysis, [old, &new])?;
+        let kinds = kinds(analysis, old, &uses);
+        let spelling = Spelling { program: &program, kinds: &kinds, names: [old, &new] };
+        let spans = program.norm_spans.iter().chain(&program.check_spans);
+        let mut rules = program.norms.iter().chain(&program.checks).zip(spans);
+        if let Some((_, &span)) = rules.find(|(rule, _)| spelling.matters_to(rule)) {
+            let place = analysis.place(span);
+            return Err(format!("a pattern at {place} tells `{old}` from `{new}`, so verdicts could change"));
+        }
+    }
+    let spans: Vec<Span> = uses.iter().map(|word| word.span).collect();
+    let renamed = replaced(analysis.rule_base(), &spans, &written);
+    let (new_compiled, new_program) = compile_program(&renamed);
+    if outline(&compiled, &program) != outline(&new_compiled, &new_program) {
+        return Err(format!("with `{new}` for `{old}` the rules would mean something else"));
+    }
+    Ok(analysis.edit(spans.into_iter().map(|span| (span, written.as_str()))))
+}
+
+/// The text of the new name, and how to write it.
+fn new_name(written: &str, is_variable: bool) -> Result<(String, String), String> {
+    let mut sources = Sources::default();
+    let file = sources.add("", format!("(rename {written}\n)"));
+    let tree = parse(&sources, file);
+    let atom: Option<&Node<'_>> = match tree.forms.as_slice() {
+        [form] if tree.diagnostics.is_empty() && tree.comments.is_empty() => {
+            form.call().and_then(|(_, items)| items.first().filter(|_| items.len() == 1))
+        }
+        _ => None,
+    };
+    match atom.map(|atom| (text_of(atom), &atom.kind)) {
+        Some((text, meld_syntax::Kind::Variable(_))) if is_variable => Ok((text.to_owned(), text.to_owned())),
+        _ if is_variable => Err(format!("`{written}` is not a variable, which is `?` and a name")),
+        Some((text, meld_syntax::Kind::Name(_))) if !text.starts_with(':') => {
+            Ok((text.to_owned(), Quoted(text).to_string()))
+        }
+        Some((text, meld_syntax::Kind::String(_))) if !text.is_empty() => {
+            Ok((text.to_owned(), Quoted(text).to_string()))
+        }
+        _ => Err(format!("`{written}` is not one name; put it in quotes if it is meant as one")),
+    }
+}
+
+/// Conditions compare with settings, which a rename does not touch.
+fn refuse_if_in_settings(analysis: &Analysis, names: [&str; 2]) -> Result<(), String> {
+    for (key, setting) in analysis.settings.leaves() {
+        let value = setting.to_value();
+        if let Some(name) = names.iter().find(|&&name| any_text(&value, &|text| text == name)) {
+            return Err(format!(
+                "the setting `{key}` at {} holds `{name}` too",
+                analysis.place(setting.span())
+            ));
+        }
+    }
+    Ok(())
+}
+
+fn any_text(value: &Value<'_>, fits: &dyn Fn(&str) -> bool) -> bool {
+    match value {
+        Value::Text(text) => fits(text),
+        Value::List(items) => items.iter().any(|item| any_text(item, fits)),
+        Value::Map(entries) => entries.iter().any(|(_, item)| any_text(item, fits)),
+        Value::Null | Value::Number(_) => false,
+    }
+}
+
+/// The parts of a request in which a name may stand: those that the rules use it for, or else any.
+fn kinds(analysis: &Analysis, name: &str, uses: &[&Word]) -> Vec<Kind> {
+    let mut kinds = analysis.vocabulary.kinds(name);
+    kinds.extend(uses.iter().filter_map(|word| match word.slot {
+        Slot::Role => Some(Kind::Role),
+        Slot::Action => Some(Kind::Action),
+        Slot::Argument(_) | Slot::Value => Some(Kind::Value),
+        _ => None,
+    }));
+    if kinds.is_empty() { Kind::ALL.to_vec() } else { kinds }
+}
+
+/// Finds the globs, regular expressions and terms that look at a name's letters.
+struct Spelling<'a> {
+    program: &'a Program<'a>,
+    kinds: &'a [Kind],
+    names: [&'a str; 2],
+}
+
+impl Spelling<'_> {
+    fn matters_to(&self, rule: &meld_compile::program::Norm) -> bool {
+        let mut conjuncts = rule.details.iter().flat_map(|details| &details.conjuncts);
+        self.kinds.contains(&Kind::Action) && self.matters_to_pattern(rule.action)
+            || self.kinds.contains(&Kind::Value)
+                && rule.arguments.iter().any(|&each| self.matters_to_pattern(each))
+            || conjuncts.any(|&test| self.matters_to_test(&self.program.tests[test as usize]))
+    }
+
+    fn matters_to_pattern(&self, pattern: Pattern) -> bool {
+        match pattern {
+            Pattern::Glob(matcher) => self.matters_to_matcher(matcher),
+            Pattern::List(list) => {
+                self.program.lists[list as usize].iter().any(|&item| self.matters_to_pattern(item))
+            }
+            _ => false,
+        }
+    }
+
+    fn matters_to_test(&self, test: &Test) -> bool {
+        let may_hold_it = |text: &Operand| {
+            self.kinds.contains(if *text == Operand::Agent { &Kind::Role } else { &Kind::Value })
+        };
+        match test {
+            Test::All(tests) | Test::Any(tests) => tests.iter().any(|test| self.matters_to_test(test)),
+            Test::Not(test) => self.matters_to_test(test),
+            Test::Matches(text, matcher) => may_hold_it(text) && self.matters_to_matcher(*matcher),
+            Test::Mentions(text, terms) => may_hold_it(text) && self.matters_to_terms(terms),
+            _ => false,
+        }
+    }
+
+    fn matters_to_terms(&self, terms: &Operand) -> bool {
+        let folded = |text: &str| text.to_lowercase().to_uppercase();
+        let [old, new] = self.names.map(folded);
+        match terms {
+            Operand::Constant(constant) => any_text(&self.program.constants[*constant as usize], &|term| {
+                old.contains(&folded(term)) != new.contains(&folded(term))
+            }),
+            Operand::List(items) => items.iter().any(|item| self.matters_to_terms(item)),
+            _ => false,
+        }
+    }
+
+    fn matters_to_matcher(&self, matcher: u32) -> bool {
+        let (Matcher::Glob(_, regex, _) | Matcher::Regex(regex)) = &self.program.matchers[matcher as usize];
+        let [old, new] = self.names;
+        ddic_engine::has_dot_segment(old) != ddic_engine::has_dot_segment(new)
+            || build_regex(regex).map_or(true, |regex| regex.is_match(old) != regex.is_match(new))
+    }
+}
+
+/// The rule base with `text` at each of the `spans`, which are in order. Every file keeps its id.
+fn replaced(rule_base: &RuleBase, spans: &[Span], text: &str) -> RuleBase {
+    let mut by_file: HashMap<FileId, Vec<Span>> = HashMap::new();
+    spans.iter().for_each(|&span| by_file.entry(span.file).or_default().push(span));
+    let mut sources = Sources::default();
+    for (file, source) in rule_base.sources.iter() {
+        let (mut edited, mut kept) = (String::new(), 0);
+        for span in by_file.remove(&file).unwrap_or_default() {
+            edited.extend([&source.text()[kept..span.start as usize], text]);
+            kept = span.end as usize;
+        }
+        sources.add(source.path(), edited + &source.text()[kept..]);
+    }
+    RuleBase { sources, ..rule_base.clone() }
+}
+
+/// What a rename must leave as it is: how much was read, the errors, and the verdict of each `expect`.
+fn outline(compiled: &Compiled, program: &Program<'_>) -> impl PartialEq + use<> {
+    let errors = compiled.diagnostics.iter().filter(|diagnostic| diagnostic.is_error());
+    let requests = compiled.expectations.iter().map(|expectation| &expectation.request);
+    let verdicts = requests.map(|request| compiled.bundle.as_ref().map(|bundle| bundle.decide(request)));
+    (
+        [
+            program.names.len(),
+            program.edges.len(),
+            program.norms.len(),
+            program.checks.len(),
+            program.codes.len(),
+        ],
+        errors.map(|error| error.code).collect::<Vec<_>>(),
+        verdicts.collect::<Vec<_>>(),
+    )
+}
