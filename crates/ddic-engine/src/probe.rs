@@ -67,6 +67,17 @@ impl Norm<'_> {
         (truth != Truth::Doubt).then_some(truth == Truth::Yes)
     }
 
+    /// Whether it applies, beyond doubt, under its layer's vocabulary and all later ones.
+    #[doc(hidden)]
+    pub fn always_applies_to(&self, request: &Request<'_>) -> bool {
+        Scene::of_request(self.bundle, request).is_some_and(|mut scene| {
+            self.vocabularies().all(|vocabulary| {
+                scene.adopt(vocabulary);
+                scene.applies(&self.record) == Truth::Yes
+            })
+        })
+    }
+
     /// Why this norm wins where both it and `other` apply, under their layer's vocabulary and all later ones.
     /// `None` if it loses or ties under any, or if the two are not opposing norms of one layer.
     #[doc(hidden)]

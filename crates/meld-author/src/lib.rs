@@ -24,7 +24,7 @@ mod write;
 pub use fields::FormError;
 pub use form::Form;
 pub use schema::schema;
-pub use vocabulary::{ACTION_TYPES, Kind, Parameter, Vocabulary};
+pub use vocabulary::{Kind, Parameter, Vocabulary};
 
 /// Which roles, actions, codes and typed values a form may name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -2,10 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use meld_compile::program::{Part, Program, Table};
-
-/// Every name strictly under one of these is a declared action.
-pub const ACTION_TYPES: [&str; 2] = ["ActionType", "MissionActionType"];
+use meld_compile::program::{ACTION_TYPES, Part, Program, Table};
 
 /// What a name is used for. One name may be of several kinds, or of none.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -3,7 +3,6 @@
 mod agents;
 mod analysis;
 mod commands;
-mod editor;
 mod guard;
 mod input;
 mod keys;
@@ -46,8 +45,6 @@ enum Command {
     #[command(flatten)]
     Analysis(analysis::Command),
     #[command(flatten)]
-    Editor(editor::Command),
-    #[command(flatten)]
     Agents(agents::Command),
     #[command(flatten)]
     Guard(guard::Command),
@@ -71,7 +68,6 @@ fn run() -> Outcome {
     match Arguments::try_parse().map(|arguments| arguments.command) {
         Ok(Command::Core(command)) => command.run(),
         Ok(Command::Analysis(command)) => command.run(),
-        Ok(Command::Editor(command)) => command.run(),
         Ok(Command::Agents(command)) => command.run(),
         Ok(Command::Guard(command)) => command.run(),
         Err(usage) => show_usage(&usage),

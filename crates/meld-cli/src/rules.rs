@@ -45,6 +45,28 @@ impl RulesOption {
     }
 }
 
+// `RULES…`, for a command that needs their text.
+#[derive(Args, Clone, Debug)]
+pub(crate) struct SourcesArguments {
+    /// Rule files and folders, or a meld.toml [default: the nearest meld.toml]
+    #[arg(value_name = "RULES")]
+    paths: Vec<PathBuf>,
+}
+
+impl SourcesArguments {
+    pub(crate) fn load(&self) -> Result<Project, Failure> {
+        load_sources(&self.paths)
+    }
+}
+
+pub(crate) fn load_sources(paths: &[PathBuf]) -> Result<Project, Failure> {
+    match meld_project::load(paths)? {
+        Rules::Sources(project) => Ok(project),
+        Rules::Bundle { path, .. } => Err(Failure::new(format!("`{}` is a bundle", path.display()))
+            .help("this command needs the rule files that it was built from")),
+    }
+}
+
 // `--trust`. The default asks for no signature.
 #[derive(Args, Clone, Debug, Default)]
 pub(crate) struct Trust {

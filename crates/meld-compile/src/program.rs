@@ -3,12 +3,15 @@
 use std::borrow::Cow;
 use std::hash::Hash;
 
-pub use ddic_engine::write::{CheckEntry, Comparison, Details, Norm, Operand, Pattern, Test};
-use ddic_engine::write::{Code, Constraint, File, Matcher};
+pub use ddic_engine::write::{CheckEntry, Comparison, Details, Matcher, Norm, Operand, Pattern, Test};
+use ddic_engine::write::{Code, Constraint, File};
 use ddic_engine::{Number, Value};
 use meld_syntax::Span;
 
 use crate::glob::Glob;
+
+/// Every name strictly under one of these is a declared action.
+pub const ACTION_TYPES: [&str; 2] = ["ActionType", "MissionActionType"];
 
 /// Values, each held once and numbered in the order of first use.
 pub type Table<T> = indexmap::IndexSet<T, foldhash::fast::RandomState>;
@@ -61,6 +64,8 @@ pub struct Program<'text> {
     pub globs: Vec<Option<Glob>>,
     /// The literals and settings in conditions.
     pub constants: Vec<Value<'static>>,
+    /// For each constant, its key if it is a setting.
+    pub constant_settings: Vec<Option<String>>,
     /// The conjuncts of conditions.
     pub tests: Table<Test>,
     /// The constraints on plans.

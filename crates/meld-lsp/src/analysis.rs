@@ -44,6 +44,8 @@ impl Analysis {
         let (compiled, program) = project.compile_program();
         let mut diagnostics = compiled.diagnostics.clone();
         if let Some(bundle) = &compiled.bundle {
+            let findings = meld_analyze::Rules::new(&project.rule_base, &program, bundle).findings();
+            diagnostics.extend(findings.into_iter().map(|finding| finding.diagnostic));
             let failures = compiled.expectations.iter().filter_map(|expectation| expectation.failure(bundle));
             diagnostics.extend(failures.take(meld_compile::MAX_DIAGNOSTICS));
         }

@@ -5,7 +5,8 @@ use std::collections::HashMap;
 
 use ddic_engine::write::{Matcher, build_regex};
 use ddic_engine::{Quoted, Value, normalize};
-use meld_author::{ACTION_TYPES, Kind};
+use meld_author::Kind;
+use meld_compile::program::ACTION_TYPES;
 use meld_compile::program::{Operand, Pattern, Program, Test};
 use meld_compile::{Compiled, RuleBase, compile_program};
 use meld_syntax::{FileId, Node, Sources, Span, parse};

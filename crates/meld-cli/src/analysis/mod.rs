@@ -1,15 +1,63 @@
-//! Commands that analyse rules.
+//! Commands that look at rules as a whole.
+
+mod author;
+mod check;
+mod diff;
+mod graph;
+mod sarif;
 
 use clap::Subcommand;
+use meld_analyze::Rules;
+use meld_project::Project;
 
-use crate::outcome::Outcome;
+use crate::outcome::{Failure, Outcome, Status};
+use crate::output::Format;
+use crate::rules::require_bundle;
 
 #[derive(Subcommand)]
 #[command(defer = true)]
-pub(crate) enum Command {}
+pub(crate) enum Command {
+    /// Report errors, ties and idle norms in rules
+    Check(check::Check),
+    /// Show which requests new rules decide otherwise
+    Diff(diff::Diff),
+    /// Draw the hierarchy, and which norm defeats which, in Mermaid
+    Graph(graph::Graph),
+    /// Turn a filled JSON form into a norm
+    Author(author::Author),
+    /// Serve an editor over the Language Server Protocol
+    Lsp(Lsp),
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Lsp {
+    /// Talk on standard input and output, as it always does
+    #[arg(long)]
+    stdio: bool,
+}
 
 impl Command {
     pub(crate) fn run(self) -> Outcome {
-        match self {}
+        match self {
+            Command::Check(command) => command.run(),
+            Command::Diff(command) => command.run(),
+            Command::Graph(command) => command.run(),
+            Command::Author(command) => command.run(),
+            Command::Lsp(_) => {
+                let ending = meld_lsp::serve(std::io::BufReader::new(std::io::stdin()), std::io::stdout());
+                Ok(Status::yes_if(ending.map_err(Failure::output)? == meld_lsp::Ending::Orderly))
+            }
+        }
     }
+}
+
+/// Compiles `project` for `work`, or shows why it does not compile.
+pub(crate) fn with_rules<T>(
+    project: &Project,
+    format: Format,
+    work: impl FnOnce(&Rules<'_>) -> Result<T, Failure>,
+) -> Result<T, Failure> {
+    let (mut compiled, program) = project.compile_program();
+    let bundle = require_bundle(project, &mut compiled, format)?;
+    work(&Rules::new(&project.rule_base, &program, &bundle))
 }

@@ -1,15 +1,15 @@
 //! `meldc fmt`.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
 
 use clap::Args;
 use ddic_engine::printable;
-use meld_project::{Rules, write_atomically};
+use meld_project::write_atomically;
 use meld_syntax::{Diagnostic, FileId, Source, Span};
 
 use crate::outcome::{Failure, Outcome, Status};
 use crate::output::{Format, FormatOption, print, print_diagnostics};
+use crate::rules::SourcesArguments;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -24,9 +24,8 @@ Exit status: 0 done, 1 syntax errors or (with --check) a file would change,
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Fmt {
-    /// Rule files and folders, or a meld.toml [default: the nearest meld.toml]
-    #[arg(value_name = "RULES")]
-    paths: Vec<PathBuf>,
+    #[command(flatten)]
+    rules: SourcesArguments,
     /// Change nothing, and report the files that would change
     #[arg(long)]
     check: bool,
@@ -36,15 +35,7 @@ pub(crate) struct Fmt {
 
 impl Fmt {
     pub(crate) fn run(self) -> Outcome {
-        let project = match meld_project::load(&self.paths)? {
-            Rules::Sources(project) => project,
-            Rules::Bundle { path, .. } => {
-                return Err(Failure::new(format!(
-                    "`{}` is a bundle, and has no text to lay out",
-                    path.display()
-                )));
-            }
-        };
+        let project = self.rules.load()?;
         let sources = &project.rule_base.sources;
         let layers = &project.rule_base.layers;
         let files: BTreeSet<FileId> =

@@ -1,8 +1,7 @@
-//! Commands that check, compile and ask rules.
+//! Commands that compile and ask rules.
 
 mod batch;
 mod build;
-mod check;
 mod decide;
 mod fmt;
 mod inspect;
@@ -19,8 +18,6 @@ use crate::outcome::Outcome;
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub(crate) enum Command {
-    /// Report errors and warnings in rules
-    Check(check::Check),
     /// Compile rules to a bundle
     Build(build::Build),
     /// Decide a request and explain the verdict, or decide a stream of requests
@@ -42,7 +39,6 @@ pub(crate) enum Command {
 impl Command {
     pub(crate) fn run(self) -> Outcome {
         match self {
-            Command::Check(command) => command.run(),
             Command::Build(command) => command.run(),
             Command::Decide(command) => command.run(),
             Command::Test(command) => command.run(),

@@ -6,10 +6,8 @@ use meld_syntax::Diagnostic;
 
 use super::Graph;
 use crate::problems::Problems;
-use crate::program::{Program, Table, intern};
+use crate::program::{ACTION_TYPES, Program, Table, intern};
 
-/// What lies strictly under one of these is a declared action.
-const ACTION_TYPES: [&str; 2] = ["ActionType", "MissionActionType"];
 /// The most parameters and context keys in all signatures together.
 const MAX_ENTRIES: usize = 16 << 20;
 

@@ -305,10 +305,12 @@ impl<'text> Conditions<'_, '_, 'text> {
         value: impl FnOnce() -> Value<'static>,
         node: &Node<'_>,
     ) -> Typed {
+        let setting = if let ConstantKey::Setting(name) = &key { Some(name.clone()) } else { None };
         let index = intern(&mut self.reader.constant_keys, key);
         let constants = &mut self.reader.program.constants;
         if index as usize == constants.len() {
             constants.push(value());
+            self.reader.program.constant_settings.push(setting);
         }
         Typed {
             operand: Operand::Constant(index),

@@ -12,10 +12,13 @@ const CASES_PER_MULTISET: usize = 5 * 2;
 
 fn verify(configuration: &str, norms: usize, depths: usize) {
     let model = Model::load(SPECIFICATION, configuration);
-    let checked = model.check().expect("the model holds its claims");
-    let (walked, finals) = model.final_states();
+    let (checked, walked, finals, cases) = std::thread::scope(|scope| {
+        let checking = scope.spawn(|| model.check().expect("the model holds its claims"));
+        let (walked, finals) = model.final_states();
+        let cases = replay(&finals).expect("the engine agrees with the model");
+        (checking.join().expect("the check ends"), walked, finals, cases)
+    });
     assert_eq!(walked, checked);
-    let cases = replay(&finals).expect("the engine agrees with the model");
 
     // Three modalities, each as an axiom or in one of two codes. Of k kinds there are (k + n choose n)
     // multisets of up to n, so the model's reductions have left out no case.

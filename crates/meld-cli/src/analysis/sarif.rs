@@ -1,26 +1,25 @@
 //! Diagnostics as a SARIF 2.1.0 log, for code review tools.
 
+use meld_analyze::Finding;
+use meld_json::Json;
 use meld_syntax::{Diagnostic, Sources, Span, printable};
 use serde_json::{Value, json};
 
 const SCHEMA: &str =
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
 
-/// One run's log. A diagnostic may come with a witness: a request, as JSON, that shows the fault.
-pub(crate) fn log<'a>(
-    sources: &Sources,
-    findings: impl IntoIterator<Item = (&'a Diagnostic, Option<Value>)>,
-) -> Value {
+/// One run's log.
+pub(super) fn log(sources: &Sources, findings: &[Finding]) -> Value {
     let mut codes: Vec<&str> = Vec::new();
     let mut results: Vec<Value> = Vec::new();
-    for (diagnostic, witness) in findings {
+    for Finding { diagnostic, witness } in findings {
         let rule = codes.iter().position(|&code| code == diagnostic.code).unwrap_or_else(|| {
             codes.push(diagnostic.code);
             codes.len() - 1
         });
         let mut result = result(sources, diagnostic, rule);
         if let Some(witness) = witness {
-            result["properties"] = json!({ "witness": witness });
+            result["properties"] = json!({ "witness": Json(witness) });
         }
         results.push(result);
     }
@@ -72,7 +71,8 @@ fn message<'a>(lines: impl IntoIterator<Item = &'a String>) -> Value {
 }
 
 fn artifact(sources: &Sources, span: Span) -> Value {
-    json!({ "uri": sources.get(span.file).path() })
+    let path = std::path::Path::new(sources.get(span.file).path());
+    json!({ "uri": meld_lsp::uri_of(path) })
 }
 
 fn region(sources: &Sources, span: Span) -> Value {

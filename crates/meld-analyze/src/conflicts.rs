@@ -1,0 +1,157 @@
+//! Allowances and prohibitions that tie, and axioms that contradict each other.
+
+use std::collections::BTreeMap;
+
+use ddic_engine::{Modality, Norm, Quoted, Reason, Request};
+use foldhash::HashSet;
+use meld_compile::MAX_DIAGNOSTICS;
+use meld_syntax::Diagnostic;
+
+use crate::allow::Allowed;
+use crate::space::{Gap, Member, Region, Space, Visitor, walk};
+use crate::{Finding, Rules};
+
+/// With more pairs than this for each norm, it is cheaper to split a region than to look at its pairs.
+const PAIRS_PER_NORM: usize = 16;
+/// Among more norms than this, nobody looks for one that settles a whole region.
+const FEW_NORMS: usize = 64;
+
+pub(crate) fn find<'a>(rules: &Rules<'a>, space: &Space<'a>, allowed: &Allowed<'_>) -> Vec<Finding> {
+    let mut search = Search { rules, allowed, found: HashSet::default(), findings: Vec::new() };
+    let gaps = walk(space, &mut search);
+    let mut findings = search.findings;
+    let is_cut_short = findings.len() >= MAX_DIAGNOSTICS;
+    let unfinished = gaps.iter().find(|(gap, _)| *gap == Gap::Size).map(|(_, action)| action.as_str());
+    let message = match unfinished {
+        _ if is_cut_short => format!("the search for conflicts stopped after {MAX_DIAGNOSTICS}"),
+        Some("") => "the rules are too tangled to be searched for conflicts".to_owned(),
+        Some(action) => format!("the search for conflicts was cut short, first at the action `{action}`"),
+        None => return findings,
+    };
+    if let Some(&span) = rules.program.norm_spans.first().filter(|&&span| !allowed.silences(span, UNFINISHED))
+    {
+        let warning = Diagnostic::warning(UNFINISHED, span, message).label(span, "this is the first norm");
+        findings.push(warning.help("there may be more conflicts than are shown").into());
+    }
+    findings
+}
+
+const UNFINISHED: &str = "analysis-incomplete";
+
+struct Search<'a, 'run> {
+    rules: &'run Rules<'a>,
+    allowed: &'run Allowed<'run>,
+    /// The pairs that have a witness, by the engine's index.
+    found: HashSet<(usize, usize)>,
+    findings: Vec<Finding>,
+}
+
+impl<'a> Visitor<'a> for Search<'a, '_> {
+    const WITH_ROLES: bool = false;
+    const WORK: (usize, usize) = (500_000, 1_000);
+
+    /// A tie among norms in doubt is also one among those beyond doubt, so only those count.
+    fn wants(&mut self, region: &Region<'a, '_>) -> bool {
+        if self.findings.len() >= MAX_DIAGNOSTICS {
+            return false;
+        }
+        // Only norms of one layer and one rank can tie.
+        let mut groups: BTreeMap<(u32, bool, u32), [Vec<Norm<'a>>; 2]> = BTreeMap::new();
+        for rule in
+            region.members.iter().filter(|member| !member.is_doubtful).map(|member| region.rule(member))
+        {
+            let Some(norm) = rule.norm else { continue };
+            let rank = self.rules.program.codes[rule.written.code as usize].rank;
+            groups.entry((rule.written.layer, norm.is_axiom(), rank)).or_default()
+                [usize::from(rule.is_ban())]
+            .push(norm);
+        }
+        groups.iter().any(|(&(layer, ..), [allowances, bans])| {
+            if allowances.len() * bans.len() > PAIRS_PER_NORM * region.members.len() {
+                return true;
+            }
+            let is_open = |allowance: &Norm<'a>| {
+                bans.iter()
+                    .any(|ban| allowance.ties(ban) && !self.found.contains(&(allowance.index(), ban.index())))
+                    && !is_moot(region, layer, allowance)
+            };
+            allowances.iter().any(is_open)
+        })
+    }
+
+    fn visit(&mut self, region: &Region<'a, '_>) {
+        for request in region.requests(false) {
+            let reason = self.rules.bundle.decide(&request).reason();
+            if !matches!(reason, Reason::UnresolvedConflict | Reason::ContradictoryAxioms) {
+                continue;
+            }
+            let mut conflicting = self.rules.bundle.explain(&request).conflicting;
+            conflicting.retain(|norm| norm.applies_to(&request) == Some(true));
+            let (bans, allowances): (Vec<_>, Vec<_>) =
+                conflicting.into_iter().partition(|norm| norm.modality() == Modality::Forbidden);
+            for allowance in &allowances {
+                for ban in bans.iter().filter(|ban| allowance.ties(ban)) {
+                    if self.findings.len() < MAX_DIAGNOSTICS
+                        && self.found.insert((allowance.index(), ban.index()))
+                    {
+                        self.report(allowance, ban, &request);
+                    }
+                }
+            }
+        }
+    }
+}
+
+/// Whether, throughout the region, a third norm keeps any tie of `allowance` from mattering.
+fn is_moot<'a>(region: &Region<'a, '_>, layer: u32, allowance: &Norm<'a>) -> bool {
+    let in_layer = || {
+        let norms = region.members.iter().filter_map(|member| Some((member, region.rule(member).norm?)));
+        norms.filter(|(member, _)| region.rule(member).written.layer == layer)
+    };
+    let settles = |(member, norm): (&Member<'a>, Norm<'a>)| {
+        let wins = match region.rule(member).is_ban() {
+            true => norm.beats(allowance).is_some(),
+            false => {
+                in_layer().all(|(other, ban)| !region.rule(other).is_ban() || norm.beats(&ban).is_some())
+            }
+        };
+        wins && region.always_applies(member)
+    };
+    region.members.len() <= FEW_NORMS && in_layer().any(settles)
+}
+
+impl<'a> Search<'a, '_> {
+    fn report(&mut self, allowance: &Norm<'a>, ban: &Norm<'a>, request: &Request<'_>) {
+        let [allowing, banning] = [allowance, ban].map(|norm| self.rules.span(norm));
+        let (code, message) = match allowance.is_axiom() {
+            true => ("contradictory-axioms", format!("two axioms contradict each other for `{request}`")),
+            false => ("unresolved-conflict", format!("neither norm wins for `{request}`")),
+        };
+        if self.allowed.silences(allowing, code) || self.allowed.silences(banning, code) {
+            return;
+        }
+        let later = if allowance > ban { allowing } else { banning };
+        let diagnostic = Diagnostic::warning(code, later, message)
+            .label(allowing, "this allows it")
+            .label(banning, "this forbids it")
+            .help(ways_out(allowance, ban));
+        self.findings.push(Finding { diagnostic, witness: Some(request.clone().into_owned()) });
+    }
+}
+
+fn ways_out(allowance: &Norm<'_>, ban: &Norm<'_>) -> String {
+    let first = match (ban.code(), allowance.code()) {
+        _ if allowance.is_axiom() => {
+            return "narrow one, or give one a code so that it is no axiom".to_owned();
+        }
+        (Some(one), Some(other)) if one != other => {
+            format!("rank the codes, as in `(codePrevalence {} {})`", Quoted(one), Quoted(other))
+        }
+        (Some(_), Some(_)) => "put them in two codes and rank those with `codePrevalence`".to_owned(),
+        (None, None) => "give them times that `before` orders".to_owned(),
+        (Some(code), None) | (None, Some(code)) => {
+            format!("rank the code, as in `(codePrevalence {})`", Quoted(code))
+        }
+    };
+    format!("{first}; or give one an `:id`, and the other `:overrides`; or narrow one")
+}

@@ -1,0 +1,204 @@
+//! Norms that add nothing: duplicates, and those that another norm always beats.
+
+use ddic_engine::{Modality, Norm, Request, Value};
+use foldhash::{HashMap, HashSet};
+use meld_compile::MAX_DIAGNOSTICS;
+use meld_compile::program::{self, Pattern, Program};
+use meld_syntax::Diagnostic;
+
+use crate::allow::Allowed;
+use crate::space::{FRESH, Space};
+use crate::{Finding, Rules};
+
+/// How many other norms are looked at, in all: so many, and so many more for each norm.
+const WORK: (usize, usize) = (2_000_000, 200);
+
+pub(crate) fn find<'a>(rules: &Rules<'a>, space: &Space<'a>, allowed: &Allowed<'_>) -> Vec<Finding> {
+    let mut by_action: HashMap<Option<u32>, Vec<usize>> = HashMap::default();
+    for (place, norm) in rules.program.norms.iter().enumerate() {
+        by_action.entry(name_of(norm.action)).or_default().push(place);
+    }
+    let left = WORK.0 + WORK.1 * rules.norms.len();
+    let mut search = Search { rules, space, by_action, usual_arguments: HashMap::default(), left };
+    let beaten = (0..rules.norms.len()).filter_map(|place| search.beaten(place));
+    let all = duplicates(rules).chain(beaten);
+    all.filter(|found| !allowed.silences(found.diagnostic.span, found.diagnostic.code))
+        .take(MAX_DIAGNOSTICS)
+        .collect()
+}
+
+fn name_of(pattern: Pattern) -> Option<u32> {
+    if let Pattern::Name(name) = pattern { Some(name) } else { None }
+}
+
+fn duplicates<'a>(rules: &Rules<'a>) -> impl Iterator<Item = Finding> {
+    let Program { norms, norm_spans, .. } = rules.program;
+    // Two norms that are alike, but of which one is overridden, fare differently.
+    let overridden: HashSet<usize> = norms
+        .iter()
+        .flat_map(|norm| &norm.details)
+        .flat_map(|details| &details.overrides)
+        .map(|&at| at as usize)
+        .collect();
+    let mut first = HashMap::default();
+    norms.iter().enumerate().filter(move |(place, _)| !overridden.contains(place)).filter_map(
+        move |(place, norm)| {
+            let details = norm.details.as_deref();
+            let sorted = |part: fn(&program::Details) -> &Vec<u32>| {
+                let mut items = details.map(part).cloned().unwrap_or_default();
+                items.sort_unstable();
+                items
+            };
+            let key = (
+                (
+                    norm.layer,
+                    norm.modality,
+                    norm.is_axiom,
+                    norm.code,
+                    norm.agent,
+                    norm.action,
+                    &norm.arguments,
+                ),
+                (details.and_then(|details| details.situation), details.and_then(|details| details.time)),
+                (sorted(|details| &details.conjuncts), sorted(|details| &details.overrides)),
+            );
+            let earlier =
+                norm_spans[Some(*first.entry(key).or_insert(place)).filter(|&first| first != place)?];
+            let warning =
+                Diagnostic::warning("duplicate-norm", norm_spans[place], "this norm is stated twice")
+                    .label(earlier, "first here")
+                    .label(norm_spans[place], "and again here");
+            Some(warning.help("remove one, or change it to what you meant").into())
+        },
+    )
+}
+
+/// With one side, the space numbers names as the program does.
+struct Search<'a, 'run> {
+    rules: &'run Rules<'a>,
+    space: &'run Space<'a>,
+    /// Under `None` are the norms whose action is not a name.
+    by_action: HashMap<Option<u32>, Vec<usize>>,
+    usual_arguments: HashMap<Option<u32>, Vec<&'a str>>,
+    left: usize,
+}
+
+impl<'a> Search<'a, '_> {
+    fn beaten(&mut self, place: usize) -> Option<Finding> {
+        if self.left == 0 {
+            return None;
+        }
+        let (rules, norm) = (self.rules, self.rules.norms[place]);
+        let written = &rules.program.norms[place];
+        // Whatever applies wherever this norm does, applies to this request.
+        let request = self.broadest_request(written);
+        let others = rules.bundle.applicable(&request);
+        self.left = self.left.saturating_sub(others.len());
+        let is_ban = |norm: &Norm<'_>| norm.modality() == Modality::Forbidden;
+        let opposing = others.iter().filter(|other| is_ban(other) != is_ban(&norm) && other.covers(&norm));
+        for winner in opposing {
+            let layer = rules.program.norms[rules.place(winner)].layer;
+            let beats_it = winner.beats(&norm).is_some();
+            let finding = if is_ban(&norm) {
+                (beats_it
+                    && (winner.is_axiom() || !self.meets(place, layer, |other| norm.beats(other).is_some())))
+                .then_some(("never-wins", "this prohibition can never win"))
+            } else {
+                let is_obligation = norm.modality() == Modality::Obligatory;
+                // A later layer may well take back a permission. That is what layers are for.
+                let may_be_final =
+                    (beats_it || layer != written.layer) && (is_obligation || layer < written.layer);
+                let is_final = may_be_final
+                    && !self.meets(place, layer, |other| !is_ban(other) && winner.beats(other).is_none());
+                match (is_final, is_obligation) {
+                    (true, true) => {
+                        Some(("forbidden-obligation", "what this norm demands is always forbidden"))
+                    }
+                    _ => (is_final || beats_it).then_some(("never-wins", "this allowance can never win")),
+                }
+            };
+            if let Some((code, message)) = finding {
+                let (loser, winning) = (rules.span(&norm), rules.span(winner));
+                let diagnostic = Diagnostic::warning(code, loser, message)
+                    .label(loser, "wherever this applies")
+                    .label(winning, "this applies too, and wins")
+                    .help(match (layer == written.layer, winner.is_axiom()) {
+                        (false, _) => "no layer can lift another's ban; remove this norm, or narrow the ban",
+                        (_, true) => "an axiom has no exceptions; remove this norm, or narrow the axiom",
+                        _ => "remove this norm, narrow the other, or let this one win by `:overrides` or by its code",
+                    });
+                let shows_it = norm.applies_to(&request) == Some(true);
+                return Some(Finding { diagnostic, witness: shows_it.then(|| request.into_owned()) });
+            }
+        }
+        None
+    }
+
+    /// Whether a norm of `layer` that passes `test` may apply together with the norm at `place`. Extra roles
+    /// can bring any two agents together, so agents are not compared.
+    fn meets(&mut self, place: usize, layer: u32, test: impl Fn(&Norm<'a>) -> bool) -> bool {
+        let (norms, names) = (&self.rules.program.norms, &self.space.names);
+        let overlapping =
+            |pattern: Pattern| Some(names.all_above(names.below(name_of(pattern)?, false).keys().copied()));
+        let arguments: Vec<_> = norms[place].arguments.iter().map(|&pattern| overlapping(pattern)).collect();
+        let candidates: Vec<usize> = match overlapping(norms[place].action) {
+            Some(actions) => {
+                let keys = actions.keys().map(|&action| Some(action)).chain([None]);
+                keys.filter_map(|key| self.by_action.get(&key)).flatten().copied().collect()
+            }
+            None => (0..norms.len()).collect(),
+        };
+        let work = candidates.len() + arguments.iter().flatten().map(|names| names.len()).sum::<usize>();
+        self.left = self.left.saturating_sub(work);
+        candidates.into_iter().any(|other| {
+            let may_overlap = arguments.iter().zip(&norms[other].arguments).all(|(own, &pattern)| {
+                own.as_ref().zip(name_of(pattern)).is_none_or(|(own, name)| own.contains_key(&name))
+            });
+            norms[other].layer == layer && may_overlap && test(&self.rules.norms[other])
+        })
+    }
+
+    fn broadest_request(&mut self, norm: &program::Norm) -> Request<'a> {
+        let (program, names) = (self.rules.program, &self.space.names);
+        let text = |pattern: Pattern| match self.value(pattern, &Value::Null) {
+            Value::Text(text) => text,
+            _ => FRESH.into(),
+        };
+        let mut request = Request::new(text(norm.agent), text(norm.action));
+        let usual = self.usual_arguments.entry(name_of(norm.action)).or_insert_with(|| {
+            let action = name_of(norm.action).map_or(FRESH, |action| program.text(action));
+            let signature = self.space.declarations.signature(names, action);
+            (0..signature.types.len())
+                .map(|position| signature.known_value(names, position).unwrap_or(FRESH))
+                .collect()
+        });
+        let (usual, details) = (usual.clone(), norm.details.as_deref());
+        // A made-up value could fail a condition that the other norm shares.
+        let has_conditions = details.is_some_and(|details| !details.conjuncts.is_empty());
+        for position in 0..usual.len().max(norm.arguments.len()) {
+            let anything =
+                Value::from((!has_conditions).then(|| usual.get(position).copied().unwrap_or(FRESH)));
+            request = request
+                .arg(self.value(norm.arguments.get(position).copied().unwrap_or(Pattern::Any), &anything));
+        }
+        match details.and_then(|details| details.situation) {
+            Some(situation) => request.context("ddic_context", program.text(situation)),
+            None => request,
+        }
+    }
+
+    fn value(&self, pattern: Pattern, anything: &Value<'a>) -> Value<'a> {
+        let program = self.rules.program;
+        match pattern {
+            Pattern::Any => anything.clone(),
+            Pattern::Name(name) => program.text(name).into(),
+            Pattern::Number(number) => program.numbers[number as usize].into(),
+            Pattern::Glob(glob) => {
+                program.globs[glob as usize].iter().flat_map(|glob| glob.examples()).next().into()
+            }
+            Pattern::List(list) => Value::List(
+                program.lists[list as usize].iter().map(|&item| self.value(item, anything)).collect(),
+            ),
+        }
+    }
+}

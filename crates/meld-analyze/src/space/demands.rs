@@ -1,0 +1,234 @@
+//! Which parts of a request a norm looks at, and what it compares them with.
+
+use ddic_engine::{Number, Value};
+use meld_compile::program::{Norm, Operand, Pattern, Program, Test};
+
+use super::signature::Signature;
+use super::{Matchers, Names};
+
+/// A part of a request. The walk takes them in this order, and so a whole before its parts.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Path<'a> {
+    pub(crate) root: Root<'a>,
+    pub(super) steps: Vec<Step<'a>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Root<'a> {
+    Action,
+    Argument(usize),
+    Agent,
+    /// An argument by a name that no parameter has.
+    Named(&'a str),
+    Context(&'a str),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Step<'a> {
+    Item(usize),
+    Key(&'a str),
+}
+
+impl<'a> Path<'a> {
+    pub(crate) fn to(root: Root<'a>) -> Path<'a> {
+        Path { root, steps: Vec::new() }
+    }
+
+    pub(super) fn then(&self, step: Step<'a>) -> Path<'a> {
+        Path { root: self.root, steps: [&self.steps[..], &[step]].concat() }
+    }
+}
+
+/// The first four are patterns. The others come from conditions, and only say which values to try.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Demand<'a> {
+    Name(u32),
+    Number(Number),
+    Glob(u32),
+    List(usize),
+    Like(&'a Value<'static>),
+    Under(u32),
+    Matcher(u32),
+    Count(Number),
+    Holding(&'a Value<'static>),
+    Map,
+    Presence,
+    /// It is compared with another part of the request.
+    Peer,
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Demands<'a> {
+    /// Sorted by path.
+    pub(crate) all: Vec<(Path<'a>, Demand<'a>)>,
+    /// Whether a condition may say no only because a part has yet to be chosen.
+    pub(super) needs_all_parts: bool,
+    /// Whether the values that are tried may leave out a case of its conditions.
+    pub(super) is_inexact: bool,
+}
+
+impl<'a> Demands<'a> {
+    pub(super) fn of(
+        norm: &Norm,
+        program: &'a Program<'a>,
+        names: &Names<'a>,
+        matchers: &mut Matchers,
+    ) -> Self {
+        let mut reader = Reader { program, names, matchers, demands: Demands::default() };
+        reader.pattern(Path::to(Root::Action), norm.action);
+        reader.pattern(Path::to(Root::Agent), norm.agent);
+        for (position, &pattern) in norm.arguments.iter().enumerate() {
+            reader.pattern(Path::to(Root::Argument(position)), pattern);
+        }
+        if let Some(details) = &norm.details {
+            let situation = details.situation.map_or(Pattern::Any, Pattern::Name);
+            reader.pattern(Path::to(Root::Context("ddic_context")), situation);
+            details.conjuncts.iter().for_each(|&test| reader.test(&program.tests[test as usize]));
+        }
+        reader.demands.all.sort_by(|left, right| left.0.cmp(&right.0));
+        reader.demands
+    }
+
+    pub(super) fn reads_names(&self) -> bool {
+        self.all.iter().any(|(path, _)| matches!(path.root, Root::Named(_)))
+    }
+
+    /// With each `(arg name)` moved to its parameter's position.
+    pub(super) fn placed(&self, signature: &Signature<'a>, side: usize) -> Demands<'a> {
+        let mut placed = self.clone();
+        for (path, _) in &mut placed.all {
+            let position = signature.names[side].iter().position(|&name| path.root == Root::Named(name));
+            path.root = position.map_or(path.root, Root::Argument);
+        }
+        placed.all.sort_by(|left, right| left.0.cmp(&right.0));
+        placed
+    }
+
+    /// Those for paths past `path`.
+    pub(crate) fn after(&self, path: &Path<'a>) -> &[(Path<'a>, Demand<'a>)] {
+        &self.all[self.all.partition_point(|(own, _)| own <= path)..]
+    }
+
+    pub(crate) fn at(&self, path: &Path<'a>) -> impl Iterator<Item = Demand<'a>> {
+        let from = &self.all[self.all.partition_point(|(own, _)| own < path)..];
+        from.iter().take_while(move |(own, _)| own == path).map(|&(_, demand)| demand)
+    }
+}
+
+struct Reader<'a, 'run> {
+    program: &'a Program<'a>,
+    names: &'run Names<'a>,
+    matchers: &'run mut Matchers,
+    demands: Demands<'a>,
+}
+
+impl<'a> Reader<'a, '_> {
+    fn pattern(&mut self, path: Path<'a>, pattern: Pattern) {
+        let program = self.program;
+        let demand = match pattern {
+            Pattern::Any => return,
+            Pattern::Name(name) => Demand::Name(self.names.find(program.text(name)).unwrap_or_default()),
+            Pattern::Number(number) => Demand::Number(program.numbers[number as usize]),
+            Pattern::Glob(glob) => Demand::Glob(self.matchers.add(program, glob)),
+            Pattern::List(list) => {
+                let items = &program.lists[list as usize];
+                items
+                    .iter()
+                    .enumerate()
+                    .for_each(|(at, &item)| self.pattern(path.then(Step::Item(at)), item));
+                Demand::List(items.len())
+            }
+        };
+        self.demands.all.push((path, demand));
+    }
+
+    fn constant(&self, operand: &Operand) -> Option<&'a Value<'static>> {
+        if let Operand::Constant(index) = operand {
+            self.program.constants.get(*index as usize)
+        } else {
+            None
+        }
+    }
+
+    fn test(&mut self, test: &'a Test) {
+        match test {
+            Test::All(tests) | Test::Any(tests) => tests.iter().for_each(|test| self.test(test)),
+            Test::Not(test) => self.test(test),
+            Test::Compare(_, left, right) => {
+                for (own, other) in [(left, right), (right, left)] {
+                    self.ask(own, self.constant(other).map_or(Demand::Peer, Demand::Like));
+                }
+            }
+            Test::In(item, list) => match (self.constant(item), self.constant(list).and_then(Value::as_list))
+            {
+                (_, Some([])) => self.ask(item, Demand::Presence),
+                (_, Some(items)) => items.iter().for_each(|value| self.ask(item, Demand::Like(value))),
+                (value, None) => {
+                    self.ask(item, Demand::Peer);
+                    self.ask(list, value.map_or(Demand::Peer, Demand::Holding));
+                }
+            },
+            Test::Under(value, name) => {
+                self.ask(value, self.names.find(name).map_or(Demand::Peer, Demand::Under));
+            }
+            Test::Present(value) => self.ask(value, Demand::Presence),
+            Test::Matches(text, matcher) => {
+                let matcher = self.matchers.add(self.program, *matcher);
+                self.ask(text, Demand::Matcher(matcher));
+            }
+            Test::Mentions(text, terms) => {
+                let matcher = self.constant(terms).map(|terms| self.matchers.add_terms(terms));
+                self.ask(text, matcher.map_or(Demand::Peer, Demand::Matcher));
+                self.ask(terms, Demand::Peer);
+            }
+        }
+    }
+
+    fn ask(&mut self, operand: &'a Operand, demand: Demand<'a>) {
+        match (operand, demand) {
+            (Operand::Constant(_), _) => return,
+            (Operand::Count(list), Demand::Like(Value::Number(count))) => {
+                return self.ask(list, Demand::Count(*count));
+            }
+            (Operand::Count(list), _) => return self.ask(list, Demand::Peer),
+            (Operand::List(items), _) => {
+                for item in items {
+                    self.ask(item, Demand::Peer);
+                    if let Demand::Holding(value) = demand {
+                        self.ask(item, Demand::Like(value));
+                    }
+                }
+                return;
+            }
+            _ => {}
+        }
+        let is_loose = matches!(
+            demand,
+            Demand::Peer | Demand::Holding(_) | Demand::Like(Value::List(_) | Value::Map(_))
+        );
+        self.demands.is_inexact |= is_loose;
+        self.demands.needs_all_parts |=
+            is_loose || matches!(demand, Demand::Presence) || *operand == Operand::Agent;
+        match self.path(operand) {
+            Some(path) => self.demands.all.push((path, demand)),
+            None => self.demands.is_inexact = true,
+        }
+    }
+
+    fn path(&mut self, operand: &'a Operand) -> Option<Path<'a>> {
+        Some(match operand {
+            Operand::Agent => Path::to(Root::Agent),
+            Operand::Position(argument, items) => Path {
+                root: Root::Argument(*argument as usize),
+                steps: items.iter().map(|&item| Step::Item(item as usize)).collect(),
+            },
+            Operand::Argument(name) => Path::to(Root::Named(name)),
+            Operand::Context(key) => Path::to(Root::Context(key)),
+            Operand::Field(map, keys) => keys.iter().fold(self.path(map)?, |path, key| {
+                self.demands.all.push((path.clone(), Demand::Map));
+                path.then(Step::Key(key))
+            }),
+            Operand::Constant(_) | Operand::Count(_) | Operand::List(_) => return None,
+        })
+    }
+}
