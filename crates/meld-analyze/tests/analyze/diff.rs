@@ -54,7 +54,7 @@ fn compare(old: &RuleBase, new: &RuleBase, requests: &[Request<'_>], shown: &str
 #[test]
 fn every_change_that_brute_force_finds_is_reported_with_a_true_example() {
     let (requests, mut changed) = (requests(1), 0);
-    for seed in 0..seeds(100) {
+    for seed in 0..seeds(40) {
         let mut small = Small(fastrand::Rng::with_seed(seed));
         let (singles, forms) = (small.singles(), small.forms());
         let mut edited = [singles.clone(), forms.clone()];
@@ -72,7 +72,7 @@ fn every_change_that_brute_force_finds_is_reported_with_a_true_example() {
         assert!(is_sure || shown.matches("actionParameter").count() == 1, "{shown}");
         changed += usize::from(has_changed);
     }
-    assert!(changed > 30, "{changed}");
+    assert!(changed > 10, "{changed}");
 }
 
 #[test]

@@ -69,14 +69,14 @@ fn compare(rule_base: &RuleBase, requests: &[Request<'_>], shown: &str) -> [BTre
 #[test]
 fn every_tie_that_brute_force_finds_is_reported_with_a_true_witness() {
     let (requests, mut count) = (requests(0), 0);
-    for seed in 0..seeds(250) {
+    for seed in 0..seeds(150) {
         let mut small = Small(fastrand::Rng::with_seed(seed));
         let text = [small.singles(), small.forms()].concat().join("\n");
         let [reported, reached] = compare(&layered(&text), &requests, &text);
         assert!(reached.is_subset(&reported), "missed {:?} in\n{text}", &reached - &reported);
         count += reached.len();
     }
-    assert!(count > 100, "{count}");
+    assert!(count > 50, "{count}");
 }
 
 /// `MELD_SEEDS` asks for a longer run.

@@ -1,6 +1,7 @@
 //! A long differential run.
 
 use std::num::{NonZeroU64, NonZeroUsize};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Parser;
@@ -20,13 +21,22 @@ struct Arguments {
     /// How many threads to use [default: one for each core]
     #[arg(long)]
     threads: Option<NonZeroUsize>,
+    /// Compare nothing, and store the reference evaluator's answers in this folder
+    #[arg(long, value_name = "FOLDER")]
+    record: Option<PathBuf>,
 }
 
 fn main() -> ExitCode {
-    let Arguments { decisions, seed, requests, threads } = Arguments::parse();
+    let Arguments { decisions, seed, requests, threads, record } = Arguments::parse();
+    let rule_bases = decisions.div_ceil(requests.get());
+    if let Some(folder) = record {
+        let recorded = meld_evidence::record(&folder, seed, rule_bases, requests.get());
+        return recorded
+            .inspect_err(|error| eprintln!("{error}"))
+            .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
+    }
     let threads = threads.or(std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
-    match meld_evidence::differential::run(seed, decisions.div_ceil(requests.get()), requests.get(), threads)
-    {
+    match meld_evidence::differential::run(seed, rule_bases, requests.get(), threads) {
         Ok(tally) => {
             println!("{tally}\nno disagreement");
             ExitCode::SUCCESS
