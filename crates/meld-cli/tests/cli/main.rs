@@ -6,6 +6,5 @@
 mod agents;
 mod analysis;
 mod commands;
-mod editor;
 mod guard;
 mod scratch;

@@ -1,1 +1,6 @@
-//! Commands that analyse rules.
+//! The commands that look at rules as a whole.
+
+mod author;
+mod diff;
+mod findings;
+mod lsp;

@@ -1,1 +1,0 @@
-//! Commands for editors and authors.
