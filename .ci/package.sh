@@ -5,7 +5,7 @@ trap 'rm -rf "$scratch"' EXIT
 
 cargo package --locked --workspace --allow-dirty
 cargo install --locked --debug --git "file://$checkout" meld-cli --root "$scratch" --target-dir target
-cd "$scratch"
+cd "$scratch" || exit
 cp "$checkout/corpus/rules/hospital.meld" .
 bin/meldc build hospital.meld -o hospital.meldb
 bin/meldc decide -r hospital.meldb ada '(readRecord patientFile)'

@@ -25,7 +25,7 @@ fuzz_mutator!(|bytes: &mut [u8], size: usize, room: usize, seed: u32| {
 fn check(bytes: &[u8]) {
     let body = &bytes[..bytes.len().saturating_sub(DIGEST_BYTES)];
     match Bundle::from_bytes([body, &xxh3_128(body).to_le_bytes()].concat()) {
-        Ok(bundle) => meld_fuzz::exercise(&bundle),
+        Ok(bundle) => meld_fuzz::exercise(&bundle, meld_fuzz::Origin::Forged),
         Err(error) => assert!(!error.to_string().is_empty()),
     }
 }

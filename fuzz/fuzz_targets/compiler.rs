@@ -24,9 +24,9 @@ fn check(text: &str) {
     assert!(again.as_bytes() == written.as_bytes(), "the same rules give other bytes");
 
     let bundle = Bundle::from_bytes(written.as_bytes().to_vec()).expect("what compiles loads");
-    exercise(&bundle);
+    exercise(&bundle, meld_fuzz::Origin::Compiled);
     for expectation in &compiled.expectations {
-        let _ = decide(&bundle, &expectation.request);
+        let _ = decide(&bundle, &expectation.request, meld_fuzz::Origin::Compiled);
         show(expectation.failure(&bundle).as_slice(), &rule_base.sources);
     }
     for norm in bundle.norms() {

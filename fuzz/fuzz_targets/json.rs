@@ -24,7 +24,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| check(bytes));
 fn check(bytes: &[u8]) {
     match read_request(bytes) {
         Ok(request) => {
-            let _ = decide(&BUNDLE, &request);
+            let _ = decide(&BUNDLE, &request, meld_fuzz::Origin::Compiled);
             let written = to_string(&Json(&request)).expect("a request is JSON");
             assert_safe_for_a_terminal(&written);
             assert_eq!(read_request(written.as_bytes()).ok(), Some(request), "{written}");

@@ -11,8 +11,17 @@ use crate::requests::aimed_at;
 /// How many norms get requests of their own. Which ones depends on the bundle.
 const AIMED_NORMS: usize = 6;
 
+/// Who made a bundle.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Origin {
+    /// The compiler. Every way of deciding must then agree.
+    Compiled,
+    /// Anyone. Its tables may contradict each other, so all that it owes is an answer.
+    Forged,
+}
+
 /// Prints all that a bundle holds, decides requests aimed at its norms, and judges them as a plan.
-pub fn exercise(bundle: &Bundle) {
+pub fn exercise(bundle: &Bundle, origin: Origin) {
     let norms = bundle.norms();
     for (norm, next) in norms.iter().zip(norms.iter().skip(1).chain(norms.first())) {
         black_box((norm.to_string(), norm.file(), norm.layer(), norm.id(), norm.because(), norm.beats(next)));
@@ -29,7 +38,7 @@ pub fn exercise(bundle: &Bundle) {
     let mut plan =
         Plan { initial_state: vec![("consent".into(), Value::from(salt % 2 == 0))], steps: Vec::new() };
     for request in forms.zip(salt..).filter_map(|(form, salt)| aimed_at(&form, salt)) {
-        let _ = decide(bundle, &request);
+        let _ = decide(bundle, &request, origin);
         let mut step = Step::new(request);
         step.duration = Number::from(200u64);
         plan.steps.push(step);
@@ -37,11 +46,11 @@ pub fn exercise(bundle: &Bundle) {
     judge(bundle, &plan);
 }
 
-/// Decides a request in every way there is. All must agree.
-pub fn decide(bundle: &Bundle, request: &Request<'_>) -> Verdict {
+/// Decides a request in every way there is.
+pub fn decide(bundle: &Bundle, request: &Request<'_>, origin: Origin) -> Verdict {
     let verdict = bundle.decide(request);
     let explanation = bundle.explain(request);
-    assert_eq!(explanation.verdict, verdict);
+    assert!(explanation.verdict == verdict || origin == Origin::Forged);
     assert!(verdict.is_permitted() || !verdict.is_obligatory());
     assert_safe_for_a_terminal(&explanation.describe(request));
     assert_safe_for_a_terminal(&to_string(&Json(&explanation)).expect("an explanation is JSON"));

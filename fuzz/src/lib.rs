@@ -6,7 +6,7 @@ mod requests;
 use meld_compile::RuleBase;
 use meld_syntax::{Diagnostic, Sources, Span};
 
-pub use exercise::{decide, exercise, judge};
+pub use exercise::{Origin, decide, exercise, judge};
 
 /// Splits one text into a rule base, so that a plain `.meld` file is a seed too.
 ///

@@ -12,6 +12,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
 use ddic_engine::Bundle;
+use meld_compile::{RuleBase, compile_program};
 use tempfile::NamedTempFile;
 
 use super::LARGE;
@@ -25,6 +26,7 @@ use crate::workload::Workload;
 #[derive(Clone, Copy, ValueEnum)]
 pub(super) enum Load {
     Compile,
+    Check,
     Open,
     Cedar,
     Regorus,
@@ -45,6 +47,7 @@ impl Load {
         let peers = peers.context("this program has no peers");
         let elapsed = match self {
             Load::Compile => time(|| compile_text(str::from_utf8(&bytes)?)),
+            Load::Check => time(|| analyse(str::from_utf8(&bytes)?)),
             Load::Open => time(|| Ok(Bundle::from_bytes(bytes)?)),
             Load::Cedar => (peers?.cedar_parse)(str::from_utf8(&bytes)?),
             Load::Regorus => (peers?.regorus_load)(str::from_utf8(&bytes)?),
@@ -145,5 +148,26 @@ pub(super) fn open(rounds: usize, has_peers: bool, report: &mut Report) -> Resul
         let times = [theirs.timing.fastest, ours.timing.fastest];
         report.ratio("opening 100,000 norms, against regorus's load", times, seconds, Target::AtLeast(50.0));
     }
+    Ok(())
+}
+
+/// What `meldc check` does, short of reading and printing. A search that was cut short would prove nothing.
+fn analyse(text: &str) -> Result<()> {
+    let rule_base = RuleBase::from_texts([("rules.meld", text)]);
+    let (compiled, program) = compile_program(&rule_base);
+    let bundle = compiled.bundle.context("the rules gave no bundle")?;
+    let findings = meld_analyze::Rules::new(&rule_base, &program, &bundle).findings();
+    ensure!(findings.is_empty(), "the rules are not clean: {:?}", findings.first());
+    Ok(())
+}
+
+/// How the time of a check grows.
+pub(super) fn check(rounds: usize, report: &mut Report) -> Result<()> {
+    let load = |size| {
+        (format!("checking {} norms", grouped(size)), Load::Check, Workload::new(size).unranked().into())
+    };
+    let costs = measure(rounds, [10_000, LARGE].map(load).into(), report)?;
+    let times = [costs[1].timing.fastest, costs[0].timing.fastest];
+    report.ratio("checking 100,000 norms against 10,000", times, seconds, Target::AtMost(13.0));
     Ok(())
 }

@@ -1,6 +1,7 @@
 //! The program that prints the table of targets, with or without the peers.
 
 mod decisions;
+mod guard;
 mod loads;
 mod plot;
 mod report;
@@ -54,6 +55,10 @@ enum Section {
     Threads,
     /// Globs, conditions, layers and other rules that the peers cannot express
     Scenarios,
+    /// Compiling and analysing, at 10,000 and 100,000 norms
+    Check,
+    /// A guarded call, beside a bare SQLite commit
+    Guard,
 }
 
 /// Runs the sections that the command line names. Without `peers`, the ratios against them are left out.
@@ -92,6 +97,8 @@ fn measure(section: Section, options: &Options, peers: Option<&Peers>, report: &
         }
         Section::Compile => loads::compile(slow_rounds, peers.is_some(), report),
         Section::Scaling => loads::scaling(slow_rounds, report),
+        Section::Check => loads::check(slow_rounds, report),
+        Section::Guard => guard::calls(rounds, report),
         Section::Open => loads::open(rounds, peers.is_some(), report),
         Section::Process => decisions::whole_process(rounds, report),
         Section::Threads => decisions::threads(rounds, report),

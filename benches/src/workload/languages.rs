@@ -42,6 +42,14 @@ impl Workload {
         text
     }
 
+    /// The rules in MELD with no ranks between the codes, so that the analyser must search them. Each ban is
+    /// for a role of its own, which no agent has, and so the search runs to its end and finds no tie.
+    pub(crate) fn unranked(&self) -> String {
+        let text = self.meld().replace("(codePrevalence Security Access)\n", "");
+        text.replace("(forbiddenToDo ", "(forbiddenToDo-WRT Security ")
+            .replace("-WRT Security ", "-WRT Security guest-of-")
+    }
+
     /// The rules as Cedar policies.
     pub fn cedar_policies(&self) -> String {
         let policy = |Rule { is_ban, role, action, resource }| {

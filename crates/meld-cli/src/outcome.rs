@@ -84,6 +84,14 @@ impl Failure {
     }
 }
 
+/// On one line.
+impl Display for Failure {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str(&printable(&self.message))?;
+        self.help.iter().try_for_each(|help| write!(formatter, "; {}", printable(help)))
+    }
+}
+
 impl From<LoadError> for Failure {
     fn from(error: LoadError) -> Failure {
         Failure { message: error.to_string(), help: error.help().map(str::to_owned) }

@@ -19,7 +19,7 @@ pub(crate) enum Format {
 #[derive(Args, Clone, Copy, Debug)]
 pub(crate) struct FormatOption {
     /// Write for a person, or as JSON
-    #[arg(long, value_enum, default_value = "text")]
+    #[arg(long, value_enum, default_value = "text", global = true)]
     pub(crate) format: Format,
 }
 

@@ -13,6 +13,8 @@ mod test;
 
 use clap::Subcommand;
 
+pub(crate) use request::read_pairs;
+
 use crate::outcome::Outcome;
 
 #[derive(Subcommand)]

@@ -70,7 +70,7 @@ fn read_meld(origin: &str, agent: &str, text: String, format: Format) -> Result<
     })
 }
 
-fn read_pairs<'a>(
+pub(crate) fn read_pairs<'a>(
     option: &str,
     pairs: &'a [String],
     format: Format,

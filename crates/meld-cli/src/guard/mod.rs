@@ -1,15 +1,40 @@
 //! Commands that enforce rules and keep their state.
 
+mod approvals;
+mod audit;
+mod budget;
+pub(crate) mod live;
+mod mcp;
+pub(crate) mod store;
+mod style;
+
 use clap::Subcommand;
 
 use crate::outcome::Outcome;
 
 #[derive(Subcommand)]
 #[command(defer = true)]
-pub(crate) enum Command {}
+pub(crate) enum Command {
+    /// Run an MCP server behind the guard
+    Mcp(mcp::Mcp),
+    /// List, show, approve and deny held calls
+    Approvals(approvals::Approvals),
+    /// Read, verify and replay the audit trail
+    Audit(audit::Audit),
+    /// Show what agents have spent, and end a pause
+    Budget(budget::Budget),
+    /// Measure a text as the style gate does
+    Style(style::Style),
+}
 
 impl Command {
     pub(crate) fn run(self) -> Outcome {
-        match self {}
+        match self {
+            Command::Mcp(command) => command.run(),
+            Command::Approvals(command) => command.run(),
+            Command::Audit(command) => command.run(),
+            Command::Budget(command) => command.run(),
+            Command::Style(command) => command.run(),
+        }
     }
 }

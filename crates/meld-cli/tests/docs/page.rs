@@ -42,10 +42,8 @@ pub(crate) fn run(markdown: &str, checkout: &Path) -> Vec<Fault> {
     for block in blocks(markdown, &mut faults) {
         match (&block.mark, block.language.as_str()) {
             (Some(Mark::File(name)), _) => shell.write(name, &block.text),
-            (Some(Mark::From(name)), _) => {
-                if !is_quoted_from(&block.text, &checkout.join(name)) {
-                    faults.push((block.line, format!("{name} does not have these lines")));
-                }
+            (Some(Mark::From(name)), _) if !is_quoted_from(&block.text, &checkout.join(name)) => {
+                faults.push((block.line, format!("{name} does not have these lines")));
             }
             (None, "console") => run_console(&mut shell, &block, &mut faults),
             (None, "lisp") => faults.extend(lisp_fault(&block.text).map(|fault| (block.line, fault))),

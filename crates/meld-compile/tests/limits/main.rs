@@ -1,5 +1,7 @@
 //! The limits of `docs/limits.md`, and large inputs below them.
 
+#![allow(clippy::panic)]
+
 mod large;
 mod refusals;
 

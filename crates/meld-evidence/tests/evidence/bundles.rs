@@ -82,6 +82,18 @@ fn an_unknown_version_or_feature_is_refused() {
     assert_eq!(with(FEATURES_OFFSET - 4, 2), Some(BundleError::UnknownVersion(2)));
 }
 
+/// Found by fuzzing: one table leads an action to norms that the other does not, so the short and the full
+/// way of deciding differ. That is no worse than forging a norm, but both must end.
+#[test]
+fn a_forged_bundle_whose_tables_contradict_each_other_still_answers() {
+    let bundle = forged(&std::fs::read(sample("forged.meldb")).unwrap(), |_| {}).unwrap();
+    let words: Vec<String> =
+        bundle.norms().iter().map(|norm| norm.to_string().replace(['(', ')'], "")).collect();
+    let words: Vec<&str> = words.iter().flat_map(|norm| norm.split(' ')).collect();
+    let requests = words.windows(2).map(|pair| Request::new(pair[0], pair[1]));
+    assert!(requests.filter(|request| bundle.decide(request) != bundle.explain(request).verdict).count() > 0);
+}
+
 /// A small, seeded form of the `bundle` fuzz target.
 #[test]
 fn a_forged_bundle_is_refused_or_answers_every_request() {

@@ -27,7 +27,10 @@ fn a_conflict_s_witness_is_a_request_that_decide_cannot_settle() {
 fn only_check_pays_for_the_analysis() {
     let scratch = Scratch::with(&[("a.meld", TIE)]);
     scratch.run(&["check", "a.meld", "--deny-warnings"]).exits(1).says("(codePrevalence Law Care)");
-    assert_eq!(scratch.run(&["build", "a.meld", "-o", "a.meldb", "--deny-warnings"]).exits(0).stderr, "");
+    assert_eq!(
+        scratch.run(&["build", "a.meld", "-o", "a.meldb", "--deny-warnings"]).exits(0).stderr,
+        "wrote `a.meldb`\n"
+    );
 }
 
 #[test]

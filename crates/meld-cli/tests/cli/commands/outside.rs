@@ -14,7 +14,7 @@ fn shared_or_skip(name: &str) -> Option<PathBuf> {
     let found = shared(name);
     if found.is_none() {
         // The test harness would hide an `eprintln!`.
-        writeln!(std::io::stderr(), "skipped: there is no shared/{name} beside the checkout").unwrap();
+        let _ = writeln!(std::io::stderr(), "skipped: there is no shared/{name} beside the checkout");
     }
     found
 }

@@ -1,0 +1,92 @@
+//! The guard, with a store of its own and a clock that the test moves.
+
+#![allow(clippy::unwrap_used)]
+
+mod approvals;
+mod audit;
+mod limits;
+mod screens;
+mod store;
+mod style;
+
+use std::ops::ControlFlow;
+use std::path::PathBuf;
+use std::time::{Duration, SystemTime};
+
+use ddic_engine::{Bundle, Request};
+use meld_compile::{RuleBase, compile};
+use meld_guard::{Call, Guard, Judgement, Outcome, Record, Store};
+use tempfile::TempDir;
+
+const PROFILE: &str = "```style-profile
+{\"schema\": \"covey-style/1\", \"language\": \"en\", \"bands\": {\"sent_len_mean\": [12, 16]}}
+```";
+
+fn rules(text: &str) -> Bundle {
+    let mut rule_base = RuleBase::from_texts([("rules.meld", text)]);
+    let profile = rule_base.sources.add("TONE.md", PROFILE);
+    rule_base.style_files.insert((rule_base.layers[0].files[0].file, "TONE.md".to_owned()), profile);
+    let compiled = compile(&rule_base);
+    assert!(compiled.bundle.is_some(), "{:?}", compiled.diagnostics);
+    compiled.bundle.unwrap()
+}
+
+struct Bench {
+    folder: TempDir,
+    guard: Guard,
+    rules: Bundle,
+    now: SystemTime,
+}
+
+impl Bench {
+    /// Under `text`, and a permission for everything that is called `act`.
+    fn new(text: &str) -> Bench {
+        let folder = TempDir::new().unwrap();
+        let guard = Guard::new(Store::new(folder.path()).quick().wait(Duration::ZERO));
+        let now = SystemTime::UNIX_EPOCH + Duration::from_secs(1_800_000_000);
+        let mut bench = Bench { folder, guard, rules: rules(""), now };
+        bench.edit(text);
+        bench
+    }
+
+    fn edit(&mut self, text: &str) {
+        self.rules = rules(&format!("(permittedToDo-WRT Work * act)\n{text}"));
+    }
+
+    fn judge(&mut self, request: &Request<'_>) -> Judgement {
+        self.guard.judge(Call::new(&self.rules, request), self.now)
+    }
+
+    fn outcome(&mut self, request: &Request<'_>) -> Outcome {
+        self.judge(request).outcome
+    }
+
+    fn pass(&mut self, seconds: f64) {
+        self.now += Duration::from_secs_f64(seconds);
+    }
+
+    fn records(&mut self) -> Vec<Record> {
+        let mut records = Vec::new();
+        let keep = |record: Record| {
+            records.push(record);
+            ControlFlow::Continue(())
+        };
+        self.guard.store().records(false, keep).unwrap();
+        records
+    }
+
+    fn database(&self) -> PathBuf {
+        self.folder.path().join("guard.db")
+    }
+
+    /// Every byte of the store's files.
+    fn stored(&self) -> String {
+        let files =
+            self.folder.path().read_dir().unwrap().map(|entry| std::fs::read(entry.unwrap().path()).unwrap());
+        String::from_utf8_lossy(&files.collect::<Vec<_>>().concat()).into_owned()
+    }
+}
+
+fn act() -> Request<'static> {
+    Request::new("bot", "act")
+}

@@ -1,0 +1,77 @@
+//! A store that cannot be used denies, says why, and is left as it is.
+
+use std::fs;
+
+use meld_guard::{Guard, Outcome, Store};
+use rusqlite::Connection;
+
+use crate::{Bench, act};
+
+/// One record is stored, and the store is closed.
+fn used() -> Bench {
+    let mut bench = Bench::new("");
+    bench.guard = Guard::new(Store::new(bench.folder.path()));
+    assert!(bench.judge(&act()).is_allowed());
+    bench.guard = Guard::new(Store::new(bench.folder.path()).wait(std::time::Duration::ZERO));
+    bench
+}
+
+#[track_caller]
+fn assert_denies(bench: &mut Bench, cause: &str) {
+    let before = fs::read(bench.database()).ok();
+    for is_shadow in [false, true] {
+        bench.guard.set_shadow(is_shadow);
+        let judgement = bench.judge(&act());
+        assert!(judgement.outcome == Outcome::Deny && judgement.to_string().contains(cause), "{judgement}");
+    }
+    assert!(fs::read(bench.database()).ok() == before);
+}
+
+#[test]
+fn a_damaged_store_is_never_replaced() {
+    type Damage = fn(Vec<u8>) -> Option<Vec<u8>>;
+    let damages: [Damage; 5] = [
+        |_| None,
+        |_| Some(Vec::new()),
+        |bytes| Some(bytes[..5_000].to_vec()),
+        |bytes| Some(vec![b'x'; bytes.len()]),
+        |bytes| Some([&bytes[..4_096], &vec![0xff; bytes.len() - 4_096]].concat()),
+    ];
+    for (damage, is_open) in damages.into_iter().flat_map(|damage| [(damage, false), (damage, true)]) {
+        let mut bench = used();
+        if is_open {
+            assert!(bench.judge(&act()).is_allowed());
+        }
+        match damage(fs::read(bench.database()).unwrap()) {
+            Some(bytes) => fs::write(bench.database(), bytes).unwrap(),
+            None => fs::remove_file(bench.database()).unwrap(),
+        }
+        assert_denies(&mut bench, "is damaged");
+    }
+}
+
+#[test]
+fn a_locked_store_denies_until_it_is_free() {
+    let mut bench = used();
+    let other = Connection::open(bench.database()).unwrap();
+    other.execute_batch("BEGIN IMMEDIATE").unwrap();
+    assert_denies(&mut bench, "is locked");
+    other.execute_batch("ROLLBACK").unwrap();
+    assert!(bench.judge(&act()).is_allowed());
+}
+
+#[test]
+fn a_read_only_store_denies() {
+    let mut bench = used();
+    let mut permissions = fs::metadata(bench.database()).unwrap().permissions();
+    permissions.set_readonly(true);
+    fs::set_permissions(bench.database(), permissions).unwrap();
+    assert_denies(&mut bench, "is read-only");
+}
+
+#[test]
+fn a_store_from_a_later_version_is_not_touched() {
+    let mut bench = used();
+    Connection::open(bench.database()).unwrap().execute_batch("PRAGMA user_version = 999").unwrap();
+    assert_denies(&mut bench, "later version");
+}
