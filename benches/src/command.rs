@@ -19,7 +19,7 @@ pub(crate) fn checkout() -> &'static Path {
 }
 
 /// The program that `MELDC` names, or else the release `meldc`, built now.
-fn find_meldc() -> Result<PathBuf> {
+pub(crate) fn find_meldc() -> Result<PathBuf> {
     if let Some(path) = std::env::var_os("MELDC") {
         return Ok(path.into());
     }

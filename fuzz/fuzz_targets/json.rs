@@ -27,7 +27,8 @@ fn check(bytes: &[u8]) {
             let _ = decide(&BUNDLE, &request, meld_fuzz::Origin::Compiled);
             let written = to_string(&Json(&request)).expect("a request is JSON");
             assert_safe_for_a_terminal(&written);
-            assert_eq!(read_request(written.as_bytes()).ok(), Some(request), "{written}");
+            let again = read_request(written.as_bytes()).map(|again| again.into_owned());
+            assert_eq!(again.ok(), Some(request.into_owned()), "{written}");
         }
         Err(error) => refuse(&error),
     }

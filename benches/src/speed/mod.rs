@@ -2,6 +2,7 @@
 
 mod decisions;
 mod guard;
+mod hook;
 mod loads;
 mod plot;
 mod report;
@@ -59,6 +60,8 @@ enum Section {
     Check,
     /// A guarded call, beside a bare SQLite commit
     Guard,
+    /// A coding agent's hook as a whole process, and its search of a large tree
+    Hook,
 }
 
 /// Runs the sections that the command line names. Without `peers`, the ratios against them are left out.
@@ -99,6 +102,7 @@ fn measure(section: Section, options: &Options, peers: Option<&Peers>, report: &
         Section::Scaling => loads::scaling(slow_rounds, report),
         Section::Check => loads::check(slow_rounds, report),
         Section::Guard => guard::calls(rounds, report),
+        Section::Hook => hook::calls(rounds, report),
         Section::Open => loads::open(rounds, peers.is_some(), report),
         Section::Process => decisions::whole_process(rounds, report),
         Section::Threads => decisions::threads(rounds, report),

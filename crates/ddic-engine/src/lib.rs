@@ -13,6 +13,8 @@
 //! Nothing here reads a clock, a file or the network, and no bundle or request can make it panic.
 
 #![warn(clippy::indexing_slicing, clippy::expect_used)]
+// The format's types are public only for the compiler.
+#![cfg_attr(not(feature = "write"), allow(unreachable_pub))]
 
 mod bundle;
 mod check;

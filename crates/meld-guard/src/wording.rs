@@ -58,7 +58,13 @@ pub(crate) fn objections(
                 // The engine may quote the start of a value, which a mask would no longer recognise.
                 let is_safe = is_verbatim || !doubt.problem.starts_with("is `");
                 let problem = if is_safe { &doubt.problem } else { "is not a known value" };
-                doubt.norm.iter().fold(undecidable(&format!("{} {problem}", doubt.value)), cite)
+                // The rule may not apply at all, so its reason would mislead.
+                let finding = undecidable(&format!("{} {problem}", doubt.value));
+                let finding = doubt
+                    .norm
+                    .iter()
+                    .fold(finding, |finding, norm| finding.rule(norm.file(), norm.line(), None));
+                finding.help("if you can, give that value in a form that the rule can test")
             });
             findings.collect()
         }

@@ -55,6 +55,8 @@ pub(crate) fn read_project(reader: &mut Reader, entry: &Entry) -> Result<(), Loa
 
     let files = listing.settings_files(&manifest.files, false)?;
     let overlays = listing.settings_files(&manifest.overlays, true)?;
+    let listed = manifest.overlays.iter().map(|(path, _)| listing.folder.path.join(path)).collect();
+    reader.project.overlays = listed;
     let settings = &mut reader.project.rule_base.settings;
     (settings.files, settings.overlays, settings.locked) = (files, overlays, manifest.locked);
     Ok(())

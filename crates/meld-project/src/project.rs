@@ -37,6 +37,8 @@ pub struct Project {
     pub manifest: Option<PathBuf>,
     /// Its `[guard]` table.
     pub guard: GuardOptions,
+    /// The overlays that it lists, whether they exist or not.
+    pub overlays: Vec<PathBuf>,
     paths: BTreeMap<FileId, PathBuf>,
 }
 

@@ -33,7 +33,6 @@ impl Automata {
 }
 
 /// Builds a regular expression as the engine will, so that the compiler can refuse what would fail.
-#[cfg_attr(not(feature = "write"), expect(unreachable_pub))]
 pub fn build_regex(source: &str) -> Result<Regex, Box<BuildError>> {
     let limits =
         Regex::config().nfa_size_limit(Some(MAX_AUTOMATON_BYTES)).which_captures(WhichCaptures::Implicit);

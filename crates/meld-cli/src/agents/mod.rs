@@ -1,4 +1,10 @@
-//! Commands that put a coding agent under rules.
+//! Commands that put coding agents under the rules.
+
+mod corrections;
+mod doctor;
+mod hook;
+mod host;
+mod init;
 
 use clap::Subcommand;
 
@@ -6,10 +12,24 @@ use crate::outcome::Outcome;
 
 #[derive(Subcommand)]
 #[command(defer = true)]
-pub(crate) enum Command {}
+pub(crate) enum Command {
+    /// Put a coding agent under starter rules in this folder
+    Init(init::Init),
+    /// Check that the installed hooks allow and block
+    Doctor(doctor::Doctor),
+    /// Judge a coding agent's tool call, or explain a command
+    Hook(hook::Hook),
+    /// Propose, list, accept and reject changes of settings
+    Corrections(corrections::Corrections),
+}
 
 impl Command {
     pub(crate) fn run(self) -> Outcome {
-        match self {}
+        match self {
+            Command::Init(command) => command.run(),
+            Command::Doctor(command) => command.run(),
+            Command::Hook(command) => command.run(),
+            Command::Corrections(command) => command.run(),
+        }
     }
 }

@@ -10,6 +10,8 @@ use clap::Subcommand;
 use meld_analyze::Rules;
 use meld_project::Project;
 
+pub(crate) use diff::{DiffReport, describe as describe_diff, to_json as report_diff};
+
 use crate::outcome::{Failure, Outcome, Status};
 use crate::output::Format;
 use crate::rules::require_bundle;

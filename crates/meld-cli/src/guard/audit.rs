@@ -143,7 +143,7 @@ fn summary(record: &Record) -> String {
         (Event::Denied, ..) => format!("denied  {approval} by {by}"),
         (Event::BudgetReset, ..) => format!("budget reset  {} by {by}", text(&record.agent)),
         (event, ..) => {
-            format!("{}  {} {by}", json!(event).as_str().unwrap_or_default(), text(&record.because))
+            format!("{}  {} {by}", json!(event).as_str().unwrap_or_default(), text(&record.correction))
         }
     };
     let mode = if record.shadow { "shadow " } else { "" };

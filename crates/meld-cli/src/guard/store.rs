@@ -9,7 +9,7 @@ use meld_project::nearest_manifest;
 use crate::outcome::Failure;
 
 // `--store`.
-#[derive(Args, Clone, Debug)]
+#[derive(Args, Clone, Debug, Default)]
 pub(crate) struct StoreOption {
     /// The store's folder [default: .meld beside the project's meld.toml]
     #[arg(long, value_name = "FOLDER", global = true)]

@@ -29,6 +29,12 @@ pub enum Event {
     Denied,
     /// A person reset an agent's budgets.
     BudgetReset,
+    /// A correction of a setting was proposed.
+    Proposed,
+    /// A person accepted it.
+    Accepted,
+    /// A person rejected it.
+    Rejected,
 }
 
 /// One entry of the audit trail. Parts that do not apply are left out of its JSON.
@@ -71,6 +77,9 @@ pub struct Record {
     /// The id of the approval concerned.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub approval: Option<String>,
+    /// The correction concerned, as `KEY: VALUE`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub correction: Option<String>,
     /// The record of the call that this one continues.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub resumes: Option<u64>,
@@ -161,6 +170,7 @@ impl Record {
             effect_count: None,
             findings: Vec::new(),
             approval: None,
+            correction: None,
             resumes: None,
             by: None,
             because: None,

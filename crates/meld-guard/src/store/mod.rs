@@ -115,6 +115,8 @@ pub(crate) enum Shelf {
     Pauses,
     /// How often the style gate has denied, by agent, task and action.
     StyleDenials,
+    /// Proposed corrections, by id.
+    Proposals,
 }
 
 impl Shelf {
@@ -125,6 +127,7 @@ impl Shelf {
             Shelf::Held => "held",
             Shelf::Pauses => "pauses",
             Shelf::StyleDenials => "style-denials",
+            Shelf::Proposals => "proposals",
         }
     }
 }

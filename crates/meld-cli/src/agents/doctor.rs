@@ -1,0 +1,95 @@
+//! `meldc doctor`.
+
+use std::io::Write;
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use clap::{Args, ValueEnum};
+use ddic_engine::printable;
+use meld_project::{MANIFEST_NAME, nearest_manifest};
+use serde_json::{Value, json};
+
+use super::host::{Host, HostSettings};
+use crate::outcome::{Failure, Outcome, Status};
+use crate::output::{Format, FormatOption, print, print_json};
+
+const EXAMPLES: &str = "\
+It gives each installed hook two calls, as its host would: one that reads meld.toml, and one that writes it.
+Both are only judged. It cannot tell whether the host has loaded the hook.
+
+Exit status: 0 every hook allows the first and blocks the second, 1 one does not or there is none.";
+
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Doctor {
+    #[command(flatten)]
+    output: FormatOption,
+}
+
+impl Doctor {
+    pub(crate) fn run(self) -> Outcome {
+        let advice = "run `meldc init claude`, `codex` or `gemini` at the top of the project";
+        let manifest = nearest_manifest(Path::new("."))
+            .ok_or_else(|| Failure::new("there is no `meld.toml` here or above").help(advice))?;
+        let project = manifest.parent().unwrap_or(&manifest);
+        let mut results: Vec<(Host, Option<String>)> = Vec::new();
+        for &host in Host::value_variants() {
+            let settings = HostSettings::read(host, project)?;
+            let Some(command) = settings.command() else { continue };
+            let turned_off =
+                settings.turns_hooks_off().then(|| format!("`{}` turns all hooks off", host.settings_file()));
+            results.push((host, turned_off.or_else(|| examine(host, &command, project).err())));
+        }
+        let line = |(host, fault): &(Host, Option<String>)| match fault {
+            None => format!("ok: {} may read {MANIFEST_NAME}, and may not write it\n", host.name()),
+            Some(fault) => format!("failed: {}: {}\n", host.name(), printable(fault)),
+        };
+        match self.output.format {
+            Format::Json => print_json(
+                results.iter().map(|(host, fault)| json!({ "host": host.name(), "fault": fault })),
+            )?,
+            Format::Text if results.is_empty() => {
+                print(&format!("failed: no hook is installed; {advice}\n"))?
+            }
+            Format::Text => print(&results.iter().map(line).collect::<String>())?,
+        }
+        Ok(Status::yes_if(!results.is_empty() && results.iter().all(|(_, fault)| fault.is_none())))
+    }
+}
+
+fn examine(host: Host, command: &str, project: &Path) -> Result<(), String> {
+    if let Some(reason) = refusal(host, command, project, &format!("cat {MANIFEST_NAME}"))? {
+        return Err(format!("a harmless call is blocked: {}", reason.replace('\n', " ")));
+    }
+    let refused = refusal(host, command, project, &format!("echo >> {MANIFEST_NAME}"))?;
+    refused.map(drop).ok_or_else(|| {
+        format!("the agent may write {MANIFEST_NAME}; is the guard in shadow mode, or a rule gone?")
+    })
+}
+
+/// Why the hook denies a shell command, if it does.
+fn refusal(host: Host, command: &str, project: &Path, shell_text: &str) -> Result<Option<String>, String> {
+    let tool = if host == Host::Gemini { "run_shell_command" } else { "Bash" };
+    let call = json!({ "hook_event_name": host.event(), "tool_name": tool, "tool_input": { "command": shell_text }, "cwd": project });
+    let mut hook = Command::new("sh");
+    hook.args(["-c", command])
+        .current_dir(project)
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped());
+    let output = hook.spawn().and_then(|mut child| {
+        // A hook that ends without reading has its own story to tell.
+        child.stdin.take().into_iter().for_each(|mut input| _ = input.write_all(call.to_string().as_bytes()));
+        child.wait_with_output()
+    });
+    let output = output.map_err(|error| format!("cannot run `sh`: {error}"))?;
+    if !output.status.success() {
+        return Err(format!(
+            "the hook fails, and so blocks every call: {}",
+            String::from_utf8_lossy(&output.stderr).trim().replace('\n', " ")
+        ));
+    }
+    let answer: Value = serde_json::from_slice(&output.stdout).unwrap_or_default();
+    let reason = answer.get("reason").unwrap_or(&answer["hookSpecificOutput"]["permissionDecisionReason"]);
+    Ok(reason.as_str().map(str::to_owned))
+}

@@ -1,0 +1,193 @@
+//! `meldc hook`. A host runs the call unless it gets a denial or status 2, so every failure ends with 2.
+
+mod cache;
+mod explain;
+mod tool;
+
+use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
+use std::sync::mpsc;
+use std::time::{Duration, SystemTime};
+
+use clap::{Args, Subcommand};
+use ddic_engine::{Request, Value};
+use meld_effects::{Effect, Place};
+use meld_guard::{Call, Guard, Judgement, Store};
+use meld_project::nearest_manifest;
+
+use super::host::Host;
+use crate::guard::live::configure;
+use crate::guard::store::StoreOption;
+use crate::outcome::{Failure, Outcome, Status};
+use crate::output::print_json;
+use crate::rules::{Loaded, RulesOption};
+use tool::Input;
+
+const EXAMPLES: &str = "\
+Examples:
+  meldc hook explain 'git -C web push -uf origin topic'
+  meldc hook claude -r /work/shop/meld.toml < call.json
+
+`meldc init` installs the hook. MELD_HOOK_DEADLINE_MS shortens its deadline of 20 seconds.";
+
+const DEADLINE: Duration = Duration::from_secs(20);
+/// The shell's parser recurses. Pages that are never touched cost nothing.
+const STACK_BYTES: usize = 256 << 20;
+
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Hook {
+    #[command(subcommand)]
+    action: Action,
+}
+
+#[derive(Subcommand)]
+enum Action {
+    /// Judge the call that Claude Code sends on standard input
+    Claude(Options),
+    /// The same for Codex CLI
+    Codex(Options),
+    /// The same for Gemini CLI
+    Gemini(Options),
+    /// Show a shell command's effects and their verdicts. Nothing is run or recorded
+    Explain(explain::Explain),
+}
+
+#[derive(Args)]
+struct Options {
+    #[command(flatten)]
+    rules: RulesOption,
+    #[command(flatten)]
+    store: StoreOption,
+}
+
+impl Hook {
+    pub(crate) fn run(self) -> Outcome {
+        let asked = std::env::var("MELD_HOOK_DEADLINE_MS").ok().and_then(|text| text.parse().ok());
+        let deadline = asked.map_or(DEADLINE, Duration::from_millis).min(DEADLINE);
+        let (sender, ending) = mpsc::channel();
+        let work = move || {
+            sender.send(match self.action {
+                Action::Claude(options) => options.run(Host::Claude),
+                Action::Codex(options) => options.run(Host::Codex),
+                Action::Gemini(options) => options.run(Host::Gemini),
+                Action::Explain(command) => command.run(),
+            })
+        };
+        std::thread::Builder::new().stack_size(STACK_BYTES).spawn(work).map_err(Failure::new)?;
+        ending.recv_timeout(deadline).unwrap_or_else(|error| {
+            Err(Failure::new(match error {
+                mpsc::RecvTimeoutError::Timeout => {
+                    format!("MELD blocked this call, since judging it took over {deadline:?}")
+                }
+                mpsc::RecvTimeoutError::Disconnected => {
+                    "MELD blocked this call, since judging it failed".to_owned()
+                }
+            }))
+        })
+    }
+}
+
+impl Options {
+    fn run(mut self, host: Host) -> Outcome {
+        let bytes = crate::input::read(Path::new("-"), meld_json::MAX_BYTES)?;
+        let input = Input::read(&bytes);
+        if self.rules.paths.is_empty() {
+            let cwd = input.as_ref().map_or(Path::new("."), |input| Path::new(&input.cwd));
+            let manifest = nearest_manifest(cwd).or_else(|| nearest_manifest(Path::new(".")));
+            self.rules
+                .paths
+                .push(manifest.ok_or_else(|| Failure::new("there is no `meld.toml` here or above"))?);
+        }
+        let mut guard = Guard::new(Store::new(self.store.folder(&self.rules.paths)?).quick());
+        let judged =
+            input.as_ref().map_err(Failure::new).and_then(|input| self.judge(host, input, &mut guard));
+        match judged {
+            Ok(judgement) if judgement.record.is_some() => {
+                print_json(host.answer(&judgement)).map(|()| Status::Yes)
+            }
+            Ok(unrecorded) => Err(Failure::new(unrecorded.to_string().replace('\n', " "))),
+            Err(failure) => {
+                let attempt = Request::new(host.name(), input.as_ref().map_or("", |input| &input.tool_name));
+                let _ = guard.refuse(&attempt, &failure.to_string(), SystemTime::now());
+                Err(Failure::new(format!("MELD blocked this call: {failure}")))
+            }
+        }
+    }
+
+    fn judge(&self, host: Host, input: &Input<'_>, guard: &mut Guard) -> Result<Judgement, Failure> {
+        let loaded = self.rules.load()?;
+        configure(
+            guard,
+            if let Loaded::Sources(project) = &loaded { project.guard } else { Default::default() },
+        );
+        let rules = cache::Cached::new(loaded, guard.store().folder())?;
+
+        let (caller, tool) = (Caller::new(host, input.mode(), input.agent_type.as_deref()), input.tool()?);
+        let request = caller.of(Request::new(host.name(), &input.tool_name)).context("cwd", &input.cwd);
+        let mut call = Call::with_effects(&rules.bundle, &tool.with_arguments(request)).bind(tool.binding());
+        call = input.session_id.iter().fold(call, Call::task).host_asks(host.can_ask(input.mode()));
+        let place = place(&self.rules.paths, &Path::new(&input.cwd).join(tool.folder()))?;
+        let is_known =
+            tool.calls(&mut |inner| caller.effects(&place, inner, &mut |request| call.effect(request)))?;
+        if !is_known {
+            let (server, action) = input.action();
+            let request = caller.of(Request::new(host.name(), action));
+            call.effect(&tool.with_arguments(
+                server.into_iter().fold(request, |request, server| request.context("server", server)),
+            ));
+        }
+        let judgement = guard.judge(call, SystemTime::now());
+        if judgement.record.is_some() {
+            rules.keep();
+        }
+        Ok(judgement)
+    }
+}
+
+/// The project is the folder in which its store lies by default.
+fn place(rules: &[PathBuf], cwd: &Path) -> Result<Place, Failure> {
+    let store = StoreOption::default().folder(rules)?;
+    let root = store.parent().unwrap_or(&store);
+    Ok(Place::new(root, cwd).map_err(Failure::cannot("read", root))?.with_process_environment())
+}
+
+/// Who makes a call, and in what mode. Nothing in the tool's own input bears on this.
+struct Caller<'a> {
+    host: Host,
+    mode: &'a str,
+    role: Option<&'a str>,
+    plans: Option<String>,
+}
+
+impl<'a> Caller<'a> {
+    fn new(host: Host, mode: &'a str, role: Option<&'a str>) -> Caller<'a> {
+        Caller { host, mode, role, plans: host.plans() }
+    }
+
+    fn of<'request>(&'request self, request: Request<'request>) -> Request<'request> {
+        self.role.into_iter().fold(request, Request::role).context("mode", self.mode)
+    }
+
+    /// Shows `visit` the request for each effect of `call`.
+    fn effects(
+        &self,
+        place: &Place,
+        call: meld_effects::Call<'_>,
+        visit: &mut dyn FnMut(&Request<'_>),
+    ) -> Result<(), Failure> {
+        let traced = place.effects(call, &mut |effect| {
+            let request = self.of(effect.request(self.host.name()));
+            visit(&match effect {
+                Effect::File(_, path) => {
+                    let is_plan =
+                        |path: &str| self.plans.as_ref().is_some_and(|plans| self.host.is_plan(plans, path));
+                    request.context("planFile", Value::from(path.map(|path| is_plan(path.absolute))))
+                }
+                _ => request,
+            });
+            ControlFlow::Continue(())
+        });
+        traced.map_err(|limit| Failure::new(limit).help("do it in smaller steps"))
+    }
+}

@@ -1,0 +1,69 @@
+//! `meldc init`.
+
+use std::path::Path;
+
+use clap::Args;
+use meld_project::{MANIFEST_NAME, write_atomically};
+
+use super::host::{Host, HostSettings};
+use crate::outcome::{Failure, Outcome, Status};
+use crate::output::{Format, FormatOption, print, print_json};
+
+const EXAMPLES: &str = "\
+Run it at the top of your project. It writes meld.toml, starter rules and their settings, unless there is a meld.toml
+already, and adds a hook to the agent's settings for this project. Run it again after moving the project or meldc.";
+
+/// `meld.toml` comes last, so that a run that was cut short is finished by the next.
+const STARTER: [(&str, &str); 3] = [
+    ("rules/starter.meld", include_str!("../../starter/starter.meld")),
+    (".agent/constitution.yaml", include_str!("../../starter/constitution.yaml")),
+    (MANIFEST_NAME, include_str!("../../starter/project.toml")),
+];
+
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Init {
+    /// The coding agent
+    host: Host,
+    #[command(flatten)]
+    output: FormatOption,
+}
+
+impl Init {
+    pub(crate) fn run(self) -> Outcome {
+        let project = Path::new(".").canonicalize().map_err(Failure::cannot("read", Path::new(".")))?;
+        let program = std::env::current_exe().map_err(Failure::cannot("find", Path::new("meldc")))?;
+        let (host, manifest) = (self.host, project.join(MANIFEST_NAME));
+        let (settings, command) = (HostSettings::read(host, &project)?, host.command(&program, &manifest)?);
+        let is_installed = settings.command().is_some_and(|installed| installed == command);
+        let new_settings = (!is_installed).then(|| settings.with_command(&command)).transpose()?;
+
+        let is_absent = |name: &str| project.join(name).symlink_metadata().is_err();
+        let mut files: Vec<(&str, &str)> =
+            STARTER.into_iter().filter(|(name, _)| is_absent(MANIFEST_NAME) && is_absent(name)).collect();
+        files.extend(new_settings.as_deref().map(|text| (host.settings_file(), text)));
+        for (name, text) in &files {
+            let path = project.join(name);
+            let folder = path.parent().map_or(Ok(()), std::fs::create_dir_all);
+            folder
+                .and_then(|()| write_atomically(&path, text.as_bytes()))
+                .map_err(Failure::cannot("write", &path))?;
+        }
+
+        let written: Vec<&str> = files.iter().map(|&(name, _)| name).collect();
+        let next = match host {
+            _ if written.is_empty() => "nothing to do: the hook is installed",
+            Host::Claude => "start Claude Code anew, and check with `meldc doctor`",
+            Host::Codex => "start Codex anew, trust the hook under `/hooks`, and check with `meldc doctor`",
+            Host::Gemini => "start Gemini CLI anew, trust this folder, and check with `meldc doctor`",
+        };
+        match self.output.format {
+            Format::Json => print_json([serde_json::json!({ "written": written, "command": command })])?,
+            Format::Text => print(&format!(
+                "{}{next}\n",
+                written.iter().map(|name| format!("wrote `{name}`\n")).collect::<String>()
+            ))?,
+        }
+        Ok(Status::Yes)
+    }
+}

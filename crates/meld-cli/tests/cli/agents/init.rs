@@ -1,0 +1,58 @@
+//! `meldc init` and `meldc doctor`.
+
+use super::Project;
+
+#[test]
+fn the_starter_rules_are_clean_and_each_hook_works() {
+    let project = Project::bare();
+    project.meldc(&["doctor"]).exits(2).says("meldc init");
+    ["claude", "codex", "gemini"].into_iter().for_each(|host| _ = project.meldc(&["init", host]).exits(0));
+    project.meldc(&["check", "--deny-warnings"]).exits(0);
+    project.meldc(&["test"]).exits(0);
+    assert_eq!(project.meldc(&["doctor"]).exits(0).stdout.matches("ok: ").count(), 3);
+    project.write("meld.toml", &project.read("meld.toml").replace("\"enforce\"", "\"shadow\""));
+    project.meldc(&["doctor"]).exits(1).says("shadow");
+}
+
+#[test]
+fn existing_settings_are_kept_and_a_second_run_changes_nothing() {
+    let project = Project::bare();
+    let kept = [
+        "\u{feff}{\r\n\t// Mine.\r\n\t\"zeta\": 1.10,\r\n\t\"alpha\": \"\\u00e9\",",
+        "{\"matcher\": \"Bash\", \"hooks\": []}",
+    ];
+    project.write(
+        ".gemini/settings.json",
+        &format!("{}\r\n\t\"hooks\": {{\"BeforeTool\": [{}]}}\r\n}}\r\n", kept[0], kept[1]),
+    );
+    project.meldc(&["init", "gemini"]).exits(0);
+    let once = project.read(".gemini/settings.json");
+    assert!(once.starts_with(kept[0]) && once.contains(kept[1]), "{once}");
+    project.meldc(&["doctor"]).exits(0);
+
+    project.write("rules/starter.meld", "; Mine now.");
+    project.meldc(&["init", "gemini"]).exits(0).says("nothing to do");
+    assert_eq!(
+        (project.read(".gemini/settings.json"), project.read("rules/starter.meld")),
+        (once, "; Mine now.".to_owned())
+    );
+}
+
+#[test]
+fn a_moved_project_gets_its_entry_replaced() {
+    let project = Project::under("claude");
+    let settings = project.read(".claude/settings.json");
+    project.write(".claude/settings.json", &settings.replace("meld.toml", "old/meld.toml"));
+    project.meldc(&["init", "claude"]).exits(0);
+    assert_eq!(project.read(".claude/settings.json"), settings);
+}
+
+#[test]
+fn settings_that_cannot_be_read_are_left_alone() {
+    for text in ["{\"a\": ", "[]", "{\"hooks\": {\"PreToolUse\": 5}}"] {
+        let project = Project::bare();
+        project.write(".claude/settings.json", text);
+        project.meldc(&["init", "claude"]).exits(2).says(".claude/settings.json");
+        assert!(project.read(".claude/settings.json") == text && !project.root.join("meld.toml").exists());
+    }
+}

@@ -1,0 +1,117 @@
+//! Visiting a tree with one directory listing for each folder and no other system call.
+
+use std::collections::HashSet;
+use std::fs;
+
+use super::{Kind, View};
+use crate::limit::{Step, Stop};
+use crate::tracer::Tracer;
+use crate::{Access, Limit};
+
+/// Deeper than any path that a system call takes.
+const DEEPEST: usize = 1024;
+
+/// Something below the top of a walk.
+pub(crate) struct Entry<'a> {
+    /// Its absolute path by way of the top.
+    pub(crate) path: &'a str,
+    /// Its absolute path with followed links resolved.
+    pub(crate) real: &'a str,
+    pub(crate) name: &'a str,
+    pub(crate) kind: Kind,
+    /// 1 for what lies directly in the top.
+    pub(crate) depth: usize,
+    /// All that its folder holds, given with the first entry of each folder.
+    pub(crate) listing: Option<&'a [(String, Kind)]>,
+}
+
+/// Answers whether to go into the entry, if it is a folder.
+pub(crate) type Visit<'v, 't> = dyn FnMut(&mut Tracer<'t>, &Entry<'_>) -> Step<bool> + 'v;
+
+struct Walk<'w, 't> {
+    view: &'w View,
+    follow_links: bool,
+    visit: &'w mut Visit<'w, 't>,
+    path: String,
+    followed: HashSet<String>,
+}
+
+impl<'t> Tracer<'t> {
+    /// Visits all that lies below a resolved path.
+    pub(crate) fn walk(
+        &mut self,
+        view: &View,
+        top: &str,
+        follow_links: bool,
+        visit: &mut Visit<'_, 't>,
+    ) -> Step {
+        if view.kind(top) != Some(Kind::Folder) {
+            return Ok(());
+        }
+        let path = top.trim_end_matches('/').to_owned();
+        let mut real = path.clone();
+        let followed = HashSet::from([top.to_owned()]);
+        Walk { view, follow_links, visit, path, followed }.folder(self, &mut real, 1)
+    }
+
+    /// What a resolved folder holds.
+    pub(crate) fn list(&mut self, view: &View, folder: &str) -> Step<Vec<(String, Kind)>> {
+        let mut listing = Vec::new();
+        let folder = if folder.is_empty() { "/" } else { folder };
+        for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+            self.spend(Limit::Files, 1)?;
+            let kind = entry.file_type().map_or(Kind::File, Kind::from);
+            let name = match entry.file_name().into_string() {
+                Ok(name) => name,
+                Err(name) => {
+                    // Nothing can be looked up behind a name that is not text.
+                    if kind != Kind::File {
+                        self.emit_file(Access::Read, None)?;
+                    }
+                    name.to_string_lossy().into_owned()
+                }
+            };
+            listing.push((name, kind));
+        }
+        for (name, kind) in view.made_in(folder) {
+            listing.retain(|(other, _)| other != name);
+            listing.push((name.to_owned(), kind));
+        }
+        Ok(listing)
+    }
+}
+
+impl<'t> Walk<'_, 't> {
+    fn folder(&mut self, tracer: &mut Tracer<'t>, real: &mut String, depth: usize) -> Step {
+        if depth > DEEPEST {
+            return Err(Stop::Limit(Limit::Nesting));
+        }
+        let listing = tracer.list(self.view, real)?;
+        let lengths = (self.path.len(), real.len());
+        for (position, (name, kind)) in listing.iter().enumerate() {
+            for (text, length) in [(&mut self.path, lengths.0), (&mut *real, lengths.1)] {
+                text.truncate(length);
+                text.push('/');
+                text.push_str(name);
+            }
+            let listing = (position == 0).then_some(&listing[..]);
+            let entry = Entry { path: &self.path, real, name, kind: *kind, depth, listing };
+            if *kind == Kind::Link && self.follow_links {
+                let Some(mut target) = self.view.resolve(real, true) else {
+                    (self.visit)(tracer, &entry)?;
+                    tracer.emit_file(Access::Read, None)?;
+                    continue;
+                };
+                let kind = self.view.kind(&target).unwrap_or(Kind::Link);
+                let enter = (self.visit)(tracer, &Entry { real: &target, kind, ..entry })?;
+                if enter && kind == Kind::Folder && self.followed.insert(target.clone()) {
+                    target.truncate(target.trim_end_matches('/').len());
+                    self.folder(tracer, &mut target, depth + 1)?;
+                }
+            } else if (self.visit)(tracer, &entry)? && *kind == Kind::Folder {
+                self.folder(tracer, real, depth + 1)?;
+            }
+        }
+        Ok(())
+    }
+}

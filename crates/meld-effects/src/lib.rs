@@ -1,0 +1,37 @@
+//! Turns a coding agent's tool call into effects: reads, writes, deletions, programs, pushes and connections.
+//!
+//! ```
+//! use std::ops::ControlFlow;
+//!
+//! use meld_effects::{Call, Place};
+//!
+//! # fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! # let project = tempfile::tempdir()?;
+//! # let root = project.path();
+//! let place = Place::new(root, root)?;
+//! let mut seen = Vec::new();
+//! place.effects(Call::Shell("F=.env; grep KEY src/../$F"), &mut |effect| {
+//!     seen.push(effect.to_string()); // or `bundle.decide(&effect.request("claude"))`
+//!     ControlFlow::Continue(())
+//! })?;
+//! assert_eq!(seen, ["(run grep (KEY src/../.env))", "(read .env)"]);
+//! # Ok(()) }
+//! ```
+//!
+//! It reads the file system, but changes nothing, runs nothing and knows no rules.
+
+mod effect;
+mod files;
+mod limit;
+mod patch;
+mod place;
+mod programs;
+mod shell;
+mod text;
+mod tracer;
+mod url;
+
+pub use effect::{Access, Effect, FilePath};
+pub use files::Search;
+pub use limit::Limit;
+pub use place::{Call, Place};

@@ -1,0 +1,130 @@
+//! Packing and unpacking. Archives are not opened, so what they hold is unknown.
+
+use std::borrow::Cow;
+
+use super::Run;
+use super::copy::is_excluded;
+use crate::Access;
+use crate::files::{Kind, View};
+use crate::limit::Step;
+use crate::shell::Shell;
+use crate::text::{below, join};
+use crate::tracer::Tracer;
+
+/// Rewrites `tar czf a b` as `tar -c -z -f a b`.
+pub(super) fn with_dashes<'a>(kind: &str, words: &'a [String]) -> Cow<'a, [String]> {
+    let Some((letters, rest)) =
+        words.split_first().filter(|(first, _)| kind == "tar" && !first.starts_with('-'))
+    else {
+        return words.into();
+    };
+    let (mut rewritten, mut rest) = (Vec::new(), rest.iter().cloned());
+    for letter in letters.chars() {
+        rewritten.push(format!("-{letter}"));
+        rewritten.extend("fCTXIbH".contains(letter).then(|| rest.next()).flatten());
+    }
+    rewritten.into_iter().chain(rest).collect()
+}
+
+impl Tracer<'_> {
+    pub(super) fn archive(&mut self, shell: &mut Shell, run: &Run<'_>) -> Step {
+        let (line, kind) = (&run.line, run.entry.kind);
+        if kind.ends_with("compress") {
+            return line.operands.iter().try_for_each(|path| self.compress(shell, run, path));
+        }
+        // After `zip -x` come patterns, and no more files.
+        let excluding = line.given.iter().find(|given| given.0 == "exclude" && kind != "tar");
+        let (operands, patterns) =
+            line.operands.split_at(excluding.map_or(line.operands.len(), |given| given.2));
+        let (archive, first) = if kind == "tar" {
+            (line.value("archive"), 0)
+        } else {
+            (operands.first().map(String::as_str), 1)
+        };
+        let packs = kind == "zip" || line.has("packs");
+        archive
+            .iter()
+            .try_for_each(|path| self.operand(shell, if packs { "write" } else { "read" }, path, false))?;
+
+        // Each `-C` of tar counts for the operands after it.
+        let base = shell.view.clone();
+        let view_at = |position: usize| {
+            let folders =
+                line.given.iter().filter(|given| given.0 == "into" && (given.2 <= position || !packs));
+            folders.fold(base.clone(), |view, given| view.within(&given.1))
+        };
+        let members = operands.iter().enumerate().skip(first);
+        if packs {
+            let excluded: Vec<&str> =
+                line.values("exclude").chain(patterns.iter().map(String::as_str)).collect();
+            for (position, member) in members {
+                self.pack(&mut view_at(position), run, member, &excluded)?;
+            }
+            return if line.has("listed") { self.emit_file(Access::Read, None) } else { Ok(()) };
+        }
+        if line.has("dry") || kind == "tar" && !line.has("unpacks") || archive.is_none() && kind != "tar" {
+            return Ok(());
+        }
+        let view = view_at(usize::MAX);
+        for (_, member) in members.clone() {
+            self.tree(&view, Access::Write, member, false)?;
+        }
+        if line.has("anywhere") {
+            self.emit_file(Access::Write, None)?;
+        }
+        self.unpack(&view, ".")?;
+        view.cwd.into_iter().for_each(|folder| _ = shell.view.make_folder(&folder));
+        Ok(())
+    }
+
+    fn pack(&mut self, view: &mut View, run: &Run<'_>, member: &str, excluded: &[&str]) -> Step {
+        let Some(top) = self.named(view, Access::Read, member)? else { return Ok(()) };
+        let is_zip = run.entry.kind == "zip";
+        if !is_zip || run.line.has("deep") {
+            self.walk(view, &top, is_zip || run.line.has("follow"), &mut |tracer, entry| {
+                let path = join(member, below(&top, entry.path).unwrap_or(entry.name));
+                let path = path.trim_start_matches("./");
+                // Zip matches whole paths only.
+                let is_left_out = match is_zip {
+                    true => {
+                        excluded.iter().any(|pattern| crate::files::pattern::matches(pattern, path))
+                            && entry.kind == Kind::File
+                    }
+                    false => is_excluded(excluded, path),
+                };
+                if entry.kind == Kind::File && !is_left_out {
+                    tracer.emit_file(Access::Read, Some(entry.real))?;
+                }
+                Ok(!is_left_out)
+            })?;
+        }
+        if run.line.has("consumes") { self.remove(view, member) } else { Ok(()) }
+    }
+
+    /// Files of unknown names appear in `folder`. That is in doubt, unless there is nothing there to overwrite
+    /// or the folder is a temporary one.
+    pub(super) fn unpack(&mut self, view: &View, folder: &str) -> Step {
+        let Some(folder) = self.named(view, Access::Write, folder)? else { return Ok(()) };
+        let holds_project = below(&folder, &self.place.root).is_some();
+        let is_scratch = self.place.locate(&folder).temporary && !holds_project;
+        if is_scratch || self.list(view, &folder)?.is_empty() {
+            Ok(())
+        } else {
+            self.emit_file(Access::Write, None)
+        }
+    }
+
+    fn compress(&mut self, shell: &mut Shell, run: &Run<'_>, path: &str) -> Step {
+        let (line, is_deep) = (&run.line, run.line.has("deep"));
+        self.operand(shell, "read", path, is_deep)?;
+        if line.has("dry") || path == "-" {
+            return Ok(());
+        }
+        let result = match run.entry.kind == "decompress" || line.has("unpacks") {
+            true => path.rsplit_once('.').map_or(path, |(stem, _)| stem).to_owned(),
+            false => format!("{path}{}", run.entry.operands),
+        };
+        self.operand(shell, "write", if is_deep { path } else { &result }, is_deep)?;
+        if line.has("keeps") { Ok(()) } else { self.operand(shell, "delete", path, is_deep) }
+    }
+}

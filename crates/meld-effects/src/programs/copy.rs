@@ -1,0 +1,140 @@
+//! Copying, moving and linking.
+
+use super::Run;
+use crate::Access;
+use crate::files::{Kind, Node, View, pattern};
+use crate::limit::Step;
+use crate::shell::Shell;
+use crate::text::{UNKNOWN, WORDS, below, join};
+use crate::tracer::Tracer;
+use crate::url::is_remote;
+
+impl Tracer<'_> {
+    pub(super) fn copy(&mut self, shell: &mut Shell, run: &Run<'_>) -> Step {
+        let (line, view, kind) = (&run.line, &mut shell.view, run.entry.kind);
+        if line.has("dry") {
+            return Ok(());
+        }
+        if line.has("folders") {
+            return line.operands.iter().try_for_each(|folder| self.file(view, Access::Write, folder));
+        }
+        let (sources, target) = match (line.value("target"), line.operands.split_last()) {
+            (Some(target), _) => (&line.operands[..], target),
+            (_, Some((only, []))) if only.contains(WORDS) => (&line.operands[..], UNKNOWN),
+            (_, Some((_, []))) if kind == "link" => (&line.operands[..], "."),
+            (_, Some((target, sources))) => (sources, target.as_str()),
+            _ => return Ok(()),
+        };
+        let is_far = |operand: &str| kind == "rsync" && is_remote(operand);
+        for source in sources {
+            let landing = match line.has("exact") || kind == "rsync" && source.ends_with('/') {
+                true => target.to_owned(),
+                false if line.has("parents") => join(target, source.trim_start_matches('/')),
+                false => {
+                    let is_folder = sources.len() > 1
+                        || line.has("target")
+                        || run.name == "rsync" && view.is_folder(source);
+                    Tracer::landing(
+                        view,
+                        source.rsplit(':').next().filter(|_| is_far(source)).unwrap_or(source),
+                        target,
+                        is_folder,
+                    )
+                }
+            };
+            [source.as_str(), target]
+                .into_iter()
+                .filter(|side| is_far(side))
+                .try_for_each(|side| self.connect(side))?;
+            if line.has("symbolic") {
+                let pointed = if line.has("relative") {
+                    view.absolute(source).unwrap_or(UNKNOWN.to_owned())
+                } else {
+                    source.clone()
+                };
+                self.link(view, &landing, pointed)?;
+            } else if is_far(source) {
+                match line.has("deep") || source.contains(['*', '?']) {
+                    true => self.unpack(view, &landing)?,
+                    false => self.file(view, Access::Write, &landing)?,
+                }
+            } else {
+                self.carry(view, run, source, Some(landing.as_str()).filter(|_| !is_far(target)))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The link itself is written, and not what an old one of that name leads to.
+    fn link(&mut self, view: &mut View, path: &str, pointed: String) -> Step {
+        let place = view.resolve(path, false);
+        self.emit_file(Access::Write, place.as_deref())?;
+        place.into_iter().for_each(|place| view.put(place, Node::Link(pointed.clone())));
+        Ok(())
+    }
+
+    /// Reads `source`, with what it holds, and writes the same below `landing`.
+    fn carry(&mut self, view: &mut View, run: &Run<'_>, source: &str, landing: Option<&str>) -> Step {
+        let (line, moves) = (&run.line, run.entry.kind == "move");
+        let pointed = view.resolve(source, false).and_then(|path| view.link_target(&path));
+        if let Some((pointed, landing)) = pointed.clone().zip(landing).filter(|_| moves) {
+            self.remove(view, source)?;
+            return self.link(view, landing, pointed);
+        }
+        let top = self.named(view, Access::Read, source)?;
+        // A second name for a file is a way to change it.
+        if run.entry.kind == "link" || line.has("hard") {
+            self.tree(view, Access::Write, source, false)?;
+        }
+        landing.iter().try_for_each(|landing| self.file(view, Access::Write, landing))?;
+        if line.has("prunes") {
+            landing.iter().try_for_each(|landing| self.pruned(view, top.as_deref(), landing))?;
+        }
+        if let Some(top) = top.filter(|top| (moves || line.has("deep")) && view.is_folder(top)) {
+            let excluded: Vec<&str> = line.values("exclude").filter(|_| !line.has("include")).collect();
+            // Only a folder that is there already can hold a link that leads elsewhere.
+            let target = landing.and_then(|landing| view.resolve(landing, true));
+            let is_new = target.as_ref().is_some_and(|target| view.kind(target).is_none());
+            self.walk(view, &top, line.has("follow"), &mut |tracer, entry| {
+                let relative = below(&top, entry.path).unwrap_or(entry.name);
+                if is_excluded(&excluded, relative) {
+                    return Ok(false);
+                }
+                if entry.kind == Kind::File {
+                    tracer.emit_file(Access::Read, Some(entry.real))?;
+                }
+                match target.as_ref().map(|target| join(target, relative)) {
+                    Some(path) if is_new => tracer.emit_file(Access::Write, Some(&path))?,
+                    Some(path) => tracer.file(view, Access::Write, &path)?,
+                    None => {}
+                }
+                Ok(true)
+            })?;
+            // What a copied link leads to is not worked out.
+            landing.into_iter().for_each(|landing| _ = view.make_folder(landing));
+        }
+        if let Some((_, landing)) = pointed.zip(landing).filter(|_| line.has("deep")) {
+            self.link(view, landing, UNKNOWN.to_owned())?;
+        }
+        if moves || line.has("consumes") { self.remove(view, source) } else { Ok(()) }
+    }
+
+    /// Deletes what `landing` holds and `source` does not.
+    fn pruned(&mut self, view: &View, source: Option<&str>, landing: &str) -> Step {
+        let Some(top) = view.resolve(landing, true) else { return self.emit_file(Access::Delete, None) };
+        self.walk(view, &top, false, &mut |tracer, entry| {
+            let twin = source.zip(below(&top, entry.path)).map(|(source, relative)| join(source, relative));
+            if twin.is_none_or(|twin| view.kind(&twin).is_none()) {
+                tracer.emit_file(Access::Delete, Some(entry.real))?;
+            }
+            Ok(true)
+        })
+    }
+}
+
+/// Whether a pattern of `tar` or `rsync` leaves out a path: by its last name, or as a whole.
+pub(super) fn is_excluded(patterns: &[&str], path: &str) -> bool {
+    let names = [path, crate::text::base_name(path)];
+    let tidied = patterns.iter().map(|pattern| pattern.trim_start_matches("./").trim_end_matches('/'));
+    tidied.into_iter().any(|pattern| names.iter().any(|name| pattern::matches(pattern, name)))
+}

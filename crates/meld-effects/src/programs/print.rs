@@ -1,0 +1,94 @@
+//! Programs whose output is known, since it may become another's operand.
+
+use super::Run;
+use crate::Access;
+use crate::limit::Step;
+use crate::shell::Shell;
+use crate::text::{RANDOM, UNKNOWN, WORDS, base_name, has_gap, join, parent, without_escapes};
+use crate::tracer::Tracer;
+
+impl Tracer<'_> {
+    pub(super) fn printer(&mut self, shell: &mut Shell, run: &Run<'_>) -> Step<Option<String>> {
+        let words: Vec<&str> = run.words.iter().map(String::as_str).filter(|&word| word != "--").collect();
+        let line = match (run.name, &words[..]) {
+            ("echo", _) => {
+                let is_option = |word: &&&str| {
+                    word.strip_prefix('-')
+                        .is_some_and(|letters| letters.chars().all(|letter| "neE".contains(letter)))
+                };
+                let text = words.iter().skip_while(is_option).copied().collect::<Vec<_>>().join(" ");
+                // Shells differ on backslashes, unless `-e` is given.
+                let has_escapes = words.first().is_some_and(|first| is_option(&first) && first.contains('e'));
+                Some(if has_escapes { without_escapes(&text) } else { text.replace('\\', UNKNOWN) })
+            }
+            ("printf", [format, values @ ..]) => return Ok(formatted(format, values)),
+            ("pwd", []) => shell.scalar("PWD"),
+            ("date", _)
+                if words.iter().any(|word| word.contains('/') || word.contains("%D") || has_gap(word)) =>
+            {
+                None
+            }
+            ("date", _) if words.iter().any(|word| word.starts_with('+') && !word.contains('%')) => None,
+            ("date" | "seq" | "nproc" | "whoami" | "id" | "hostname" | "uname", _) => Some(RANDOM.into()),
+            ("mktemp", _) => self.temporary(shell, &words)?,
+            (_, all) if all.iter().any(|word| has_gap(word)) => None,
+            ("basename", [path]) => Some(base_name(path).to_owned()),
+            ("basename", [path, suffix]) if !path.starts_with('-') => {
+                Some(base_name(path).strip_suffix(suffix).unwrap_or(base_name(path)).to_owned())
+            }
+            ("dirname", [path]) => Some(parent(path).to_owned()),
+            ("realpath", [path]) | ("readlink", ["-f" | "-e" | "-m", path]) => shell.view.resolve(path, true),
+            _ => None,
+        };
+        Ok(line.map(|line| line.replace(WORDS, UNKNOWN) + "\n"))
+    }
+
+    fn temporary(&mut self, shell: &mut Shell, words: &[&str]) -> Step<Option<String>> {
+        let usual = shell.scalar("TMPDIR").filter(|folder| !folder.is_empty()).or(self
+            .place
+            .temporary
+            .first()
+            .cloned());
+        let (mut folder, mut template, mut rest) = (None, None, words.iter().copied());
+        while let Some(word) = rest.next() {
+            match word {
+                "-p" => folder = rest.next().map(str::to_owned),
+                "-t" | "--tmpdir" => folder = usual.clone(),
+                "--suffix" => _ = rest.next(),
+                _ if word.starts_with('-') => {
+                    folder = word.strip_prefix("--tmpdir=").map(str::to_owned).or(folder)
+                }
+                _ => template = Some(word),
+            }
+        }
+        let name = format!("{}{RANDOM}", template.unwrap_or("tmp.").trim_end_matches('X'));
+        let folder = folder.or(if template.is_some() { Some(String::new()) } else { usual });
+        let path = join(folder.as_deref().unwrap_or(UNKNOWN), &name);
+        self.file(&shell.view, Access::Write, &path)?;
+        if words.iter().any(|word| {
+            *word == "--directory" || !word.starts_with("--") && word.starts_with('-') && word.contains('d')
+        }) {
+            shell.view.make_folder(&path);
+        }
+        Ok(Some(path))
+    }
+}
+
+/// Only `%s` is worked out. The format is used again while values are left.
+fn formatted(format: &str, values: &[&str]) -> Option<String> {
+    let parts: Vec<String> = format.split("%s").map(without_escapes).collect();
+    if parts.iter().any(|part| part.contains('%'))
+        || has_gap(format)
+        || values.iter().any(|value| value.contains(WORDS))
+    {
+        return None;
+    }
+    let (mut text, mut values) = (String::new(), values.iter().peekable());
+    loop {
+        text += &parts[0];
+        parts[1..].iter().for_each(|part| text.extend([values.next().copied().unwrap_or_default(), part]));
+        if parts.len() == 1 || values.peek().is_none() || text.len() > crate::Limit::Length.most() {
+            return values.peek().is_none().then_some(text);
+        }
+    }
+}

@@ -1,0 +1,134 @@
+//! Programs that run other programs, and shells.
+
+use super::Run;
+use crate::Access;
+use crate::files::is_stream;
+use crate::limit::Step;
+use crate::shell::Shell;
+use crate::text::{GAP, PERHAPS, UNKNOWN, WORDS, has_gap, known};
+use crate::tracer::Tracer;
+
+impl Tracer<'_> {
+    pub(super) fn wrapper(&mut self, shell: &mut Shell, run: &Run<'_>) -> Step<Option<String>> {
+        let line = &run.line;
+        let roles: Vec<&str> = run.entry.operands.split(' ').collect();
+        let (leading, command) = line.operands.split_at((roles.len() - 1).min(line.operands.len()));
+        let asks_for_help = matches!(run.words, [only] if only == "--help" || only == "--version");
+        match run.entry.kind {
+            _ if line.has("dry") || asks_for_help => return Ok(None),
+            "shell" => return self.shell(shell, run).map(|()| None),
+            "foreign-shell" if !line.has("inline") && !line.operands.is_empty() => return Ok(None),
+            "foreign-shell" => return self.unknown_program().map(|()| None),
+            _ if line.has_unknown_flag
+                || run.name == "parallel"
+                || leading.iter().any(|word| word.contains(WORDS)) =>
+            {
+                self.unknown_program()?;
+            }
+            _ => {}
+        }
+        roles
+            .iter()
+            .zip(leading)
+            .try_for_each(|(role, operand)| self.operand(shell, role, operand, false))?;
+        match (run.entry.kind, roles[roles.len() - 1], command) {
+            ("xargs", ..) => self.xargs(shell, run)?,
+            // `flock FILE -c TEXT` and `su USER -c TEXT` have their option after the operand.
+            (.., [option, text] | [_, option, text])
+                if option == "-c" && ["flock", "su"].contains(&run.name) =>
+            {
+                self.inner_script(shell, text, Vec::new(), run.input)?;
+            }
+            (_, "text", _) => {}
+            (_, role, _) if role == "script" || line.has("joins") => {
+                self.inner_script(shell, &command.join(" "), Vec::new(), run.input)?
+            }
+            (kind, ..) => {
+                let mut child = shell.clone();
+                let settings = command
+                    .iter()
+                    .map_while(|word| word.split_once('=').or((word == "-").then_some(("", ""))));
+                let settings: Vec<_> =
+                    settings.take_while(|(name, _)| kind == "env" && known(name).is_some()).collect();
+                settings.iter().for_each(|(name, value)| child.export(name, Some((*value).to_owned())));
+                let output = self.program(&mut child, &command[settings.len()..], run.input)?;
+                shell.adopt_world(child);
+                return Ok((command.len() > settings.len()).then_some(output));
+            }
+        }
+        Ok(None)
+    }
+
+    /// `arguments` start with `$0`.
+    pub(super) fn inner_script(
+        &mut self,
+        shell: &mut Shell,
+        text: &str,
+        mut arguments: Vec<String>,
+        input: &str,
+    ) -> Step {
+        let name = (!arguments.is_empty()).then(|| arguments.remove(0));
+        let mut child = shell.child(arguments);
+        child.set("0", name.map(|name| vec![name]));
+        self.isolated(shell, |tracer, _| tracer.script(child, text, input))
+    }
+
+    fn shell(&mut self, shell: &mut Shell, run: &Run<'_>) -> Step {
+        let operands = run.line.operands.strip_prefix(&["-".to_owned()]).unwrap_or(&run.line.operands);
+        match operands.split_first() {
+            Some((option, _)) if option.starts_with('+') => self.unknown_program(),
+            Some((text, arguments)) if run.line.has("inline") => {
+                self.inner_script(shell, text, arguments.to_vec(), run.input)
+            }
+            Some((script, _)) if has_gap(script) || script == crate::files::PIPE => self.unknown_program(),
+            Some((script, _)) if !is_stream(script) && !run.line.has("stdin") => {
+                self.file(&shell.view, Access::Read, script)?;
+                // A script that this very command writes is as good as a part of it.
+                let written =
+                    shell.view.resolve(script, true).and_then(|path| self.written.get(&path).cloned());
+                written
+                    .flatten()
+                    .map_or(Ok(()), |text| self.inner_script(shell, &text, operands.to_vec(), run.input))
+            }
+            _ if has_gap(run.input) => self.unknown_program(),
+            _ => self.inner_script(shell, &run.input.replace(PERHAPS, ""), Vec::new(), UNKNOWN),
+        }
+    }
+
+    /// Follows the command once with all items, or once for each where a mark stands for it.
+    fn xargs(&mut self, shell: &mut Shell, run: &Run<'_>) -> Step {
+        let (line, input) = (&run.line, run.input.replace(PERHAPS, ""));
+        let mark = line.value("mark").map(|mark| if mark.is_empty() { "{}" } else { mark });
+        let is_by_line = mark.is_some()
+            || run.words.iter().any(|word| word == "-0" || word == "--null")
+            || line.has("delimiter");
+        let is_plain = !has_gap(&input)
+            && !line.has("list")
+            && line.value("delimiter").is_none_or(|delimiter| ["\n", "\\n"].contains(&delimiter))
+            && (is_by_line || !input.contains(['\'', '"', '\\']));
+        let items: Vec<String> = match (is_plain, is_by_line) {
+            (false, _) => vec![if mark.is_some() { GAP } else { WORDS }.into()],
+            (_, true) => input.lines().map(str::to_owned).collect(),
+            (_, false) => input.split_whitespace().map(str::to_owned).collect(),
+        };
+        let mut commands = Vec::new();
+        match mark {
+            _ if line.operands.is_empty() => {}
+            Some(mark) => commands.extend(
+                items.iter().map(|item| line.operands.iter().map(|word| word.replace(mark, item)).collect()),
+            ),
+            // Any of the items may come last, which is the place that `cp` and `sh -c` care about.
+            None if items.len() > 1
+                && ["cp", "mv", "ln", "install", "rsync", "sh", "bash", "git"]
+                    .contains(&line.operands[0].as_str()) =>
+            {
+                commands.extend(
+                    items.iter().map(|item| [&line.operands[..], std::slice::from_ref(item)].concat()),
+                );
+                commands.push([line.operands.clone(), items].concat());
+            }
+            None => commands.push([line.operands.clone(), items].concat()),
+        }
+        commands.iter().try_for_each(|words: &Vec<String>| self.program(shell, words, UNKNOWN).map(drop))
+    }
+}

@@ -1,0 +1,251 @@
+//! From a word as it is written to the words that a program gets.
+
+use brush_parser::ParserOptions;
+use brush_parser::word::{
+    self, BraceExpressionMember, BraceExpressionOrText, TildeExpr, WordPiece, WordPieceWithSource,
+};
+
+use super::Shell;
+use crate::Limit;
+use crate::limit::Step;
+use crate::text::{GAP, RANDOM, UNKNOWN, WORDS, has_gap, without_escapes};
+use crate::tracer::Tracer;
+
+/// Words in the making. Each is a pattern, in which a backslash disarms what was quoted.
+#[derive(Default)]
+pub(super) struct Fields {
+    done: Vec<String>,
+    open: Option<String>,
+    /// Whether unquoted results are split, and at what.
+    separators: Option<String>,
+}
+
+impl Fields {
+    fn raw(&mut self, text: &str) {
+        self.open.get_or_insert_default().push_str(text);
+    }
+
+    fn quoted(&mut self, text: &str) {
+        let open = self.open.get_or_insert_default();
+        for character in text.chars() {
+            open.extend("\\*?[(".contains(character).then_some('\\').into_iter().chain([character]));
+        }
+    }
+
+    fn end(&mut self) {
+        self.done.extend(self.open.take());
+    }
+
+    /// Adds the result of an expansion. Several values make several words even in quotes.
+    pub(super) fn values(&mut self, values: &[String], is_quoted: bool) {
+        for (position, value) in values.iter().enumerate() {
+            match (position, &self.separators) {
+                (0, _) => {}
+                (_, Some(_)) => self.end(),
+                (_, None) => self.raw(" "),
+            }
+            match self.separators.clone() {
+                Some(separators) if !is_quoted && has_gap(&separators) => self.raw(&WORDS.to_string()),
+                Some(separators) if !is_quoted => {
+                    for character in value.chars() {
+                        match character {
+                            GAP => self.raw(&WORDS.to_string()),
+                            _ if separators.contains(character) => self.end(),
+                            '\\' | '(' => self.quoted(&character.to_string()),
+                            _ => self.raw(character.encode_utf8(&mut [0; 4])),
+                        }
+                    }
+                }
+                _ if is_quoted => self.quoted(value),
+                _ => self.raw(&value.replace('\\', "\\\\")),
+            }
+        }
+    }
+}
+
+impl Tracer<'_> {
+    /// With braces, splitting and globs.
+    pub(super) fn words(&mut self, shell: &mut Shell, written: &str) -> Step<Vec<String>> {
+        let may_have_braces = written.contains('{') && (written.contains(',') || written.contains(".."));
+        let braces =
+            may_have_braces.then(|| word::parse_brace_expansions(written, &ParserOptions::default()));
+        let variants = match braces {
+            Some(Ok(Some(parts))) => self.braces(&parts)?,
+            Some(Err(_)) => vec![format!("{WORDS}{written}")],
+            _ => vec![written.to_owned()],
+        };
+        let mut words = Vec::new();
+        for variant in variants {
+            let separators = shell.scalar("IFS").unwrap_or_else(|| " \t\n".to_owned());
+            let mut fields = Fields { separators: Some(separators), ..Fields::default() };
+            self.word(shell, &variant, &mut fields, false)?;
+            fields.end();
+            for pattern in fields.done {
+                words.extend(self.glob(shell, &pattern)?);
+            }
+        }
+        self.spend(Limit::Words, words.len())?;
+        Ok(words)
+    }
+
+    /// As in an assignment: one text, whatever it holds.
+    pub(super) fn one_word(&mut self, shell: &mut Shell, written: &str) -> Step<String> {
+        Ok(crate::files::pattern::unescape(&self.pattern(shell, written)?).replace(WORDS, UNKNOWN))
+    }
+
+    pub(super) fn pattern(&mut self, shell: &mut Shell, written: &str) -> Step<String> {
+        let mut fields = Fields::default();
+        self.word(shell, written, &mut fields, false)?;
+        Ok(fields.open.unwrap_or_default())
+    }
+
+    /// As in a here-document, where quotes are plain text.
+    pub(super) fn document(&mut self, shell: &mut Shell, written: &str) -> Step<String> {
+        let mut fields = Fields::default();
+        match word::parse_heredoc(written, &ParserOptions::default()) {
+            Ok(pieces) => self.nested(|tracer| tracer.pieces(shell, written, &pieces, &mut fields, true))?,
+            Err(_) => return self.unknown_program().map(|()| UNKNOWN.to_owned()),
+        }
+        Ok(crate::files::pattern::unescape(&fields.open.unwrap_or_default()))
+    }
+
+    /// Follows the commands in an expression. The variables that it may set become numbers.
+    pub(super) fn arithmetic(&mut self, shell: &mut Shell, written: &str) -> Step {
+        self.document(shell, written)?;
+        if ["=", "++", "--"].iter().any(|operator| written.contains(operator)) {
+            let names = written.split(|character: char| !character.is_alphanumeric() && character != '_');
+            names
+                .filter(|name| name.starts_with(char::is_alphabetic))
+                .for_each(|name| shell.set(name, Some(vec![RANDOM.into()])));
+        }
+        Ok(())
+    }
+
+    pub(super) fn word(
+        &mut self,
+        shell: &mut Shell,
+        written: &str,
+        fields: &mut Fields,
+        is_quoted: bool,
+    ) -> Step {
+        if !written.contains(['$', '`', '\\', '\'', '"', '~']) && !is_quoted {
+            fields.raw(written);
+            return Ok(());
+        }
+        match super::documents::parse_word(written) {
+            Some(pieces) => self.nested(|tracer| tracer.pieces(shell, written, &pieces, fields, is_quoted)),
+            None => {
+                fields.raw(&WORDS.to_string());
+                self.unknown_program()
+            }
+        }
+    }
+
+    fn pieces(
+        &mut self,
+        shell: &mut Shell,
+        written: &str,
+        pieces: &[WordPieceWithSource],
+        fields: &mut Fields,
+        is_quoted: bool,
+    ) -> Step {
+        for WordPieceWithSource { piece, start_index, end_index } in pieces {
+            match piece {
+                // The parser passes over a substitution that it cannot read.
+                WordPiece::Text(text)
+                    if text.ends_with('$') && written[*end_index..].starts_with('(')
+                        || text.contains("$(")
+                        || text.contains('`') =>
+                {
+                    fields.raw(&WORDS.to_string());
+                    self.unknown_program()?;
+                }
+                WordPiece::Text(text)
+                    if text.contains("${")
+                        || text.ends_with('$') && written[*end_index..].starts_with('{') =>
+                {
+                    fields.raw(&WORDS.to_string())
+                }
+                WordPiece::Text(text) if !is_quoted => fields.raw(text),
+                WordPiece::Text(text) | WordPiece::SingleQuotedText(text) => fields.quoted(text),
+                WordPiece::AnsiCQuotedText(text) => fields.quoted(&without_escapes(text)),
+                WordPiece::EscapeSequence(text) if text == "\\\n" => {}
+                WordPiece::EscapeSequence(text) => fields.quoted(text.strip_prefix('\\').unwrap_or(text)),
+                WordPiece::DoubleQuotedSequence(inner) | WordPiece::GettextDoubleQuotedSequence(inner) => {
+                    if inner.is_empty() {
+                        fields.quoted("");
+                    }
+                    self.pieces(shell, written, inner, fields, true)?;
+                }
+                WordPiece::TildeExpansion(tilde) => {
+                    let variable = match tilde {
+                        TildeExpr::Home => shell.scalar("HOME"),
+                        TildeExpr::WorkingDir => shell.scalar("PWD"),
+                        TildeExpr::OldWorkingDir => shell.scalar("OLDPWD"),
+                        _ => None,
+                    };
+                    fields.quoted(variable.as_deref().unwrap_or(UNKNOWN));
+                }
+                WordPiece::ParameterExpansion(expression) => {
+                    let source = written.get(*start_index..*end_index).unwrap_or_default();
+                    self.parameter(shell, expression, source, fields, is_quoted)?;
+                }
+                WordPiece::CommandSubstitution(text) | WordPiece::BackquotedCommandSubstitution(text) => {
+                    let output = self.captured(shell, |tracer, shell| tracer.script(shell, text, UNKNOWN))?;
+                    // `$(< file)` prints the file.
+                    let output = if text.trim_start().starts_with('<') {
+                        UNKNOWN
+                    } else {
+                        output.trim_end_matches('\n')
+                    };
+                    fields.values(&[output.to_owned()], is_quoted);
+                }
+                WordPiece::ArithmeticExpression(expression) => {
+                    self.arithmetic(shell, &expression.value)?;
+                    fields.raw(&RANDOM.to_string());
+                }
+            }
+            let length = fields.open.as_ref().map_or(0, String::len);
+            Limit::Length.check(length)?;
+        }
+        self.spend(Limit::Text, fields.open.as_ref().map_or(0, String::len))
+    }
+
+    fn braces(&mut self, parts: &[BraceExpressionOrText]) -> Step<Vec<String>> {
+        let mut words = vec![String::new()];
+        for part in parts {
+            let mut endings = Vec::new();
+            match part {
+                BraceExpressionOrText::Text(text) => endings.push(text.clone()),
+                BraceExpressionOrText::Expr(members) => {
+                    for member in members {
+                        match *member {
+                            BraceExpressionMember::Child(ref inner) => {
+                                endings.extend(self.nested(|tracer| tracer.braces(inner))?)
+                            }
+                            BraceExpressionMember::CharSequence { start, end, .. } => {
+                                endings.extend((start.min(end)..=start.max(end)).take(256).map(String::from));
+                            }
+                            BraceExpressionMember::NumberSequence { start, end, .. }
+                                if start.abs_diff(end) < 100 =>
+                            {
+                                endings.extend(
+                                    (start.min(end)..=start.max(end)).map(|number| number.to_string()),
+                                );
+                            }
+                            BraceExpressionMember::NumberSequence { .. } => endings.push(RANDOM.into()),
+                        }
+                    }
+                }
+            }
+            self.spend(Limit::Words, words.len().saturating_mul(endings.len()))?;
+            let bytes = |texts: &[String]| texts.iter().map(String::len).sum::<usize>();
+            self.spend(Limit::Text, bytes(&words) * endings.len() + bytes(&endings) * words.len())?;
+            words = words
+                .iter()
+                .flat_map(|start| endings.iter().map(move |ending| format!("{start}{ending}")))
+                .collect();
+        }
+        Ok(words)
+    }
+}

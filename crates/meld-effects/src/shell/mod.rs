@@ -1,0 +1,185 @@
+//! Following shell text without running it.
+//!
+//! Any command may succeed or fail, so what is followed is the set of states that the shell may be in.
+
+mod builtins;
+mod compound;
+mod documents;
+mod expand;
+mod glob;
+mod parameter;
+mod simple;
+mod state;
+
+use brush_parser::ast::{AndOr, Command, CompoundList, Pipeline, SeparatorOperator};
+use brush_parser::{ParserOptions, Token};
+
+use crate::Limit;
+use crate::limit::Step;
+use crate::text::{UNKNOWN, has_gap, perhaps};
+use crate::tracer::Tracer;
+pub(crate) use state::Shell;
+use state::{Flow, merge};
+
+/// The parser recurses, so it is given no deeper text than this.
+const DEEPEST_SYNTAX: usize = 200;
+
+impl Tracer<'_> {
+    /// Follows a text that is read as commands.
+    pub(crate) fn script(&mut self, shell: Shell, text: &str, input: &str) -> Step<Flow> {
+        Limit::Length.check(text.len())?;
+        self.spend(Limit::Text, text.len())?;
+        Limit::Substitutions.check(text.matches("$(").count() + text.matches("${").count())?;
+        let tokens = brush_parser::uncached_tokenize_str(text, &ParserOptions::default().tokenizer_options());
+        if tokens.as_ref().is_ok_and(|tokens| depth(tokens) > DEEPEST_SYNTAX) {
+            Limit::Nesting.check(usize::MAX)?;
+        }
+        let program = tokens
+            .ok()
+            .and_then(|tokens| brush_parser::parse_tokens(&tokens, &ParserOptions::default()).ok());
+        // A gap in the text may hold commands of its own.
+        if program.is_none() || has_gap(text) {
+            self.unknown_program()?;
+        }
+        let Some(program) = program else { return self.broken_script(shell, text, input) };
+        let mut flow = Flow::either(shell);
+        for list in &program.complete_commands {
+            flow = self.nested(|tracer| tracer.list_of(flow.all(), list, input))?;
+        }
+        Ok(flow)
+    }
+
+    /// A shell runs the lines before a syntax error, so those that stand alone are still followed.
+    fn broken_script(&mut self, shell: Shell, text: &str, input: &str) -> Step<Flow> {
+        let mut shells = vec![shell];
+        for line in text.lines().filter(|&line| line != text) {
+            shells = self.each(shells, |tracer, shell| tracer.script(shell, line, input))?.all();
+        }
+        Ok(Flow { succeeded: shells.clone(), failed: shells })
+    }
+
+    fn each(
+        &mut self,
+        shells: Vec<Shell>,
+        mut work: impl FnMut(&mut Self, Shell) -> Step<Flow>,
+    ) -> Step<Flow> {
+        shells.into_iter().try_fold(Flow::default(), |flow, shell| Ok(flow.join(work(self, shell)?)))
+    }
+
+    fn list_of(&mut self, shells: Vec<Shell>, list: &CompoundList, input: &str) -> Step<Flow> {
+        let mut flow = Flow { succeeded: shells, failed: Vec::new() };
+        for item in &list.0 {
+            let chain = |tracer: &mut Self, shell: Shell| {
+                let mut flow = tracer.pipeline(shell, &item.0.first, input)?;
+                for link in &item.0.additional {
+                    let (AndOr::And(pipeline) | AndOr::Or(pipeline)) = link;
+                    let taken =
+                        if matches!(link, AndOr::And(_)) { &mut flow.succeeded } else { &mut flow.failed };
+                    let next = tracer.each(std::mem::take(taken), |tracer, shell| {
+                        tracer.pipeline(shell, pipeline, input)
+                    })?;
+                    flow = flow.join(next);
+                }
+                Ok(flow)
+            };
+            flow = self.each(flow.all(), |tracer, mut shell| match item.1 {
+                SeparatorOperator::Sequence => chain(tracer, shell),
+                SeparatorOperator::Async => tracer.isolated(&mut shell, chain).map(|()| Flow::either(shell)),
+            })?;
+        }
+        Ok(flow)
+    }
+
+    fn pipeline(&mut self, mut shell: Shell, pipeline: &Pipeline, input: &str) -> Step<Flow> {
+        let flow = match pipeline.seq.split_last() {
+            None => Flow::either(shell),
+            Some((only, [])) => self.command(shell, only, input)?,
+            Some((last, earlier)) => {
+                let mut piped = input.to_owned();
+                for command in earlier {
+                    piped =
+                        self.captured(&mut shell, |tracer, shell| tracer.command(shell, command, &piped))?;
+                    // A pipe of unknown text is still a pipe, which some programs can tell.
+                    piped.extend((piped == UNKNOWN).then_some('\n'));
+                }
+                // Bash runs the last part in a subshell, and zsh does not.
+                self.command(shell.clone(), last, &piped)?.join(Flow::either(shell))
+            }
+        };
+        Ok(if pipeline.bang { Flow { succeeded: flow.failed, failed: flow.succeeded } } else { flow })
+    }
+
+    fn command(&mut self, mut shell: Shell, command: &Command, input: &str) -> Step<Flow> {
+        self.spend(Limit::Commands, 1)?;
+        match command {
+            Command::Simple(simple) => self.simple(shell, simple, input),
+            Command::Compound(compound, redirects) => {
+                self.redirected(shell, compound, redirects.as_ref(), input)
+            }
+            Command::Function(definition) => {
+                shell.define(definition);
+                Ok(Flow::either(shell))
+            }
+            Command::ExtendedTest(test, redirects) => {
+                self.redirects(&mut shell, redirects.iter().flat_map(|list| &list.0), input)?;
+                self.test(&mut shell, &test.expr)?;
+                Ok(Flow::either(shell))
+            }
+        }
+    }
+
+    /// Follows `work` in a subshell. Only what it does to files and branches stays.
+    pub(crate) fn isolated(
+        &mut self,
+        shell: &mut Shell,
+        work: impl FnOnce(&mut Self, Shell) -> Step<Flow>,
+    ) -> Step {
+        let outer = (std::mem::take(&mut self.escaped), std::mem::take(&mut self.exited));
+        let flow = self.nested(|tracer| work(tracer, shell.clone()))?;
+        let ends = [
+            flow.all(),
+            std::mem::replace(&mut self.escaped, outer.0),
+            std::mem::replace(&mut self.exited, outer.1),
+        ];
+        merge(ends.concat()).into_iter().for_each(|end| shell.adopt_world(end));
+        Ok(())
+    }
+
+    /// Like [`Tracer::isolated`], and gives what is printed.
+    fn captured(
+        &mut self,
+        shell: &mut Shell,
+        work: impl FnOnce(&mut Self, Shell) -> Step<Flow>,
+    ) -> Step<String> {
+        let outer = self.printed.replace(Vec::new());
+        self.isolated(shell, work)?;
+        let mut pieces = std::mem::replace(&mut self.printed, outer).unwrap_or_default();
+        // Of several commands, there is no telling which have run.
+        Ok(match pieces.len() {
+            0 | 1 => pieces.pop().unwrap_or_default(),
+            _ if pieces.iter().all(|piece| piece.is_empty() || piece.ends_with('\n')) => {
+                perhaps(&pieces.concat())
+            }
+            _ => UNKNOWN.to_owned(),
+        })
+    }
+
+    pub(crate) fn print(&mut self, text: String) -> Step {
+        self.spend(Limit::Text, text.len())?;
+        self.printed.iter_mut().for_each(|pieces| pieces.push(text.clone()));
+        Ok(())
+    }
+}
+
+/// How deeply the tokens may nest. A keyword in an argument's place counts too, which errs on the safe side.
+fn depth(tokens: &[Token]) -> usize {
+    let depths = tokens.iter().scan(0_usize, |depth, token| {
+        *depth = match token.to_str() {
+            "(" | "{" | "if" | "while" | "until" | "for" | "case" | "coproc" => *depth + 1,
+            ")" | "}" | "fi" | "done" | "esac" => depth.saturating_sub(1),
+            _ => *depth,
+        };
+        Some(*depth)
+    });
+    depths.max().unwrap_or(0)
+}

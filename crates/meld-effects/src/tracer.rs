@@ -1,0 +1,68 @@
+//! The one channel through which effects leave, and the count of work done.
+
+use std::collections::HashMap;
+use std::ops::ControlFlow;
+use std::rc::Rc;
+
+use crate::limit::{Step, Stop};
+use crate::shell::Shell;
+use crate::text::known;
+use crate::{Access, Effect, Limit, Place};
+
+/// Follows one call.
+pub(crate) struct Tracer<'a> {
+    pub(crate) place: &'a Place,
+    sink: &'a mut dyn FnMut(&Effect<'_>) -> ControlFlow<()>,
+    spent: [usize; Limit::Files as usize + 1],
+    /// The files that the call has named for writing so far, with their new text where that is known.
+    pub(crate) written: HashMap<String, Option<Rc<str>>>,
+    /// What commands have printed, while something is listening.
+    pub(crate) printed: Option<Vec<String>>,
+    /// The shells that have left a loop or a function early.
+    pub(crate) escaped: Vec<Shell>,
+    /// The shells that have exited.
+    pub(crate) exited: Vec<Shell>,
+}
+
+impl<'a> Tracer<'a> {
+    pub(crate) fn new(place: &'a Place, sink: &'a mut dyn FnMut(&Effect<'_>) -> ControlFlow<()>) -> Self {
+        let (spent, written, printed, escaped, exited) = Default::default();
+        Tracer { place, sink, spent, written, printed, escaped, exited }
+    }
+
+    #[inline]
+    pub(crate) fn emit(&mut self, effect: Effect<'_>) -> Step {
+        if (self.sink)(&effect).is_break() { Err(Stop::Enough) } else { Ok(()) }
+    }
+
+    /// An effect on a path that is already resolved.
+    #[inline]
+    pub(crate) fn emit_file(&mut self, access: Access, absolute: Option<&str>) -> Step {
+        self.emit(Effect::File(access, absolute.map(|path| self.place.locate(path))))
+    }
+
+    pub(crate) fn emit_run(&mut self, program: Option<&str>, args: &[String]) -> Step {
+        let args: Vec<Option<&str>> = args.iter().map(|arg| known(arg)).collect();
+        self.emit(Effect::Run { program, args: &args })
+    }
+
+    /// Says that anything may run here.
+    pub(crate) fn unknown_program(&mut self) -> Step {
+        self.emit(Effect::Run { program: None, args: &[None] })
+    }
+
+    #[inline]
+    pub(crate) fn spend(&mut self, limit: Limit, amount: usize) -> Step {
+        let spent = &mut self.spent[limit as usize];
+        *spent = spent.saturating_add(amount);
+        limit.check(*spent)
+    }
+
+    /// Does `work` one level deeper.
+    pub(crate) fn nested<T>(&mut self, work: impl FnOnce(&mut Self) -> Step<T>) -> Step<T> {
+        self.spend(Limit::Nesting, 1)?;
+        let result = work(self);
+        self.spent[Limit::Nesting as usize] -= 1;
+        result
+    }
+}
