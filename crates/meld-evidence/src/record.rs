@@ -9,10 +9,10 @@ use std::path::Path;
 use ddic_engine::{Entry, Value};
 use serde_json::{Value as Json, json};
 
-use crate::Generator;
 use crate::differential::load;
+use crate::{Generator, rare_cases};
 
-/// Writes `NUMBER.meldb` and `NUMBER.jsonl` into `folder` for each of `rule_bases` rule bases.
+/// Writes `NUMBER.meldb` and `NUMBER.jsonl` into `folder` for each rare case, and each of `rule_bases` more.
 pub fn record(
     folder: &Path,
     seed: u64,
@@ -21,12 +21,15 @@ pub fn record(
 ) -> Result<(), Box<dyn std::error::Error>> {
     fs::create_dir_all(folder)?;
     let mut seeds = fastrand::Rng::with_seed(seed);
-    for number in 0..rule_bases {
-        let seed = seeds.u64(..);
-        let mut generator = Generator::new(seed);
-        let (bundle, reference) = load(&generator.rules())?;
+    let generated = (0..rule_bases).map(|_| {
+        let mut generator = Generator::new(seeds.u64(..));
+        (generator.rules(), (0..requests).map(|_| generator.request()).collect())
+    });
+    let rare = rare_cases().into_iter().map(|(rules, request)| (rules, vec![request]));
+    for (number, (rules, requests)) in rare.chain(generated).enumerate() {
+        let (bundle, reference) = load(&rules)?;
         let mut lines = String::new();
-        for request in (0..requests).map(|_| generator.request()) {
+        for request in requests {
             let outcome = reference.decide(&request);
             let arguments: Vec<Json> = request.arguments().iter().map(value).collect();
             let (named, context) = (entries(request.named_arguments()), entries(request.context_entries()));

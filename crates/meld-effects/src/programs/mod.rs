@@ -104,6 +104,16 @@ impl Tracer<'_> {
             "script" => {
                 line.operands.iter().take(1).try_for_each(|path| self.operand(shell, "read", path, false))?
             }
+            "sed" => {
+                self.operands(shell, run)?;
+                let first =
+                    line.operands.iter().find(|operand| !operand.is_empty()).filter(|_| !line.has("given"));
+                for (role, path) in
+                    line.values("edits").chain(first.map(String::as_str)).flat_map(files_of_sed)
+                {
+                    self.operand(shell, role, path, false)?;
+                }
+            }
             "mkdir" => {
                 self.operands(shell, run)?;
                 line.operands.iter().for_each(|path| _ = shell.view.make_folder(path));
@@ -213,4 +223,22 @@ fn passed_on(shell: &Shell, run: &Run<'_>) -> Option<String> {
         }
         _ => None,
     }
+}
+
+/// The files that a script's `w` and `r` commands name. Such a name runs to the end of its line, and one that
+/// holds the script's own punctuation is taken for part of another command.
+fn files_of_sed(script: &str) -> impl Iterator<Item = (&'static str, &str)> {
+    script.lines().filter_map(|line| {
+        let (command, path) = line.trim_end().rsplit_once(' ')?;
+        let (before, letter) =
+            command.trim_end().split_at_checked(command.trim_end().len().checked_sub(1)?)?;
+        let is_command = !before.trim_end_matches('g').ends_with(char::is_alphabetic);
+        let is_path =
+            !path.ends_with(['/', '|', '#']) && !path.ends_with("/g") && !path.contains(['\\', ';', '}']);
+        let role = [("w", "write"), ("W", "write"), ("r", "read"), ("R", "read")]
+            .into_iter()
+            .find(|&(own, _)| own == letter)?
+            .1;
+        (is_command && is_path).then_some((role, path))
+    })
 }

@@ -56,3 +56,18 @@ fn reveal(pieces: &mut [WordPieceWithSource]) -> bool {
         _ => false,
     })
 }
+
+/// Whether a text may have a here-document such as `<<''`, on which the tokenizer can loop for ever.
+pub(super) fn has_empty_delimiter(text: &str) -> bool {
+    text.split("<<").skip(1).filter(|after| !after.starts_with('<')).any(|after| {
+        let word = after.trim_start_matches('-').trim_start_matches([' ', '\t']);
+        let is_nothing =
+            |rest: &str| ["''", "\"\"", "\\\n"].into_iter().any(|nothing| rest.starts_with(nothing));
+        let mut rest = word;
+        while is_nothing(rest) {
+            rest = &rest[2..];
+        }
+        rest.len() < word.len()
+            && !rest.starts_with(|first: char| !first.is_whitespace() && !";&|<>()$`".contains(first))
+    })
+}

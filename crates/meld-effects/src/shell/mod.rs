@@ -15,7 +15,7 @@ use brush_parser::ast::{AndOr, Command, CompoundList, Pipeline, SeparatorOperato
 use brush_parser::{ParserOptions, Token};
 
 use crate::Limit;
-use crate::limit::Step;
+use crate::limit::{Step, Stop};
 use crate::text::{UNKNOWN, has_gap, perhaps};
 use crate::tracer::Tracer;
 pub(crate) use state::Shell;
@@ -30,13 +30,16 @@ impl Tracer<'_> {
         Limit::Length.check(text.len())?;
         self.spend(Limit::Text, text.len())?;
         Limit::Substitutions.check(text.matches("$(").count() + text.matches("${").count())?;
-        let tokens = brush_parser::uncached_tokenize_str(text, &ParserOptions::default().tokenizer_options());
-        if tokens.as_ref().is_ok_and(|tokens| depth(tokens) > DEEPEST_SYNTAX) {
-            Limit::Nesting.check(usize::MAX)?;
+        let options = ParserOptions::default();
+        // The tokenizer panics on some text that is not shell.
+        let tokenize = || brush_parser::uncached_tokenize_str(text, &options.tokenizer_options());
+        let tokens = (!documents::has_empty_delimiter(text))
+            .then(|| std::panic::catch_unwind(tokenize).ok()?.ok())
+            .flatten();
+        if tokens.as_ref().is_some_and(|tokens| depth(tokens) > DEEPEST_SYNTAX) {
+            return Err(Stop::Limit(Limit::Nesting));
         }
-        let program = tokens
-            .ok()
-            .and_then(|tokens| brush_parser::parse_tokens(&tokens, &ParserOptions::default()).ok());
+        let program = tokens.and_then(|tokens| brush_parser::parse_tokens(&tokens, &options).ok());
         // A gap in the text may hold commands of its own.
         if program.is_none() || has_gap(text) {
             self.unknown_program()?;

@@ -27,6 +27,14 @@ fn the_evaluators_agree_where_the_index_is_deep() -> Result<(), Failure> {
 }
 
 #[test]
+fn the_evaluators_agree_on_the_rare_cases() {
+    for (rules, request) in meld_evidence::rare_cases() {
+        let (bundle, reference) = load(&rules).unwrap();
+        assert_eq!(compare(&bundle, &reference, &request).err(), None, "{request}\n{rules}");
+    }
+}
+
+#[test]
 fn the_evaluators_agree_on_plans() {
     let mut decisions = Vec::new();
     for seed in 0..60 {
