@@ -4,6 +4,8 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
 cargo package --locked --workspace --allow-dirty
+cargo install --locked --debug --path crates/meld-cli --root "$scratch/from-path" --target-dir target
+"$scratch/from-path/bin/meldc" --version
 cargo install --locked --debug --git "file://$checkout" meld-cli --root "$scratch" --target-dir target
 cd "$scratch" || exit
 cp "$checkout/corpus/rules/hospital.meld" .
