@@ -96,8 +96,8 @@ struct Reading {
     time: i64,
     /// The last moment that has left the window.
     expired: Option<i64>,
-    /// Whether rows are left that may have expired.
-    has_rows: bool,
+    /// Expired rows count for nothing, so they are removed only once in a window's length.
+    is_sweep_due: bool,
     total: BigDecimal,
     spent: BigDecimal,
 }
@@ -106,18 +106,20 @@ impl Reading {
     fn take(store: &dyn Transaction, counter: Counter, limit: Limit, now: Time) -> Result<Reading> {
         let last = store.last_usage(&counter)?;
         let total = last.as_ref().map_or(Ok(BigDecimal::zero()), |last| decimal(&last.after))?;
-        let has_rows = last.is_some();
         let Some(seconds) = limit.seconds else {
-            return Ok(Reading { counter, time: 0, expired: None, has_rows, spent: total.clone(), total });
+            let spent = total.clone();
+            return Ok(Reading { counter, time: 0, expired: None, is_sweep_due: false, spent, total });
         };
-        let time = last.map_or(now.0, |last| last.time.max(now.0));
-        let expired = time - i64::from(seconds) * 1000;
+        let window = i64::from(seconds.max(1)) * 1000;
+        let time = last.as_ref().map_or(now.0, |last| last.time.max(now.0));
+        let is_sweep_due = last.is_some_and(|last| last.time / window != time / window);
+        let expired = time - window;
         let mut spent = BigDecimal::zero();
         store.usage_after(&counter, expired, &mut |first| {
             spent = &total - decimal(&first.before)?;
             Ok(false)
         })?;
-        Ok(Reading { counter, time, expired: Some(expired), has_rows, total, spent })
+        Ok(Reading { counter, time, expired: Some(expired), is_sweep_due, total, spent })
     }
 
     /// In how many seconds `excess` will have left the window.
@@ -167,8 +169,8 @@ impl<'a> Bill<'a> {
     }
 
     pub(crate) fn pay(self) -> Result<()> {
-        for (Reading { counter, time, expired, has_rows, total, .. }, amount) in self.items {
-            if let Some(expired) = expired.filter(|_| has_rows) {
+        for (Reading { counter, time, expired, is_sweep_due, total, .. }, amount) in self.items {
+            if let Some(expired) = expired.filter(|_| is_sweep_due) {
                 self.store.forget_usage(&counter, expired)?;
             }
             self.store.set_usage(

@@ -57,7 +57,8 @@ impl Sqlite {
         let file = StoreFile::in_folder(folder);
         file.ensure(|draft| {
             let mut connection = connect(draft)?;
-            connection.execute_batch("PRAGMA journal_mode = MEMORY")?;
+            // A call changes about six pages, and each is written and flushed whole.
+            connection.execute_batch("PRAGMA page_size = 1024; PRAGMA journal_mode = MEMORY")?;
             migrate(&mut connection)?;
             connection.execute_batch("PRAGMA journal_mode = WAL")
         })?;
