@@ -69,11 +69,11 @@ impl Automaton {
         result
     }
 
-    /// Looks for a shortest text without dot segments that this automaton accepts, and on which the answer
-    /// of `other` is `other_accepts`. `None` if the search outgrows the limit.
-    pub(super) fn search(&self, other: &Automaton, other_accepts: bool) -> Option<Search> {
+    /// Looks for a shortest text without dot segments that this automaton accepts and `other` does not.
+    /// `None` if the search outgrows the limit.
+    pub(super) fn search(&self, other: &Automaton) -> Option<Search> {
         let alphabet = self.alphabet_with(other);
-        self.with_run(|first| other.with_run(|second| search(first, second, &alphabet, other_accepts)))
+        self.with_run(|first| other.with_run(|second| search(first, second, &alphabet)))
     }
 
     /// One character for each set of characters that the two automata cannot tell apart.
@@ -150,18 +150,13 @@ impl Segment {
     }
 }
 
-fn search(
-    first: &mut Run<'_>,
-    second: &mut Run<'_>,
-    alphabet: &[char],
-    second_accepts: bool,
-) -> Option<Search> {
+fn search(first: &mut Run<'_>, second: &mut Run<'_>, alphabet: &[char]) -> Option<Search> {
     // Each state maps to the step that first reached it. The map's order is the breadth-first queue.
     let mut states = IndexMap::with_hasher(RandomState::default());
     states.insert((first.start()?, second.start()?, Segment::TextStart), None);
     let mut current = 0;
     while let Some((&(left, right, segment), &step)) = states.get_index(current) {
-        if segment.may_end() && first.is_accepting(left)? && second.is_accepting(right)? == second_accepts {
+        if segment.may_end() && first.is_accepting(left)? && !second.is_accepting(right)? {
             let steps = std::iter::successors(step, |&(before, _): &(usize, char)| states[before]);
             let reversed: Vec<char> = steps.map(|(_, character)| character).collect();
             return Some(Search::Found(reversed.into_iter().rev().collect()));
@@ -175,9 +170,7 @@ fn search(
                 continue;
             }
             let right = second.advance(right, text)?;
-            if !(second_accepts && right.is_dead()) {
-                states.entry((left, right, segment)).or_insert(Some((current, character)));
-            }
+            states.entry((left, right, segment)).or_insert(Some((current, character)));
         }
         if states.len() > MAX_PRODUCT_STATES {
             return None;

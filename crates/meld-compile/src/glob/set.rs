@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 
 use aho_corasick::AhoCorasick;
-use ddic_engine::{has_dot_segment, normalize};
+use ddic_engine::has_dot_segment;
 use foldhash::HashMap;
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
@@ -97,29 +97,6 @@ impl GlobSet {
         pairs
     }
 
-    /// A text that both globs accept, unless there is none or the search passes the state limit.
-    pub fn common_example(&self, a: usize, b: usize) -> Option<String> {
-        let is_common =
-            |text: &str| self.accepts(a, text) && self.accepts(b, text) && normalize(text) == text;
-        let mut examples = self.globs[a].examples().into_iter().chain(self.globs[b].examples());
-        let mut text = match examples.find(|text| is_common(text)) {
-            Some(text) => text,
-            None => match self.automaton(a)?.search(self.automaton(b)?, true)? {
-                Search::Found(text) => text,
-                Search::Exhausted => return None,
-            },
-        };
-        // The shortest text is often a bare extension, and `docs/x.md` reads better than `docs/.md`.
-        let name = text.rfind('/').map_or(0, |slash| slash + 1);
-        if name == text.len() || text[name..].starts_with('.') {
-            text.insert(name, 'x');
-            if !is_common(&text) {
-                text.remove(name);
-            }
-        }
-        is_common(&text).then_some(text)
-    }
-
     fn automaton(&self, glob: usize) -> Option<&Automaton> {
         self.automata[glob].get_or_init(|| Automaton::new(&self.globs[glob])).as_ref()
     }
@@ -142,7 +119,7 @@ impl GlobSet {
     }
 
     fn is_under(&self, inner: usize, outer: usize) -> bool {
-        let search = || self.automaton(inner)?.search(self.automaton(outer)?, false);
+        let search = || self.automaton(inner)?.search(self.automaton(outer)?);
         self.globs[inner].patterns == self.globs[outer].patterns
             || matches!(search(), Some(Search::Exhausted))
     }

@@ -169,27 +169,11 @@ fn no_text_escapes_a_containment_and_every_other_pair_has_a_witness() {
         if table[inner].iter().zip(&table[outer]).any(|(&inner, &outer)| inner && !outer) {
             assert!(!is_under, "{names:?}");
         } else if !is_under {
-            let Some(Search::Found(text)) = automata[inner].search(&automata[outer], false) else {
+            let Some(Search::Found(text)) = automata[inner].search(&automata[outer]) else {
                 panic!("{names:?}")
             };
             assert!(sample.accepts(inner, &text) && !sample.accepts(outer, &text), "{names:?} on {text:?}");
             assert!(!has_dot_segment(&text), "{names:?} on {text:?}");
-        }
-    }
-}
-
-#[test]
-fn a_common_example_is_found_wherever_there_is_one() {
-    let sample = Sample::new(7);
-    let (table, set) = (sample.table(), GlobSet::new(&sample.globs));
-    for (a, b) in (0..70).flat_map(|a| (0..a).map(move |b| (a, b))) {
-        let names = (&sample.sources[a], &sample.sources[b]);
-        match set.common_example(a, b) {
-            Some(text) => assert!(
-                sample.accepts(a, &text) && sample.accepts(b, &text) && !has_dot_segment(&text),
-                "{names:?}"
-            ),
-            None => assert!(!table[a].iter().zip(&table[b]).any(|(&a, &b)| a && b), "{names:?}"),
         }
     }
 }

@@ -173,13 +173,7 @@ fn past_the_state_limit_a_glob_is_not_under() {
 }
 
 #[test]
-fn a_common_example_is_readable_and_has_no_dot_segment() {
-    let common = |a, b| GlobSet::new(&[glob(a), glob(b)]).common_example(0, 1);
-    assert_eq!(common("vault/**", "**/*.md").unwrap(), "vault/x.md");
-    assert_eq!(common("ä*", "*ö").unwrap(), "äö");
-    assert_eq!(common("*.rs", "*.md"), None);
-    assert_eq!(common("a/.?", "a/?."), None);
-    assert_eq!(GlobSet::new(&[glob("a*")]).common_example(0, 0).unwrap(), "ax");
+fn no_glob_accepts_a_dot_segment() {
     assert!(!GlobSet::new(&[glob("**")]).accepts(0, "a/../b"));
 }
 
