@@ -9,7 +9,7 @@ use crate::{Entry, Quoted, Value};
 
 /// An agent's wish to do something.
 ///
-/// It borrows its texts, and takes no heap memory for up to four arguments, two roles and two context keys.
+/// It borrows its texts, and takes no heap memory for up to four arguments, two roles and four context keys.
 /// Arguments are given all by position or all by name; a mix is an invalid request.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[must_use]
@@ -19,7 +19,7 @@ pub struct Request<'a> {
     roles: Items<Cow<'a, str>, 2>,
     arguments: Items<Value<'a>, 4>,
     named: Items<Entry<'a>, 4>,
-    context: Items<Entry<'a>, 2>,
+    context: Items<Entry<'a>, 4>,
 }
 
 impl<'a> Request<'a> {
@@ -60,7 +60,7 @@ impl<'a> Request<'a> {
     }
 
     /// Adds a fact about the circumstances. A key given twice is in doubt.
-    #[inline]
+    #[inline(always)]
     pub fn context(mut self, key: impl Into<Cow<'a, str>>, value: impl Into<Value<'a>>) -> Request<'a> {
         push_entry(&mut self.context, (key.into(), value.into()));
         self
@@ -115,7 +115,7 @@ impl<'a> Request<'a> {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn push_entry<'a, const N: usize>(entries: &mut Items<Entry<'a>, N>, entry: Entry<'a>) {
     entries.push(matches!(entry.0, Cow::Borrowed(_)) && entry.1.only_borrows(), entry);
 }

@@ -72,7 +72,7 @@ impl<'a> Effect<'a> {
 
     /// The request for it. An effect on a path has the context keys `outside` and `temporary`, which are
     /// null when the path is.
-    #[inline]
+    #[inline(always)]
     pub fn request(&self, agent: &'a str) -> Request<'a> {
         let request = Request::new(agent, self.action());
         match *self {

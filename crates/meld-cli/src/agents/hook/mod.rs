@@ -165,8 +165,13 @@ impl<'a> Caller<'a> {
         Caller { host, mode, role, plans: host.plans() }
     }
 
-    fn of<'request>(&'request self, request: Request<'request>) -> Request<'request> {
-        self.role.into_iter().fold(request, Request::role).context("mode", self.mode)
+    /// Inlined, so that a search does not copy a request for each file.
+    #[inline(always)]
+    fn of<'request>(&'request self, mut request: Request<'request>) -> Request<'request> {
+        if let Some(role) = self.role {
+            request = request.role(role);
+        }
+        request.context("mode", self.mode)
     }
 
     /// Shows `visit` the request for each effect of `call`.
@@ -177,15 +182,13 @@ impl<'a> Caller<'a> {
         visit: &mut dyn FnMut(&Request<'_>),
     ) -> Result<(), Failure> {
         let traced = place.effects(call, &mut |effect| {
-            let request = self.of(effect.request(self.host.name()));
-            visit(&match effect {
-                Effect::File(_, path) => {
-                    let is_plan =
-                        |path: &str| self.plans.as_ref().is_some_and(|plans| self.host.is_plan(plans, path));
-                    request.context("planFile", Value::from(path.map(|path| is_plan(path.absolute))))
-                }
-                _ => request,
-            });
+            let mut request = self.of(effect.request(self.host.name()));
+            if let Effect::File(_, path) = effect {
+                let is_plan =
+                    |path: &str| self.plans.as_ref().is_some_and(|plans| self.host.is_plan(plans, path));
+                request = request.context("planFile", Value::from(path.map(|path| is_plan(path.absolute))));
+            }
+            visit(&request);
             ControlFlow::Continue(())
         });
         traced.map_err(|limit| Failure::new(limit).help("do it in smaller steps"))
