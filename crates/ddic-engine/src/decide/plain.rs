@@ -131,7 +131,7 @@ impl<'a> Plain<'a> {
     fn branch(&self, id: u32, found: &mut Found) -> Option<u32> {
         const FIRST_ARGUMENT: u32 = Selector { subject: Subject::Argument(0), keys: Keys::Names }.to_word();
         let node: Node = self.bundle.image.try_get(id)?;
-        let name = if node.selector == FIRST_ARGUMENT && node.rest | node.kinds_length == 0 {
+        let name = if node.selector == FIRST_ARGUMENT && node.rest == 0 && node.kinds_length == 0 {
             self.argument(0)?.name
         } else {
             self.gather_side_branches(id, found)?
@@ -193,7 +193,8 @@ impl<'a> Plain<'a> {
                 && (pattern == Pattern::Any || self.accepts(pattern.to_word(), self.argument(position)?)?);
         }
         let details: Details = self.bundle.image.try_get(details)?;
-        (!applies || details.situation | details.conjuncts_length == 0).then_some(applies)
+        let is_unconditional = details.situation == 0 && details.conjuncts_length == 0;
+        (!applies || is_unconditional).then_some(applies)
     }
 
     /// Whether a pattern accepts a text, if the pattern is a name or a variable.
