@@ -26,6 +26,7 @@ pub(super) struct Automaton {
 
 /// The answer to a search of two automata.
 pub(super) enum Search {
+    #[cfg_attr(not(test), expect(dead_code, reason = "tests hold each no to this text"))]
     Found(String),
     Exhausted,
 }
