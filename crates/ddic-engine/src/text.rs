@@ -46,7 +46,10 @@ pub(crate) fn write_string(output: &mut impl Write, text: &str) -> fmt::Result {
 
 /// Whether a path has a `.` or `..` segment, so that a glob cannot tell which file it names.
 pub fn has_dot_segment(text: &str) -> bool {
-    text != "." && text.as_bytes().split(|&byte| byte == b'/').any(|segment| matches!(segment, b"." | b".."))
+    // Most paths have no segment that even starts with a dot, and this search is much quicker than splitting.
+    (text.starts_with('.') || text.contains("/."))
+        && text != "."
+        && text.as_bytes().split(|&byte| byte == b'/').any(|segment| matches!(segment, b"." | b".."))
 }
 
 /// Whether `text`, once normalised, is `key`, which is in NFC.
