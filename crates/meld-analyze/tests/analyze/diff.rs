@@ -78,16 +78,21 @@ fn every_change_that_brute_force_finds_is_reported_with_a_true_example() {
 #[test]
 fn with_conditions_and_globs_a_change_is_reported_or_the_diff_says_that_it_is_not_sure() {
     let (mut changed_and_sure, mut random) = (0, fastrand::Rng::with_seed(0));
-    for seed in 0..seeds(50) {
+    for seed in 0..seeds(120) {
         let options =
-            Options { norms: 4, roles: 3, overrides: false, names_only: false, ..Options::from_seed(seed) };
+            Options { norms: 3, roles: 2, overrides: false, names_only: false, ..Options::from_seed(seed) };
         let mut generator = Generator::with_options(seed, options);
         let whole = generator.rules();
         let mut less = whole.clone();
         let file = less.files_mut().max_by_key(|file| file.forms.len()).unwrap();
         file.forms.remove(random.usize(..file.forms.len()));
-        if less.compile().is_ok() {
-            let requests: Vec<Request<'_>> = (0..300).map(|_| generator.request()).collect();
+        let (Ok(with), Ok(without)) = (whole.compile(), less.compile()) else { continue };
+        let requests: Vec<Request<'_>> = (0..300).map(|_| generator.request()).collect();
+        // Most cuts change no decision, and leave the diff nothing to miss.
+        if requests
+            .iter()
+            .any(|request| with.decide(request).decision() != without.decide(request).decision())
+        {
             let [old, new] = if random.bool() { [&whole, &less] } else { [&less, &whole] };
             let found =
                 compare(&old.rule_base(), &new.rule_base(), &requests, &format!("{old}\n-- becomes\n{new}"));
