@@ -20,7 +20,7 @@ fn projects(overlay: &str) -> Scratch {
 fn the_gate_fails_only_an_overlay_that_relaxes_a_limit() {
     let gate = ["diff", "old", "new", "--deny-widening"];
     projects("most: 100.01").run(&gate).exits(1).says("newly permitted:\n  other (pay 100.001)");
-    projects("most: 99").run(&gate).exits(0).says("other (pay 100)");
+    projects("most: 99").run(&gate).exits(0).says("other changes:\n  other (pay 99.1)");
     assert_eq!(projects("").run(&gate).exits(0).stdout, "no verdict changes\n");
     let report = projects("most: 200").run(&["diff", "old", "new", "--format", "json"]).exits(0).json();
     assert_eq!(report["changes"][0]["after"]["decision"], "PERMITTED");
