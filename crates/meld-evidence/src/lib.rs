@@ -9,7 +9,8 @@
 //! let mut generator = Generator::new(7);
 //! let rules = generator.rules();
 //! let request = generator.request();
-//! let expected = Reference::read(&rules)?.decide(&request);
+//! let reference = Reference::read(&rules)?;
+//! let expected = reference.decide(&request);
 //! assert_eq!(rules.compile()?.decide(&request).decision(), expected.decision);
 //! # Ok::<(), String>(())
 //! ```
