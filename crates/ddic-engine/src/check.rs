@@ -167,6 +167,14 @@ impl<'a> Check<'a> {
     }
 }
 
+impl PartialEq for Check<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.norm == other.norm
+    }
+}
+
+impl Eq for Check<'_> {}
+
 impl fmt::Display for Check<'_> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.norm.fmt(formatter)

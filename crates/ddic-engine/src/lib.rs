@@ -29,6 +29,7 @@ mod number;
 mod plan;
 mod probe;
 mod request;
+mod spelling;
 mod style;
 mod text;
 mod value;
@@ -46,6 +47,8 @@ pub use norm::Norm;
 pub use number::{Number, NumberError};
 pub use plan::{Plan, PlanConstraint, PlanError, PlanVerdict, Step, Violation};
 pub use request::Request;
+#[doc(hidden)]
+pub use spelling::Spelling;
 pub use style::{Band, Metric, StyleMode, StyleProfile};
 pub use text::{Quoted, has_dot_segment, normalize, printable};
 pub use value::{Entry, Value};

@@ -3,18 +3,18 @@
 mod agents;
 mod analysis;
 mod commands;
+mod completions;
 mod guard;
 mod input;
-mod keys;
 mod outcome;
 mod output;
 mod rules;
+mod service;
 
 use std::panic;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
-use ddic_engine::printable;
+use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::outcome::{Failure, Outcome, Status};
 
@@ -48,6 +48,10 @@ enum Command {
     Agents(agents::Command),
     #[command(flatten)]
     Guard(guard::Command),
+    #[command(flatten)]
+    Service(service::Command),
+    /// Write a script that completes these commands in a shell
+    Completions(completions::Completions),
 }
 
 fn main() -> ExitCode {
@@ -70,13 +74,15 @@ fn run() -> Outcome {
         Ok(Command::Analysis(command)) => command.run(),
         Ok(Command::Agents(command)) => command.run(),
         Ok(Command::Guard(command)) => command.run(),
+        Ok(Command::Service(command)) => command.run(),
+        Ok(Command::Completions(command)) => command.run(Arguments::command()),
         Err(usage) => show_usage(&usage),
     }
 }
 
 /// Shows help, the version or a usage error. An error quotes the arguments, which may hold anything.
 fn show_usage(usage: &clap::Error) -> Outcome {
-    let text: String = usage.to_string().lines().map(|line| format!("{}\n", printable(line))).collect();
+    let text = output::printable_lines(&usage.to_string());
     if usage.use_stderr() {
         output::print_error(&text);
         return Ok(Status::Failed);

@@ -3,6 +3,7 @@
 use std::io::{self, BufWriter, IsTerminal, Write};
 
 use clap::{Args, ValueEnum};
+use ddic_engine::printable;
 use meld_syntax::{Diagnostic, Sources};
 use serde::Serialize;
 
@@ -21,6 +22,11 @@ pub(crate) struct FormatOption {
     /// Write for a person, or as JSON
     #[arg(long, value_enum, default_value = "text", global = true)]
     pub(crate) format: Format,
+}
+
+/// `text` with its line breaks kept, and all else that could steer a terminal escaped.
+pub(crate) fn printable_lines(text: &str) -> String {
+    text.lines().map(|line| format!("{}\n", printable(line))).collect()
 }
 
 /// Writes to standard output. The caller has passed users' text through `printable`.

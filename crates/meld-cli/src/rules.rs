@@ -5,11 +5,10 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use ddic_engine::{Bundle, BundleError};
+use ddic_engine::Bundle;
 use meld_compile::Compiled;
 use meld_project::{Project, Rules};
 
-use crate::keys::Half;
 use crate::outcome::Failure;
 use crate::output::{Format, print_diagnostics_aside, tally};
 
@@ -24,7 +23,7 @@ pub(crate) struct RulesArguments {
 }
 
 impl RulesArguments {
-    pub(crate) fn load(&self) -> Result<Loaded, Failure> {
+    pub(crate) fn load(&self) -> Result<Rules, Failure> {
         self.trust.load(&self.paths)
     }
 }
@@ -40,7 +39,7 @@ pub(crate) struct RulesOption {
 }
 
 impl RulesOption {
-    pub(crate) fn load(&self) -> Result<Loaded, Failure> {
+    pub(crate) fn load(&self) -> Result<Rules, Failure> {
         self.trust.load(&self.paths)
     }
 }
@@ -62,13 +61,13 @@ impl SourcesArguments {
 pub(crate) fn load_sources(paths: &[PathBuf]) -> Result<Project, Failure> {
     match meld_project::load(paths)? {
         Rules::Sources(project) => Ok(project),
-        Rules::Bundle { path, .. } => Err(Failure::new(format!("`{}` is a bundle", path.display()))
+        Rules::Bundle(_) => Err(Failure::new(format!("`{}` is a bundle", paths[0].display()))
             .help("this command needs the rule files that it was built from")),
     }
 }
 
-// `--trust`. The default asks for no signature.
-#[derive(Args, Clone, Debug, Default)]
+// `--trust`.
+#[derive(Args, Clone, Debug)]
 pub(crate) struct Trust {
     /// Accept only a bundle signed with the key in this file (repeatable)
     #[arg(long = "trust", value_name = "PUBLIC_KEY")]
@@ -77,46 +76,16 @@ pub(crate) struct Trust {
 
 impl Trust {
     /// Reads the rules at `paths`, refusing what the trusted keys, if there are any, did not sign.
-    pub(crate) fn load(&self, paths: &[PathBuf]) -> Result<Loaded, Failure> {
-        let keys: Vec<[u8; 32]> =
-            self.keys.iter().map(|path| Half::Public.read(path)).collect::<Result<_, _>>()?;
-        let (path, opened) = match meld_project::load(paths)? {
-            Rules::Sources(project) if keys.is_empty() => return Ok(Loaded::Sources(project)),
-            Rules::Sources(_) => {
-                return Err(Failure::new(
-                    "`--trust` accepts only a signed bundle, and source files are not signed",
-                )
-                .help("make one with `meldc build RULES -o FILE.meldb --sign KEY`"));
-            }
-            Rules::Bundle { path, bytes } if keys.is_empty() => (path, Bundle::from_bytes(bytes)),
-            Rules::Bundle { path, bytes } => (path, Bundle::from_signed_bytes(bytes, &keys)),
-        };
-        opened.map(Loaded::Bundle).map_err(|error| {
-            Failure::new(format!("cannot use `{}`: {error}", path.display())).help(match error {
-                BundleError::Unsigned => "sign it with `meldc build --sign KEY`",
-                BundleError::Untrusted => "check the public key, and get the bundle from its signer again",
-                _ => "build it again from its rules with `meldc build`",
-            })
-        })
+    pub(crate) fn load(&self, paths: &[PathBuf]) -> Result<Rules, Failure> {
+        Ok(meld_project::load_trusted(paths, &self.keys)?)
     }
 }
 
-/// Rules that were read.
-#[allow(clippy::large_enum_variant, reason = "a command holds one")]
-pub(crate) enum Loaded {
-    /// A bundle that passed every check.
-    Bundle(Bundle),
-    /// Texts that have yet to be compiled.
-    Sources(Project),
-}
-
-impl Loaded {
-    /// The bundle, compiled now if need be. See [`require_bundle`].
-    pub(crate) fn into_bundle(self, format: Format) -> Result<Bundle, Failure> {
-        match self {
-            Loaded::Bundle(bundle) => Ok(bundle),
-            Loaded::Sources(project) => require_bundle(&project, &mut project.compile(), format),
-        }
+/// The bundle, compiled now if need be. See [`require_bundle`].
+pub(crate) fn bundle_of(rules: Rules, format: Format) -> Result<Bundle, Failure> {
+    match rules {
+        Rules::Bundle(bundle) => Ok(bundle),
+        Rules::Sources(project) => require_bundle(&project, &mut project.compile(), format),
     }
 }
 

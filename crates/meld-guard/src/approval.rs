@@ -1,5 +1,6 @@
 //! Held calls, and what people answer.
 
+use std::ops::ControlFlow;
 use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
@@ -8,8 +9,8 @@ use serde_json::value::RawValue;
 use crate::audit::{Chain, Event, Record};
 use crate::call::{Call, Decided, Severity};
 use crate::error::{Error, ErrorKind, Result};
-use crate::judgement::Finding;
-use crate::redact::Redactor;
+use crate::judgement::{Finding, MOST_FINDINGS};
+use crate::redact::{Hidden, Redactor};
 use crate::store::{Shelf, Store, Transaction};
 use crate::time::Time;
 
@@ -31,6 +32,9 @@ pub struct Approval {
     pub effects: Vec<Box<RawValue>>,
     /// Why it was held.
     pub findings: Vec<Finding>,
+    /// The norms and checks that bear on it, as they were written then.
+    #[serde(default)]
+    pub norms: Vec<Citation>,
     /// The digest of the rules. Under other rules it is void.
     pub rules: String,
     /// When it was first held.
@@ -43,6 +47,34 @@ pub struct Approval {
     pub by: Option<String>,
     /// Their reason.
     pub because: Option<String>,
+}
+
+/// A norm or a check, quoted.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Citation {
+    /// Where it stands, as `FILE:LINE`.
+    pub rule: String,
+    /// Its form.
+    pub text: String,
+}
+
+/// What applies to the effects that need a person, or is in doubt.
+fn citations(call: &Call<'_>) -> Vec<Citation> {
+    let mut citations = Vec::new();
+    let mut cite = |file: &str, line: u32, form: &dyn ToString| {
+        let citation = Citation { rule: format!("{file}:{line}"), text: form.to_string() };
+        if citations.len() < 2 * MOST_FINDINGS && !citations.contains(&citation) {
+            citations.push(citation);
+        }
+    };
+    for Decided { explanation, .. } in call.decided(Severity::Held) {
+        let in_doubt = explanation.doubts.iter().flat_map(|doubt| &doubt.norm);
+        let norms = explanation.winning.iter().chain(&explanation.conflicting).chain(in_doubt);
+        norms.take(MOST_FINDINGS).for_each(|norm| cite(norm.file(), norm.line(), norm));
+        explanation.checks.iter().for_each(|check| cite(check.file(), check.line(), check));
+    }
+    citations
 }
 
 /// How far an [`Approval`] has come.
@@ -88,19 +120,21 @@ impl Approval {
         number: u64,
         call: &Call<'_>,
         findings: &[Finding],
+        hidden: Hidden<'_>,
         now: Time,
         lifetime: Duration,
     ) -> Result<Approval> {
-        let mut redactor = Redactor::masking(&call.screened);
+        let mut redactor = Redactor::masking(hidden);
         let effects = call.decided(Severity::Held).filter(|_| call.is_composite);
         Ok(Approval {
             id: number.to_string(),
             state: ApprovalState::Pending,
             agent: call.tool.agent().to_owned(),
-            action: Redactor::cutting(&call.screened).request(&call.tool).action().to_owned(),
+            action: Redactor::cutting(hidden).request(&call.tool).action().to_owned(),
             request: redactor.json(&call.tool)?,
             effects: effects.map(|Decided { request, .. }| redactor.json(request)).collect::<Result<_>>()?,
             findings: findings.to_vec(),
+            norms: citations(call),
             rules: call.rules.digest(),
             held: now,
             expires: now.after(lifetime),
@@ -149,10 +183,17 @@ pub(crate) fn standing(store: &dyn Transaction, fingerprint: &str, now: Time) ->
 }
 
 impl Store {
-    /// Every approval, oldest first.
-    pub fn approvals(&mut self, now: SystemTime) -> Result<Vec<Approval>> {
-        let all: Vec<Approval> = self.read(|store| store.all(Shelf::Approvals))?;
-        Ok(all.into_iter().map(|approval| approval.at(now.into())).collect())
+    /// Shows `visit` each approval, the newest first, until it breaks off.
+    pub fn approvals(
+        &mut self,
+        now: SystemTime,
+        mut visit: impl FnMut(Approval) -> ControlFlow<()>,
+    ) -> Result<()> {
+        self.read(|store| {
+            store.documents(Shelf::Approvals, &mut |text| {
+                Ok(visit(serde_json::from_str::<Approval>(&text)?.at(now.into())).is_continue())
+            })
+        })
     }
 
     /// The approval with this id.

@@ -9,6 +9,7 @@ use ddic_engine::{
 use crate::digest::Fingerprint;
 use crate::judgement::{Finding, MOST_FINDINGS, note};
 use crate::limit::Demands;
+use crate::redact::Hidden;
 use crate::screen::{each_piece, kinds_in};
 use crate::style::{FEWEST_WORDS, StyleReport};
 use crate::wording::objections;
@@ -49,6 +50,8 @@ pub struct Call<'rules> {
     pub(crate) screened: Vec<Pii>,
     /// The checks, by file and line, that have read the tool's own arguments.
     read_tool: BTreeSet<(&'rules str, u32, &'rules str)>,
+    /// The checks that an earlier call has carried out for this one.
+    carried_out: Vec<Check<'rules>>,
     pub(crate) demands: Demands<'rules>,
     pub(crate) denials: Vec<Finding>,
     /// Denials that go to a person if they keep coming.
@@ -61,6 +64,15 @@ impl<'rules> Call<'rules> {
     /// A call that is one request.
     pub fn new(rules: &'rules Bundle, request: &Request<'_>) -> Call<'rules> {
         let mut call = Call { is_composite: false, ..Call::with_effects(rules, request) };
+        call.effect(request);
+        call
+    }
+
+    /// A call that follows from one for `allowed`, which the guard has just let through: the address that a
+    /// host's name leads to, say. The norms judge it alone, but an approval or a limit that matches both is not asked twice.
+    pub fn following(rules: &'rules Bundle, allowed: &Request<'_>, request: &Request<'_>) -> Call<'rules> {
+        let carried_out = rules.checks_for(allowed);
+        let mut call = Call { is_composite: false, carried_out, ..Call::with_effects(rules, request) };
         call.effect(request);
         call
     }
@@ -84,6 +96,7 @@ impl<'rules> Call<'rules> {
             is_undecidable: false,
             screened: Vec::new(),
             read_tool: BTreeSet::new(),
+            carried_out: Vec::new(),
             demands: BTreeMap::new(),
             denials: Vec::new(),
             style_denials: Vec::new(),
@@ -99,7 +112,8 @@ impl<'rules> Call<'rules> {
         self
     }
 
-    /// Ties an approval to `text` too: for what tells calls apart, but is lost in a request.
+    /// Ties an approval to `text` too: for what tells calls apart, but is lost in a request, such as
+    /// the [`meld_json::canonical`] form of the JSON that it was read from.
     pub fn bind(mut self, text: impl Into<String>) -> Call<'rules> {
         self.binding = text.into();
         self
@@ -140,7 +154,12 @@ impl<'rules> Call<'rules> {
         if severity != Severity::Refused {
             let mut demands = Demands::new();
             for check in &explanation.checks {
-                severity = severity.max(self.check(check, request, &mut demands));
+                // A screen or a gate reads the arguments, and these are new.
+                let is_done = !matches!(check.kind(), CheckKind::Screen { .. } | CheckKind::Style { .. })
+                    && self.carried_out.contains(check);
+                if !is_done {
+                    severity = severity.max(self.check(check, request, &mut demands));
+                }
             }
             crate::limit::add(&mut self.demands, demands);
         }
@@ -215,7 +234,11 @@ impl<'rules> Call<'rules> {
     }
 
     /// What the norms have against the effects of this severity or worse that `counts`.
-    pub(crate) fn objections(&self, counts: fn(&Explanation<'_>) -> bool, hidden: &[Pii]) -> Vec<Finding> {
+    pub(crate) fn objections(
+        &self,
+        counts: fn(&Explanation<'_>) -> bool,
+        hidden: Hidden<'_>,
+    ) -> Vec<Finding> {
         let mut findings = Vec::new();
         for Decided { request, explanation } in
             self.decided(Severity::Held).filter(|it| counts(&it.explanation))

@@ -27,6 +27,8 @@ pub enum ErrorKind {
     TooNew,
     /// The store cannot be reached for another reason.
     Unavailable,
+    /// The store's URL is not one that can be used.
+    InvalidLocation,
     /// Nothing has that id or name.
     NotFound,
     /// It has been decided already.
@@ -40,6 +42,19 @@ impl Error {
         Error { kind, message: printable(message.as_ref()).into_owned() }
     }
 
+    /// Says what state the store `name` is in.
+    pub(crate) fn of_store(kind: ErrorKind, name: &str, detail: &str) -> Error {
+        let state = match kind {
+            ErrorKind::Full => "is full",
+            ErrorKind::ReadOnly => "is read-only",
+            ErrorKind::Locked => "is locked",
+            ErrorKind::Damaged => "is damaged",
+            ErrorKind::TooNew => "was written by a later version",
+            _ => "cannot be used",
+        };
+        Error::new(kind, format!("the store `{name}` {state}: {detail}"))
+    }
+
     /// The cause.
     pub fn kind(&self) -> ErrorKind {
         self.kind
@@ -49,12 +64,13 @@ impl Error {
     pub fn help(&self) -> Option<&'static str> {
         match self.kind {
             ErrorKind::Full => Some("free some space on its disk"),
-            ErrorKind::ReadOnly => Some("make the store and its folder writable for this user"),
+            ErrorKind::ReadOnly => Some("make the store writable for this user"),
             ErrorKind::Locked => Some("end the process that holds a transaction open"),
             ErrorKind::Damaged => {
-                Some("restore its folder from a backup, or move the folder aside to start a new store")
+                Some("restore it from a backup, or move all of it aside to start a new store")
             }
             ErrorKind::TooNew => Some("upgrade MELD"),
+            ErrorKind::InvalidLocation => Some("name a folder, or write `postgres://USER@HOST/DATABASE`"),
             ErrorKind::Unavailable | ErrorKind::NotFound | ErrorKind::Settled => None,
         }
     }

@@ -7,10 +7,11 @@ use ddic_engine::{CheckKind, Decision, Explanation, Pii, Reason, Request, normal
 use crate::approval::{self, Approval, ApprovalState};
 use crate::audit::{Chain, Event, Record};
 use crate::call::{Call, Severity};
+use crate::conceal::Secrets;
 use crate::error::Result;
 use crate::judgement::{Finding, Judgement, Outcome};
 use crate::limit;
-use crate::redact::Redactor;
+use crate::redact::{Hidden, Redactor};
 use crate::store::{Shelf, Store, Transaction};
 use crate::time::Time;
 use crate::wording::without_values;
@@ -23,12 +24,18 @@ pub struct Guard {
     store: Store,
     is_shadow: bool,
     approval_lifetime: Duration,
+    secrets: Secrets,
 }
 
 impl Guard {
     /// A guard that enforces, and whose approvals last a day.
     pub fn new(store: Store) -> Guard {
-        Guard { store, is_shadow: false, approval_lifetime: Duration::from_secs(24 * 60 * 60) }
+        Guard {
+            store,
+            is_shadow: false,
+            approval_lifetime: Duration::from_secs(24 * 60 * 60),
+            secrets: Secrets::default(),
+        }
     }
 
     /// In shadow mode the record says what would have happened, and the call is allowed. Nothing is held,
@@ -42,6 +49,11 @@ impl Guard {
         self.approval_lifetime = lifetime;
     }
 
+    /// Sets values that are masked wherever a call has them, beside those that look like credentials.
+    pub fn set_secrets(&mut self, secrets: Secrets) {
+        self.secrets = secrets;
+    }
+
     /// The store, for approvals, budgets and the audit trail.
     pub fn store(&mut self) -> &mut Store {
         &mut self.store
@@ -49,33 +61,43 @@ impl Guard {
 
     /// Takes a call through its checks, and records the outcome. Checking, counting, using an approval and
     /// recording are one transaction, which is over before this returns.
-    pub fn judge(&mut self, call: Call<'_>, now: SystemTime) -> Judgement {
+    pub fn judge(&mut self, mut call: Call<'_>, now: SystemTime) -> Judgement {
+        let secrets = &self.secrets;
+        // These name the keys under which something was found.
+        for finding in [&mut call.denials, &mut call.style_denials, &mut call.holds, &mut call.notes]
+            .into_iter()
+            .flatten()
+        {
+            finding.message = secrets.mask(&finding.message).into_owned();
+        }
         let (now, is_shadow, lifetime) = (Time::from(now), self.is_shadow, self.approval_lifetime);
         let judged = self.store.write(|store| {
             let mut chain = Chain::open(store, now)?;
             chain.note_rules(&call.rules.digest(), is_shadow)?;
-            let trial = Trial { store, call: &call, now, is_shadow, lifetime, number: chain.next_number() };
+            let trial =
+                Trial { store, call: &call, secrets, now, is_shadow, lifetime, number: chain.next_number() };
             let mut judgement = trial.run()?;
             judgement.findings.extend_from_slice(&call.notes);
-            let hidden = trial.hidden(judgement.outcome);
-            let record = Record { shadow: is_shadow, ..Record::of_call(&call, &judgement, &hidden)? };
+            let hidden = Hidden { kinds: &trial.hidden_kinds(judgement.outcome), secrets };
+            let record = Record { shadow: is_shadow, ..Record::of_call(&call, &judgement, hidden)? };
             judgement.record = Some(chain.append(record)?);
             if is_shadow {
                 judgement.outcome = Outcome::Allow;
             }
             Ok(judgement)
         });
-        judged.unwrap_or_else(|error| Judgement::unrecorded(&error))
+        judged.unwrap_or_else(|error| Judgement::unrecorded(&error, error.help()))
     }
 
     /// Denies and records an attempt that could not be put to the rules, because it or they cannot be read.
     /// `attempt` holds as much as is known of it. Shadow mode does not lift this.
     pub fn refuse(&mut self, attempt: &Request<'_>, cause: &str, now: SystemTime) -> Judgement {
-        let findings = vec![Finding::new("invalid_request", without_values(cause))];
+        let findings = vec![Finding::new("invalid_request", without_values(&self.secrets.mask(cause)))];
+        let hidden = Hidden { kinds: Pii::ALL, secrets: &self.secrets };
         let recorded = self.store.write(|store| {
             Chain::open(store, now.into())?.append(Record {
                 outcome: Some(Outcome::Deny),
-                request: Some(Redactor::cutting(Pii::ALL).json(attempt)?),
+                request: Some(Redactor::cutting(hidden).json(attempt)?),
                 findings: findings.clone(),
                 ..Record::new(Event::Call).about(attempt.agent())
             })
@@ -84,7 +106,7 @@ impl Guard {
             Ok(record) => {
                 Judgement { outcome: Outcome::Deny, findings, approval: None, record: Some(record) }
             }
-            Err(error) => Judgement::unrecorded(&error),
+            Err(error) => Judgement::unrecorded(&error, error.help()),
         }
     }
 }
@@ -93,6 +115,7 @@ impl Guard {
 struct Trial<'a> {
     store: &'a dyn Transaction,
     call: &'a Call<'a>,
+    secrets: &'a Secrets,
     now: Time,
     is_shadow: bool,
     lifetime: Duration,
@@ -112,11 +135,11 @@ fn answer(outcome: Outcome, findings: Vec<Finding>, approval: Option<&Approval>)
 impl Trial<'_> {
     /// Everything that can deny comes before the hold, so that nobody is asked to approve a lost cause.
     fn run(&self) -> Result<Judgement> {
-        let Trial { store, call, now, .. } = *self;
+        let Trial { store, call, secrets, now, .. } = *self;
         let agent = normalize(call.tool.agent());
         let mut denials = Vec::new();
         if call.decided(Severity::Refused).next().is_some() {
-            denials = call.objections(is_final, &self.hidden(Outcome::Deny));
+            denials = call.objections(is_final, Hidden { kinds: &self.hidden_kinds(Outcome::Deny), secrets });
         }
         denials.extend_from_slice(&call.denials);
         denials.extend(limit::pause_of(store, &agent)?);
@@ -150,8 +173,8 @@ impl Trial<'_> {
             return answer(Outcome::Allow, Vec::new(), approval.as_ref());
         }
 
-        let grounds =
-            [call.objections(|_| true, &call.screened), call.holds.clone(), call.style_denials.clone()];
+        let hidden = Hidden { kinds: &call.screened, secrets };
+        let grounds = [call.objections(|_| true, hidden), call.holds.clone(), call.style_denials.clone()];
         let grounds = grounds.concat();
         if call.host_asks {
             bill.pay()?;
@@ -160,9 +183,9 @@ impl Trial<'_> {
             return answer(Outcome::Ask, grounds, None);
         }
         let approval = match (approval, fingerprint) {
-            (None, Some(key)) => {
-                Some(Approval::new(self.number, call, &grounds, now, self.lifetime)?.file(store, &key)?)
-            }
+            (None, Some(key)) => Some(
+                Approval::new(self.number, call, &grounds, hidden, now, self.lifetime)?.file(store, &key)?,
+            ),
             (waiting, _) => waiting,
         };
         answer(Outcome::Hold, grounds, approval.as_ref())
@@ -180,7 +203,7 @@ impl Trial<'_> {
 
     /// The kinds to mask. A denied call may be an attempt to get a screened value out by another tool,
     /// so there every screen counts, whether it matches or not.
-    fn hidden(&self, outcome: Outcome) -> Vec<Pii> {
+    fn hidden_kinds(&self, outcome: Outcome) -> Vec<Pii> {
         if outcome != Outcome::Deny {
             return self.call.screened.clone();
         }

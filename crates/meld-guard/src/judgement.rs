@@ -5,8 +5,6 @@ use std::fmt;
 use ddic_engine::{Check, printable};
 use serde::{Deserialize, Serialize};
 
-use crate::Error;
-
 /// What is to happen to a call. Only [`Outcome::Allow`] lets it run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -54,9 +52,10 @@ impl Judgement {
         self.outcome == Outcome::Allow
     }
 
-    pub(crate) fn unrecorded(error: &Error) -> Judgement {
-        let help = error.help().map_or(String::new(), |help| format!(", who can {help}"));
-        let finding = Finding::new("store", format!("the call cannot be recorded, since {error}"))
+    /// The denial of a call that cannot be recorded, with what the operator can do about the `cause`.
+    pub fn unrecorded(cause: &dyn fmt::Display, help: Option<&str>) -> Judgement {
+        let help = help.map_or(String::new(), |help| format!(", who can {help}"));
+        let finding = Finding::new("store", format!("the call cannot be recorded, since {cause}"))
             .help(format!("tell the operator{help}"));
         Judgement { outcome: Outcome::Deny, findings: vec![finding], approval: None, record: None }
     }

@@ -22,6 +22,7 @@
 mod approval;
 mod audit;
 mod call;
+mod conceal;
 mod digest;
 mod error;
 mod guard;
@@ -35,14 +36,15 @@ mod style;
 mod time;
 mod wording;
 
-pub use approval::{Answer, Approval, ApprovalState};
-pub use audit::{Change, Effect, Event, Head, Record, Ruling, Verification};
+pub use approval::{Answer, Approval, ApprovalState, Citation};
+pub use audit::{Change, Effect, Event, Filter, Head, Page, Record, Ruling, Verification};
 pub use call::Call;
+pub use conceal::Secrets;
 pub use error::{Error, ErrorKind};
 pub use guard::Guard;
 pub use judgement::{Finding, Judgement, Outcome};
 pub use limit::{Pause, Spending};
 pub use proposal::{Proposal, ProposalState};
-pub use store::{STORE_FOLDER, Store};
+pub use store::Store;
 pub use style::{FEWEST_WORDS, Level, Measurement, StyleReport};
 pub use time::Time;

@@ -6,6 +6,7 @@ use ddic_engine::{Entry, Pii, Request, Value};
 use meld_json::Json;
 use serde_json::value::RawValue;
 
+use crate::conceal::Secrets;
 use crate::digest::sha256;
 use crate::error::Result;
 use crate::screen::{mask, names_a_secret};
@@ -15,24 +16,30 @@ const LONGEST_TEXT: usize = 1024;
 /// and about so many of one request.
 const LONGEST_REQUEST: usize = 8 * 1024;
 
+/// What is masked, beside all that looks like a credential.
+#[derive(Clone, Copy)]
+pub(crate) struct Hidden<'a> {
+    pub(crate) kinds: &'a [Pii],
+    pub(crate) secrets: &'a Secrets,
+}
+
 /// Makes a copy of one request.
-pub(crate) struct Redactor<'kinds> {
-    kinds: &'kinds [Pii],
+pub(crate) struct Redactor<'hidden> {
+    hidden: Hidden<'hidden>,
     /// How many more bytes may be kept. `None` keeps all.
     room: Option<usize>,
     /// Whether the copy differs from the request.
     pub(crate) has_altered: bool,
 }
 
-impl<'kinds> Redactor<'kinds> {
-    /// Masks secrets and values of these kinds.
-    pub(crate) fn masking(kinds: &'kinds [Pii]) -> Redactor<'kinds> {
-        Redactor { kinds, room: None, has_altered: false }
+impl<'hidden> Redactor<'hidden> {
+    pub(crate) fn masking(hidden: Hidden<'hidden>) -> Redactor<'hidden> {
+        Redactor { hidden, room: None, has_altered: false }
     }
 
     /// Also cuts what is large.
-    pub(crate) fn cutting(kinds: &'kinds [Pii]) -> Redactor<'kinds> {
-        Redactor { room: Some(LONGEST_REQUEST), ..Redactor::masking(kinds) }
+    pub(crate) fn cutting(hidden: Hidden<'hidden>) -> Redactor<'hidden> {
+        Redactor { room: Some(LONGEST_REQUEST), ..Redactor::masking(hidden) }
     }
 
     pub(crate) fn json(&mut self, request: &Request<'_>) -> Result<Box<RawValue>> {
@@ -53,7 +60,10 @@ impl<'kinds> Redactor<'kinds> {
 
     /// Cuts after masking, so that neither half a value nor its hash is kept.
     fn text<'a>(&mut self, text: &'a str) -> Cow<'a, str> {
-        let mut text = mask(text, self.kinds);
+        let mut text = match self.hidden.secrets.mask(text) {
+            Cow::Borrowed(text) => mask(text, self.hidden.kinds),
+            Cow::Owned(text) => mask(&text, self.hidden.kinds).into_owned().into(),
+        };
         if self.room.is_some() && text.len() > LONGEST_TEXT {
             let start = &text[..text.floor_char_boundary(LONGEST_TEXT)];
             text = format!("{start}[cut: {} bytes, sha256 {}]", text.len(), sha256(&[&text])).into();
@@ -70,7 +80,8 @@ impl<'kinds> Redactor<'kinds> {
     /// Stands for what there is no room for.
     fn rest(&mut self, count: usize, copy: impl FnOnce(&mut Redactor<'_>) -> String) -> Value<'static> {
         self.has_altered = true;
-        format!("[cut: {count} more, sha256 {}]", sha256(&[&copy(&mut Redactor::masking(self.kinds))])).into()
+        format!("[cut: {count} more, sha256 {}]", sha256(&[&copy(&mut Redactor::masking(self.hidden))]))
+            .into()
     }
 
     fn list<'a>(&mut self, items: &'a [Value<'_>]) -> Vec<Value<'a>> {

@@ -3,14 +3,14 @@
 use ddic_engine::{Decision, Explanation, Modality, Norm, Pii, Quoted, Reason, Request};
 
 use crate::judgement::Finding;
-use crate::redact::Redactor;
+use crate::redact::{Hidden, Redactor};
 use crate::screen::mask;
 
 /// So many characters of a request are quoted.
 const LONGEST_QUOTE: usize = 200;
 
 /// The action with its positional arguments, such as `(read .env)`, and whether that is all as it came.
-fn quote(request: &Request<'_>, hidden: &[Pii]) -> (String, bool) {
+fn quote(request: &Request<'_>, hidden: Hidden<'_>) -> (String, bool) {
     let mut redactor = Redactor::cutting(hidden);
     let copy = redactor.request(request);
     let arguments: String = copy.arguments().iter().map(|value| format!(" {value}")).collect();
@@ -24,7 +24,7 @@ fn quote(request: &Request<'_>, hidden: &[Pii]) -> (String, bool) {
 pub(crate) fn objections(
     request: &Request<'_>,
     explanation: &Explanation<'_>,
-    hidden: &[Pii],
+    hidden: Hidden<'_>,
 ) -> Vec<Finding> {
     let verdict = explanation.before_checks;
     if verdict.is_permitted() {

@@ -24,6 +24,6 @@ mod write;
 pub use error::Error;
 pub use escape::{to_string, write_line};
 pub use reader::{MAX_BYTES, MAX_DEPTH};
-pub use request::{read_plan, read_request};
-pub use value::read_value;
+pub use request::{read_plan, read_plan_by, read_request, read_request_by};
+pub use value::{canonical, read_value};
 pub use write::{ExplainedPlan, Json};

@@ -17,7 +17,16 @@ use crate::value::{Any, KEY, List, Map, Numeric, Text, duplicate};
 ///
 /// When it is not such a request, or is past a limit. Answer with [`Json`](crate::Json) of the error.
 pub fn read_request(bytes: &[u8]) -> Result<Request<'_>, Error> {
-    read(bytes, RequestShape)
+    read(bytes, RequestShape(None))
+}
+
+/// Like [`read_request`], for a caller who is known: a request that names no agent is by `agent`.
+///
+/// # Errors
+///
+/// As for [`read_request`].
+pub fn read_request_by<'a>(bytes: &'a [u8], agent: Option<&'a str>) -> Result<Request<'a>, Error> {
+    read(bytes, RequestShape(agent))
 }
 
 /// Reads `{"initial_state", "steps"}`. A step is a request that may also have `duration_s`, `pre_state`
@@ -27,7 +36,16 @@ pub fn read_request(bytes: &[u8]) -> Result<Request<'_>, Error> {
 ///
 /// When it is not such a plan, or is past a limit.
 pub fn read_plan(bytes: &[u8]) -> Result<Plan<'_>, Error> {
-    read(bytes, PlanShape)
+    read(bytes, PlanShape(None))
+}
+
+/// Like [`read_plan`], for a caller who is known: a step that names no agent is by `agent`.
+///
+/// # Errors
+///
+/// As for [`read_plan`].
+pub fn read_plan_by<'a>(bytes: &'a [u8], agent: Option<&'a str>) -> Result<Plan<'a>, Error> {
+    read(bytes, PlanShape(agent))
 }
 
 /// Reads the value of `key` into a place that must still be empty.
@@ -88,8 +106,8 @@ impl<'a> Parts<'a> {
         }
     }
 
-    fn finish<E: de::Error>(self) -> Result<Request<'a>, E> {
-        let agent = self.agent.ok_or_else(|| missing("agent"))?;
+    fn finish<E: de::Error>(self, assumed: Option<&'a str>) -> Result<Request<'a>, E> {
+        let agent = self.agent.or(assumed.map(Cow::from)).ok_or_else(|| missing("agent"))?;
         let mut request = Request::new(agent, self.action.ok_or_else(|| missing("action"))?);
         let (by_position, by_name) = self.arguments.unwrap_or_default();
         for value in by_position {
@@ -127,10 +145,11 @@ impl<'a> Shape<'a> for Arguments {
     }
 }
 
+/// This and the next two hold the agent to assume.
 #[derive(Clone, Copy)]
-struct RequestShape;
+struct RequestShape<'a>(Option<&'a str>);
 
-impl<'a> Shape<'a> for RequestShape {
+impl<'a> Shape<'a> for RequestShape<'a> {
     type Output = Request<'a>;
 
     fn rule(&self) -> String {
@@ -143,14 +162,14 @@ impl<'a> Shape<'a> for RequestShape {
         while let Some(key) = entries.next_key_seed(reader.expect(KEY))? {
             parts.take(&key, KNOWN, reader, &mut entries)?;
         }
-        parts.finish()
+        parts.finish(self.0)
     }
 }
 
 #[derive(Clone, Copy)]
-struct StepShape;
+struct StepShape<'a>(Option<&'a str>);
 
-impl<'a> Shape<'a> for StepShape {
+impl<'a> Shape<'a> for StepShape<'a> {
     type Output = Step<'a>;
 
     fn rule(&self) -> String {
@@ -170,7 +189,7 @@ impl<'a> Shape<'a> for StepShape {
                 _ => parts.take(&key, KNOWN, reader, &mut entries),
             }?;
         }
-        let mut step = Step::new(parts.finish()?);
+        let mut step = Step::new(parts.finish(self.0)?);
         step.duration = duration.unwrap_or(Number::ZERO);
         step.pre_state = pre_state.unwrap_or_default();
         step.post_state = post_state.unwrap_or_default();
@@ -179,9 +198,9 @@ impl<'a> Shape<'a> for StepShape {
 }
 
 #[derive(Clone, Copy)]
-struct PlanShape;
+struct PlanShape<'a>(Option<&'a str>);
 
-impl<'a> Shape<'a> for PlanShape {
+impl<'a> Shape<'a> for PlanShape<'a> {
     type Output = Plan<'a>;
 
     fn rule(&self) -> String {
@@ -193,7 +212,7 @@ impl<'a> Shape<'a> for PlanShape {
         while let Some(key) = entries.next_key_seed(reader.expect(KEY))? {
             match key.as_ref() {
                 "initial_state" => fill(&mut state, &key, Map("`initial_state`"), reader, &mut entries),
-                "steps" => fill(&mut steps, &key, List("`steps`", StepShape), reader, &mut entries),
+                "steps" => fill(&mut steps, &key, List("`steps`", StepShape(self.0)), reader, &mut entries),
                 _ => Err(unknown(&key, "a plan has `initial_state` and `steps`")),
             }?;
         }

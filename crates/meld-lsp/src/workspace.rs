@@ -59,7 +59,7 @@ impl Workspace {
         let unsaved = open.filter_map(|document| Some((document.path.as_deref()?, document.text.as_str())));
         match load_with(&[root.to_owned()], unsaved)? {
             Rules::Sources(project) => Ok(Analysis::new(project, None, &self.documents, self.encoding)),
-            Rules::Bundle { path, .. } => Err(LoadError::NoRules(path)),
+            Rules::Bundle(_) => Err(LoadError::NoRules(root.to_owned())),
         }
     }
 

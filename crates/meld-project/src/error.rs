@@ -3,11 +3,12 @@
 use std::path::{Path, PathBuf};
 use std::{fmt, io};
 
+use ddic_engine::BundleError;
 use meld_syntax::printable;
 
 use crate::MAX_BUNDLE_BYTES;
 
-/// A fault in the paths or the file system. Faults in a file's content are diagnostics instead.
+/// A fault in the paths, the file system, a bundle or a key. Those in source files are diagnostics instead.
 #[derive(Debug)]
 #[non_exhaustive]
 pub enum LoadError {
@@ -32,6 +33,29 @@ pub enum LoadError {
     NestedManifest(PathBuf),
     /// A bundle is longer than [`MAX_BUNDLE_BYTES`].
     BundleTooLarge(PathBuf),
+    /// A bundle is damaged, or lacks a trusted signature.
+    BadBundle {
+        /// The file.
+        path: PathBuf,
+        /// What the engine said.
+        error: BundleError,
+    },
+    /// A key file does not hold the key that is needed.
+    BadKey {
+        /// The file.
+        path: PathBuf,
+        /// What is wrong with it.
+        cause: String,
+    },
+    /// A signature was asked for, and these are source files.
+    NotABundle(PathBuf),
+    /// The rules have errors.
+    NotCompiled {
+        /// The file with the first of them.
+        path: PathBuf,
+        /// Its line, its column and its message.
+        first: String,
+    },
 }
 
 impl LoadError {
@@ -53,7 +77,11 @@ impl LoadError {
             | LoadError::NoRules(path)
             | LoadError::NotAlone(path)
             | LoadError::NestedManifest(path)
-            | LoadError::BundleTooLarge(path) => path,
+            | LoadError::BundleTooLarge(path)
+            | LoadError::BadBundle { path, .. }
+            | LoadError::BadKey { path, .. }
+            | LoadError::NotABundle(path)
+            | LoadError::NotCompiled { path, .. } => path,
         }
     }
 
@@ -67,6 +95,18 @@ impl LoadError {
             LoadError::NoRules(_) => "the names of rule files end in `.meld`",
             LoadError::NotAlone(_) => "give it alone; to combine rules, list them in one `meld.toml`",
             LoadError::NestedManifest(_) => "give that file itself, or name only folders that do not hold it",
+            LoadError::BadBundle { error: BundleError::Unsigned, .. } => {
+                "sign it with `meldc build --sign KEY`"
+            }
+            LoadError::BadBundle { error: BundleError::Untrusted, .. } => {
+                "check the public key, and get the bundle from its signer again"
+            }
+            LoadError::BadBundle { .. } => "build it again from its rules with `meldc build`",
+            LoadError::BadKey { .. } => {
+                "`meldc keygen FILE` writes FILE, which is for `--sign`, and FILE.pub, which is for `--trust`"
+            }
+            LoadError::NotABundle(_) => "make one with `meldc build RULES -o FILE.meldb --sign KEY`",
+            LoadError::NotCompiled { .. } => "run `meldc check`",
         })
     }
 }
@@ -92,6 +132,14 @@ impl fmt::Display for LoadError {
             }
             LoadError::BundleTooLarge(_) => {
                 format!("the bundle `{path}` is larger than {} GiB", MAX_BUNDLE_BYTES >> 30)
+            }
+            LoadError::BadBundle { error, .. } => format!("cannot use `{path}`: {error}"),
+            LoadError::BadKey { cause, .. } => format!("`{path}` {cause}"),
+            LoadError::NotABundle(_) => {
+                format!("`{path}` cannot be trusted: it is no bundle, and source files are not signed")
+            }
+            LoadError::NotCompiled { first, .. } => {
+                format!("the rules do not compile: {path}:{}", printable(first))
             }
         };
         formatter.write_str(&message)

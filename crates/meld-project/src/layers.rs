@@ -11,6 +11,7 @@ use crate::manifest::{Manifest, Text};
 use crate::names::tidied;
 use crate::project::Reader;
 use crate::search::{Found, ends_with, is_dropping, search};
+use crate::secret::Origin;
 use crate::{LoadError, MANIFEST_NAME};
 
 /// For each rule file's real path, the layer that lists it, and where.
@@ -23,6 +24,12 @@ pub(crate) fn read_project(reader: &mut Reader, entry: &Entry) -> Result<(), Loa
     reader.project.diagnostics.extend(diagnostics);
     reader.project.guard = manifest.guard;
     let folder = reader.disk.entry(folder_of(&entry.path))?;
+    reader.project.secrets = manifest.secrets;
+    for secret in &mut reader.project.secrets {
+        if let Origin::File(path) = &mut secret.origin {
+            *path = folder.path.join(&*path);
+        }
+    }
     let mut listing = Listing { reader, manifest: entry, folder };
 
     let mut owners = Owners::new();

@@ -8,23 +8,31 @@
 //!
 //! match load(&["rules".into()])? {
 //!     Rules::Sources(project) => println!("{} layers", project.rule_base.layers.len()),
-//!     Rules::Bundle { bytes, .. } => println!("a bundle of {} bytes", bytes.len()),
+//!     Rules::Bundle(bundle) => println!("the bundle {}", bundle.digest()),
 //! }
 //! # Ok::<(), meld_project::LoadError>(())
 //! ```
 
 mod disk;
 mod error;
+mod keys;
 mod layers;
 mod load;
 mod manifest;
 mod names;
 mod project;
 mod search;
+mod secret;
+mod store;
 mod write;
 
 pub use error::LoadError;
-pub use load::{MAX_BUNDLE_BYTES, load, load_with, nearest_manifest};
+#[doc(hidden)]
+pub use keys::Half;
+pub use load::{MAX_BUNDLE_BYTES, load, load_trusted, load_with, nearest_manifest};
 pub use manifest::{GuardOptions, MANIFEST_NAME, MAX_LAYERS};
 pub use project::{Project, Rules};
+pub use secret::{DEFAULT_SCOPE, Secret};
+pub use store::store_folder;
+#[doc(hidden)]
 pub use write::write_atomically;

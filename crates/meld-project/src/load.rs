@@ -4,11 +4,13 @@ use std::collections::HashSet;
 use std::io::ErrorKind;
 use std::path::{Component, Path, PathBuf};
 
+use ddic_engine::Bundle;
+
 use crate::disk::{Disk, Entry, Kind, real_path};
 use crate::layers::read_project;
 use crate::project::Reader;
 use crate::search::{Found, ends_with, search};
-use crate::{LoadError, MANIFEST_NAME, Project, Rules};
+use crate::{Half, LoadError, MANIFEST_NAME, Project, Rules};
 
 /// The size of the largest bundle that is read: 2 GiB.
 pub const MAX_BUNDLE_BYTES: u64 = 2 << 30;
@@ -22,7 +24,18 @@ pub const MAX_BUNDLE_BYTES: u64 = 2 << 30;
 ///
 /// When the paths do not make one rule base, or something that may hold rules cannot be read.
 pub fn load(paths: &[PathBuf]) -> Result<Rules, LoadError> {
-    load_with(paths, [])
+    load_trusted(paths, &[])
+}
+
+/// Like [`load`]. If any `key_files` are given, it accepts only a bundle that one of these public keys signed.
+///
+/// # Errors
+///
+/// As for [`load`], and when a key cannot be read or the signature is lacking.
+pub fn load_trusted(paths: &[PathBuf], key_files: &[PathBuf]) -> Result<Rules, LoadError> {
+    let keys: Vec<[u8; 32]> =
+        key_files.iter().map(|path| Half::Public.read(path)).collect::<Result<_, _>>()?;
+    read(paths, Disk::new([]), &keys)
 }
 
 /// Like [`load`], but takes an editor's `unsaved` texts in place of those on disk. A file that has
@@ -35,7 +48,11 @@ pub fn load_with<'a>(
     paths: &[PathBuf],
     unsaved: impl IntoIterator<Item = (&'a Path, &'a str)>,
 ) -> Result<Rules, LoadError> {
-    let mut reader = Reader { disk: Disk::new(unsaved), project: Project::default(), shown_from: ".".into() };
+    read(paths, Disk::new(unsaved), &[])
+}
+
+fn read(paths: &[PathBuf], disk: Disk<'_>, keys: &[[u8; 32]]) -> Result<Rules, LoadError> {
+    let mut reader = Reader { disk, project: Project::default(), shown_from: ".".into() };
     let mut entries = paths.iter().map(|path| resolve(&reader.disk, path)).collect::<Result<Vec<_>, _>>()?;
     if entries.is_empty() {
         let current = std::env::current_dir().map_err(LoadError::unreadable(Path::new(".")))?;
@@ -51,11 +68,17 @@ pub fn load_with<'a>(
         Some(whole) if entries.len() > 1 => return Err(LoadError::NotAlone(whole.path.clone())),
         Some(bundle) if is_bundle(bundle) => {
             let path = bundle.path.clone();
-            return match reader.disk.read(bundle, MAX_BUNDLE_BYTES)? {
-                Some(bytes) => Ok(Rules::Bundle { path, bytes }),
-                None => Err(LoadError::BundleTooLarge(path)),
+            let Some(bytes) = reader.disk.read(bundle, MAX_BUNDLE_BYTES)? else {
+                return Err(LoadError::BundleTooLarge(path));
             };
+            let opened = if keys.is_empty() {
+                Bundle::from_bytes(bytes)
+            } else {
+                Bundle::from_signed_bytes(bytes, keys)
+            };
+            return opened.map(Rules::Bundle).map_err(|error| LoadError::BadBundle { path, error });
         }
+        _ if !keys.is_empty() => return Err(LoadError::NotABundle(entries[0].path.clone())),
         Some(manifest) => read_project(&mut reader, manifest)?,
         None => read_one_layer(&mut reader, entries)?,
     }

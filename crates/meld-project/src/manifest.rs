@@ -1,11 +1,15 @@
 //! The text of `meld.toml`.
 
+use std::collections::HashSet;
 use std::ops::Range;
+use std::time::Duration;
 
 use meld_syntax::{Diagnostic, FileId, Sources, Span, closest};
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 use unicode_normalization::UnicodeNormalization;
+
+use crate::secret::{DEFAULT_SCOPE, Origin, Secret};
 
 /// The name of a project's file.
 pub const MANIFEST_NAME: &str = "meld.toml";
@@ -14,6 +18,8 @@ pub const MANIFEST_NAME: &str = "meld.toml";
 pub const MAX_LAYERS: usize = 16;
 
 const LAYER_SHAPE: &str = "write a layer as\n  [[layer]]\n  name = \"team\"\n  rules = [\"rules\"]";
+
+const SECRET_SHAPE: &str = "write a secret as\n  [[secret]]\n  system = \"github\"\n  env = \"GITHUB_TOKEN\"";
 
 /// A string, and where it stands.
 pub(crate) type Text = (String, Span);
@@ -26,6 +32,7 @@ pub(crate) struct Manifest {
     pub(crate) overlays: Vec<Text>,
     pub(crate) locked: Vec<Text>,
     pub(crate) guard: GuardOptions,
+    pub(crate) secrets: Vec<Secret>,
 }
 
 /// The `[guard]` table of a `meld.toml`.
@@ -34,13 +41,13 @@ pub(crate) struct Manifest {
 pub struct GuardOptions {
     /// `mode = "shadow"`: everything is recorded, and nothing is blocked.
     pub shadow: bool,
-    /// For how long an approval can be used. A day by default.
-    pub approval_seconds: u32,
+    /// `approval_seconds`: how long a hold, and then its answer, lasts. A day by default.
+    pub approval_lifetime: Duration,
 }
 
 impl Default for GuardOptions {
     fn default() -> GuardOptions {
-        GuardOptions { shadow: false, approval_seconds: 24 * 60 * 60 }
+        GuardOptions { shadow: false, approval_lifetime: Duration::from_secs(24 * 60 * 60) }
     }
 }
 
@@ -75,7 +82,8 @@ struct Checker<'a> {
 impl Checker<'_> {
     fn manifest(&mut self, table: &DeTable) -> Manifest {
         let mut manifest = Manifest::default();
-        let [layers, settings, guard] = self.keys(table, ["layer", "settings", "guard"], "`meld.toml`");
+        let [layers, settings, guard, secrets] =
+            self.keys(table, ["layer", "settings", "guard", "secret"], "`meld.toml`");
         match layers.map(|layers| (layers, layers.get_ref().as_array())) {
             Some((_, Some(layers))) if !layers.is_empty() => manifest.layers = self.layers(layers),
             Some((other, None)) => self.wrong_type(other, "`layer`", "a list of tables", Some(LAYER_SHAPE)),
@@ -91,7 +99,51 @@ impl Checker<'_> {
         if let Some(table) = self.table(guard, "guard") {
             manifest.guard = self.guard(table);
         }
+        match secrets.map(|secrets| (secrets, secrets.get_ref().as_array())) {
+            Some((_, Some(secrets))) => manifest.secrets = self.secrets(secrets),
+            Some((other, None)) => self.wrong_type(other, "`secret`", "a list of tables", Some(SECRET_SHAPE)),
+            None => {}
+        }
         manifest
+    }
+
+    fn secrets(&mut self, values: &[Value]) -> Vec<Secret> {
+        let (mut secrets, mut seen) = (Vec::new(), HashSet::new());
+        for value in values {
+            let Some(secret) = self.secret(value) else { continue };
+            if !seen.insert((secret.system.clone(), secret.scope.clone())) {
+                let message =
+                    format!("two secrets are for `{}` with the scope `{}`", secret.system, secret.scope);
+                self.error("duplicate-secret", value.span(), message, Some("give each a `scope` of its own"));
+            }
+            secrets.push(secret);
+        }
+        secrets
+    }
+
+    fn secret(&mut self, value: &Value) -> Option<Secret> {
+        let Some(table) = value.get_ref().as_table() else {
+            self.wrong_type(value, "a secret", "a table", Some(SECRET_SHAPE));
+            return None;
+        };
+        let names = ["system", "scope", "env", "file"];
+        let given = self.keys(table, names, "a secret");
+        let fault = match given {
+            [None, ..] => Some("has no `system`"),
+            [_, _, None, None] => Some("has neither `env` nor `file`"),
+            [_, _, Some(_), Some(_)] => Some("needs just one of `env` and `file`"),
+            _ => None,
+        };
+        if let Some(fault) = fault {
+            self.error("missing-key", value.span(), format!("this secret {fault}"), Some(SECRET_SHAPE));
+        }
+        let [system, scope, variable, file] =
+            std::array::from_fn(|index| Some(self.text(given[index]?, &format!("`{}`", names[index]))?.0));
+        Some(Secret {
+            system: system?.nfc().collect(),
+            scope: scope.as_deref().unwrap_or(DEFAULT_SCOPE).nfc().collect(),
+            origin: variable.map(Origin::Variable).or(file.map(|path| Origin::File(path.into())))?,
+        })
     }
 
     fn table<'a, 'text>(&mut self, value: Option<&'a Value<'text>>, key: &str) -> Option<&'a DeTable<'text>> {
@@ -116,7 +168,9 @@ impl Checker<'_> {
         if let Some(value) = seconds {
             let integer = value.get_ref().as_integer();
             match integer.and_then(|integer| u32::from_str_radix(integer.as_str(), integer.radix()).ok()) {
-                Some(seconds) if seconds > 0 => options.approval_seconds = seconds,
+                Some(seconds) if seconds > 0 => {
+                    options.approval_lifetime = Duration::from_secs(seconds.into())
+                }
                 _ => {
                     let message = format!("`approval_seconds` must be a whole number from 1 to {}", u32::MAX);
                     self.error("wrong-type", value.span(), message, None);

@@ -3,27 +3,70 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use ddic_engine::Bundle;
 use meld_compile::program::Program;
 use meld_compile::{Compiled, Layer, RuleBase, RuleFile, style_profile_names};
 use meld_syntax::{Diagnostic, FileId, MAX_FILE_BYTES, Span};
+use xxhash_rust::xxh3::Xxh3Default;
 
 use crate::disk::{Disk, Entry, folder_of, real_path};
 use crate::names::unique_names;
 use crate::search::Found;
-use crate::{GuardOptions, LoadError};
+use crate::{GuardOptions, LoadError, Secret};
 
 /// What a `RULES` argument led to.
-#[derive(Clone, Debug)]
+#[derive(Debug)]
+#[allow(clippy::large_enum_variant, reason = "a program holds one or two")]
 pub enum Rules {
-    /// A compiled bundle, read but not yet validated.
-    Bundle {
-        /// The file.
-        path: PathBuf,
-        /// Its content.
-        bytes: Vec<u8>,
-    },
+    /// A bundle that passed every check.
+    Bundle(Bundle),
     /// Texts to compile.
     Sources(Project),
+}
+
+impl Rules {
+    /// The `[guard]` table. A bundle has the defaults.
+    pub fn guard(&self) -> GuardOptions {
+        if let Rules::Sources(project) = self { project.guard } else { GuardOptions::default() }
+    }
+
+    /// A hash of all that was read, which tells whether anything has changed.
+    pub fn fingerprint(&self) -> u128 {
+        let mut hash = Xxh3Default::new();
+        let mut add = |text: &str| {
+            hash.update(&text.len().to_le_bytes());
+            hash.update(text.as_bytes());
+        };
+        match self {
+            Rules::Bundle(bundle) => add(&bundle.digest()),
+            Rules::Sources(Project { rule_base, diagnostics, .. }) => {
+                rule_base
+                    .sources
+                    .iter()
+                    .flat_map(|(_, source)| [source.path(), source.text()])
+                    .for_each(&mut add);
+                for layer in &rule_base.layers {
+                    add(&layer.name);
+                    layer.files.iter().for_each(|file| add(&file.name));
+                }
+                // A fault in reading may leave no other trace.
+                diagnostics.iter().for_each(|diagnostic| add(diagnostic.code));
+            }
+        }
+        hash.digest128()
+    }
+
+    /// The bundle, compiled now if need be.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Project::bundle`].
+    pub fn into_bundle(self) -> Result<Bundle, LoadError> {
+        match self {
+            Rules::Bundle(bundle) => Ok(bundle),
+            Rules::Sources(project) => project.bundle(),
+        }
+    }
 }
 
 /// The texts of a rule base, and where each came from.
@@ -37,9 +80,17 @@ pub struct Project {
     pub manifest: Option<PathBuf>,
     /// Its `[guard]` table.
     pub guard: GuardOptions,
+    /// Its `[[secret]]` tables.
+    pub secrets: Vec<Secret>,
     /// The overlays that it lists, whether they exist or not.
     pub overlays: Vec<PathBuf>,
     paths: BTreeMap<FileId, PathBuf>,
+}
+
+impl From<RuleBase> for Project {
+    fn from(rule_base: RuleBase) -> Project {
+        Project { rule_base, ..Project::default() }
+    }
 }
 
 impl Project {
@@ -47,6 +98,23 @@ impl Project {
     /// among them means that there is no bundle.
     pub fn compile(&self) -> Compiled {
         self.compile_program().0
+    }
+
+    /// Compiles the rules, for a caller that shows no diagnostics.
+    ///
+    /// # Errors
+    ///
+    /// The first error of the rules, on one line.
+    pub fn bundle(&self) -> Result<Bundle, LoadError> {
+        let compiled = self.compile();
+        compiled.bundle.ok_or_else(|| {
+            let error = compiled.diagnostics.iter().find(|diagnostic| diagnostic.is_error());
+            let report = error.map(|error| error.report(&self.rule_base.sources));
+            let (path, first) = report.map_or_else(Default::default, |error| {
+                (error.file.into(), format!("{}:{}: {}", error.line, error.column, error.message))
+            });
+            LoadError::NotCompiled { path, first }
+        })
     }
 
     /// Like [`Project::compile`], and also gives what the compiler read.

@@ -10,7 +10,7 @@ use serde::Serialize;
 use super::sarif;
 use crate::outcome::{Failure, Outcome, Status};
 use crate::output::{Format, counted, print, print_diagnostics, print_error, print_json, tally};
-use crate::rules::{Loaded, RulesArguments};
+use crate::rules::RulesArguments;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -63,8 +63,8 @@ impl FindingReport<'_> {
 impl Check {
     pub(crate) fn run(self) -> Outcome {
         let (bundle, findings, sources) = match self.rules.load()? {
-            Loaded::Bundle(bundle) => (Some(bundle), Vec::new(), Sources::default()),
-            Loaded::Sources(project) => {
+            meld_project::Rules::Bundle(bundle) => (Some(bundle), Vec::new(), Sources::default()),
+            meld_project::Rules::Sources(project) => {
                 let (compiled, program) = project.compile_program();
                 let mut findings: Vec<Finding> =
                     compiled.diagnostics.into_iter().map(Finding::from).collect();

@@ -7,10 +7,11 @@ use clap::Args;
 use ddic_engine::printable;
 use meld_project::write_atomically;
 
-use crate::keys::Half;
 use crate::outcome::{Failure, Outcome, Status};
 use crate::output::{Format, FormatOption, print_diagnostics, print_error, tally};
-use crate::rules::{Loaded, RulesArguments};
+use crate::rules::RulesArguments;
+use meld_project::Half;
+use meld_project::Rules;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -45,8 +46,8 @@ impl Build {
         let loaded = self.rules.load()?;
         self.protect_inputs(&loaded)?;
         let bundle = match loaded {
-            Loaded::Bundle(bundle) => bundle,
-            Loaded::Sources(project) => {
+            Rules::Bundle(bundle) => bundle,
+            Rules::Sources(project) => {
                 let compiled = project.compile();
                 print_diagnostics(format, &project.rule_base.sources, &compiled.diagnostics)?;
                 let passed =
@@ -74,11 +75,11 @@ impl Build {
     }
 
     /// One slip after `-o` must not cost the user a rule file or a key.
-    fn protect_inputs(&self, loaded: &Loaded) -> Result<(), Failure> {
+    fn protect_inputs(&self, loaded: &Rules) -> Result<(), Failure> {
         let real = self.target.canonicalize().ok();
         let is_target = |path: &Path| real.is_some() && path.canonicalize().ok() == real;
         let is_key = self.sign.iter().chain(&self.rules.trust.keys).any(|path| is_target(path));
-        let is_source = matches!(loaded, Loaded::Sources(project) if project.file_of(&self.target).is_some())
+        let is_source = matches!(loaded, Rules::Sources(project) if project.file_of(&self.target).is_some())
             || self.target.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("meld"));
         if is_key || is_source {
             let kind = if is_key { "a key" } else { "a source file" };

@@ -13,6 +13,7 @@ use super::request::RequestArguments;
 use crate::outcome::{Failure, Outcome};
 use crate::output::{Format, FormatOption, has_color, print, print_json};
 use crate::rules::RulesOption;
+use crate::rules::bundle_of;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -48,7 +49,7 @@ impl Decide {
     pub(crate) fn run(self) -> Outcome {
         let format = self.output.format;
         // The process is about to end, which frees a large bundle faster than dropping it would.
-        let load = || self.rules.load()?.into_bundle(format).map(ManuallyDrop::new);
+        let load = || bundle_of(self.rules.load()?, format).map(ManuallyDrop::new);
         if let Some(path) = &self.batch {
             return batch::run(&*load()?, path);
         }

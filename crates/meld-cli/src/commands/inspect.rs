@@ -8,6 +8,7 @@ use serde::Serialize;
 use crate::outcome::{Outcome, Status};
 use crate::output::{Format, FormatOption, counted, print, print_json};
 use crate::rules::RulesArguments;
+use crate::rules::bundle_of;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -75,7 +76,7 @@ struct ListedConstraint<'a> {
 
 impl Inspect {
     pub(crate) fn run(self) -> Outcome {
-        let bundle = self.rules.load()?.into_bundle(self.output.format)?;
+        let bundle = bundle_of(self.rules.load()?, self.output.format)?;
         let signature = match (bundle.is_signed(), self.rules.trust.keys.is_empty()) {
             (false, _) => "none",
             (true, true) => "unchecked",

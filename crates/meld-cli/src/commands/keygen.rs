@@ -8,9 +8,9 @@ use clap::Args;
 use ddic_engine::printable;
 use ed25519_dalek::SigningKey;
 
-use crate::keys::Half;
 use crate::outcome::{Failure, Outcome, Status};
 use crate::output::{Format, FormatOption, print, print_json};
+use meld_project::Half;
 
 const EXAMPLES: &str = "\
 Examples:

@@ -12,6 +12,7 @@ use crate::input;
 use crate::outcome::{Failure, Outcome};
 use crate::output::{Format, FormatOption, counted, print_json};
 use crate::rules::RulesOption;
+use crate::rules::bundle_of;
 
 const EXAMPLES: &str = r#"Examples:
   meldc plan -r rules/ release.json
@@ -39,7 +40,7 @@ impl Plan {
         let invalid = |cause: &dyn Display| {
             Failure::new(format!("`{}` is not a valid plan: {cause}", self.file.display()))
         };
-        let bundle = self.rules.load()?.into_bundle(format)?;
+        let bundle = bundle_of(self.rules.load()?, format)?;
         let bytes = input::read(&self.file, MAX_BYTES)?;
         let plan = read_plan(&bytes).map_err(|error| invalid(&error))?;
         let explained = ExplainedPlan::new(&bundle, &plan).map_err(|error| invalid(&error))?;

@@ -12,7 +12,8 @@ use serde::{Serialize, Serializer};
 
 use crate::outcome::{Failure, Outcome, Status};
 use crate::output::{Format, FormatOption, print, print_diagnostics_aside, print_json, tally};
-use crate::rules::{Loaded, RulesOption};
+use crate::rules::RulesOption;
+use meld_project::Rules;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -59,8 +60,8 @@ fn as_json<S: Serializer>(value: &Value<'_>, output: S) -> Result<S::Ok, S::Erro
 impl Settings {
     pub(crate) fn run(self) -> Outcome {
         let mut rows: Vec<Row> = match self.rules.load()? {
-            Loaded::Bundle(bundle) => bundled_rows("", bundle.settings()),
-            Loaded::Sources(project) => merged_rows(&project, self.output.format)?,
+            Rules::Bundle(bundle) => bundled_rows("", bundle.settings()),
+            Rules::Sources(project) => merged_rows(&project, self.output.format)?,
         };
         if let Some(key) = self.key.as_deref().map(normalize) {
             let is_asked = |row: &Row| {

@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use crate::outcome::{Outcome, Status};
 use crate::output::{Format, FormatOption, counted, print, print_diagnostics, print_error, print_json};
-use crate::rules::{Loaded, RulesArguments, not_compiled};
+use crate::rules::{RulesArguments, not_compiled};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -49,7 +49,7 @@ struct Coverage<'a> {
 impl Test {
     pub(crate) fn run(self) -> Outcome {
         let format = self.output.format;
-        let Loaded::Sources(project) = self.rules.load()? else {
+        let meld_project::Rules::Sources(project) = self.rules.load()? else {
             return Summary::default().report(format, "a bundle holds no `expect` forms: test its sources");
         };
         let ((compiled, program), sources) = (project.compile_program(), &project.rule_base.sources);

@@ -1,5 +1,6 @@
 //! `meldc approvals`.
 
+use std::ops::ControlFlow;
 use std::time::SystemTime;
 
 use clap::{Args, Subcommand};
@@ -62,8 +63,12 @@ impl Approvals {
             Action::Deny { id, signature } => vec![answer(id, Answer::Deny, signature)?],
             Action::Show { id } => vec![store.approval(id, now)?],
             Action::List { all } => {
-                let listed = store.approvals(now)?.into_iter();
-                listed.filter(|approval| *all || approval.state == ApprovalState::Pending).collect()
+                let mut listed = Vec::new();
+                store.approvals(now, |approval| {
+                    listed.extend(Some(approval).filter(|it| *all || it.state == ApprovalState::Pending));
+                    ControlFlow::Continue(())
+                })?;
+                listed.into_iter().rev().collect()
             }
         };
         match (self.output.format, &self.action) {
@@ -83,6 +88,7 @@ fn summary(Approval { id, state, agent, action, .. }: &Approval) -> String {
 fn details(approval: &Approval) -> String {
     let mut lines = vec![format!("request: {}", approval.request)];
     lines.extend(approval.effects.iter().map(|effect| format!("effect:  {effect}")));
+    lines.extend(approval.norms.iter().map(|norm| format!("norm:    {}  {}", norm.rule, norm.text)));
     lines.extend([format!("held:    {}", approval.held), format!("expires: {}", approval.expires)]);
     lines.extend(approval.by.iter().map(|by| format!("by:      {by}")));
     lines.extend(approval.because.iter().map(|because| format!("because: {because}")));

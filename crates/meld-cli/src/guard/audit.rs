@@ -5,13 +5,13 @@ use std::ops::ControlFlow;
 
 use clap::{Args, Subcommand};
 use ddic_engine::printable;
-use meld_guard::{ErrorKind, Event, Head, Record, Store};
+use meld_guard::{ErrorKind, Event, Filter, Head, Record, Store};
 use serde_json::json;
 
 use super::store::ProjectStore;
 use crate::outcome::{Failure, Outcome, Status};
 use crate::output::{Format, FormatOption, counted, print, print_json};
-use crate::rules::Trust;
+use crate::rules::bundle_of;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -41,14 +41,7 @@ pub(crate) struct Audit {
 #[derive(Subcommand)]
 enum Action {
     /// Show the latest records
-    List {
-        /// How many
-        #[arg(short = 'n', long, default_value_t = 20)]
-        limit: usize,
-        /// Only those about this agent
-        #[arg(long)]
-        agent: Option<String>,
-    },
+    List(Search),
     /// Write every record as JSON Lines
     Export,
     /// Check that no record has been edited or removed
@@ -61,11 +54,30 @@ enum Action {
     Replay,
 }
 
+#[derive(Args)]
+struct Search {
+    /// How many
+    #[arg(short = 'n', long, default_value_t = 20)]
+    limit: usize,
+    /// Only those about this agent
+    #[arg(long)]
+    agent: Option<String>,
+    /// Only calls of this action
+    #[arg(long)]
+    action: Option<String>,
+    /// Only calls that ended so
+    #[arg(long, value_parser = ["allow", "ask", "hold", "deny"])]
+    outcome: Option<String>,
+    /// Only those that hold this text, in any case
+    #[arg(long)]
+    text: Option<String>,
+}
+
 impl Audit {
     pub(crate) fn run(self) -> Outcome {
         let format = self.output.format;
         match &self.action {
-            Action::List { limit, agent } => list(self.store.open()?, *limit, agent, format),
+            Action::List(search) => list(self.store.open()?, search, format),
             Action::Export => {
                 each_record(self.store.open()?, |output, record| meld_json::write_line(output, &record))
             }
@@ -75,7 +87,7 @@ impl Audit {
     }
 
     fn replay(&self, format: Format) -> Outcome {
-        let rules = Trust::default().load(&self.store.rules)?.into_bundle(format)?;
+        let rules = bundle_of(meld_project::load(&self.store.rules)?, format)?;
         let store = self.store.store.open(&[]).or_else(|_| self.store.open())?;
         let (mut replayed, mut changed) = (0, 0);
         each_record(store, |output, record| {
@@ -104,7 +116,7 @@ fn each_record(
     mut write: impl FnMut(&mut BufWriter<io::StdoutLock<'static>>, Record) -> io::Result<()>,
 ) -> Outcome {
     let (mut output, mut written) = (BufWriter::new(io::stdout().lock()), Ok(()));
-    store.records(false, |record| {
+    store.records(|record| {
         written = write(&mut output, record);
         if written.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
     })?;
@@ -112,15 +124,20 @@ fn each_record(
     Ok(Status::Yes)
 }
 
-fn list(mut store: Store, limit: usize, agent: &Option<String>, format: Format) -> Outcome {
+fn list(mut store: Store, search: &Search, format: Format) -> Outcome {
+    let Search { limit, agent, action, outcome, text } = search;
+    let filter = json!({ "agent": agent, "action": action, "outcome": outcome, "text": text });
+    let mut filter: Filter = serde_json::from_value(filter).map_err(Failure::new)?;
     let mut records: Vec<Record> = Vec::new();
-    store.records(true, |record| {
-        if records.len() == limit {
-            return ControlFlow::Break(());
+    while records.len() < *limit {
+        filter.limit = Some(limit - records.len());
+        let page = store.search(&filter)?;
+        records.extend(page.records);
+        filter.before = page.next;
+        if page.next.is_none() {
+            break;
         }
-        records.extend(Some(record).filter(|record| agent.is_none() || record.agent == *agent));
-        ControlFlow::Continue(())
-    })?;
+    }
     match format {
         Format::Text => print(&records.iter().rev().map(summary).collect::<String>())?,
         Format::Json => print_json(records.iter().rev())?,

@@ -10,7 +10,7 @@ use serde_json::json;
 use super::store::{ProjectStore, Signature};
 use crate::outcome::{Outcome, Status};
 use crate::output::{Format, FormatOption, print, print_json};
-use crate::rules::Trust;
+use crate::rules::bundle_of;
 
 #[derive(Args)]
 pub(crate) struct Budget {
@@ -43,7 +43,7 @@ impl Budget {
                 (vec![format!("`{agent}` has its whole budgets again")], json!({ "reset": agent }))
             }
             Action::List => {
-                let rules = Trust::default().load(&self.store.rules)?.into_bundle(format)?;
+                let rules = bundle_of(meld_project::load(&self.store.rules)?, format)?;
                 let (spending, pauses) = (store.spending(&rules, now)?, store.pauses()?);
                 let lines = spending.iter().map(spent).chain(pauses.iter().map(paused)).collect();
                 (lines, json!({ "spending": spending, "paused": pauses }))

@@ -1,52 +1,41 @@
 //! Finding the guard's store, and the options that the commands on it share.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::Args;
-use meld_guard::{STORE_FOLDER, Store};
-use meld_project::nearest_manifest;
+use meld_guard::Store;
 
 use crate::outcome::Failure;
 
 // `--store`.
-#[derive(Args, Clone, Debug, Default)]
+#[derive(Args, Clone, Debug)]
 pub(crate) struct StoreOption {
-    /// The store's folder [default: .meld beside the project's meld.toml]
-    #[arg(long, value_name = "FOLDER", global = true)]
+    /// The store's folder, or a postgres:// URL [default: .meld beside the project's meld.toml]
+    #[arg(long, value_name = "STORE", global = true)]
     store: Option<PathBuf>,
 }
 
 impl StoreOption {
-    /// The store for `rules`: beside the `meld.toml` that they lie under, or else beside the first of them.
-    /// With no rules named, it is the nearest one to the current folder.
-    pub(crate) fn folder(&self, rules: &[PathBuf]) -> Result<PathBuf, Failure> {
-        if let Some(folder) = &self.store {
-            return Ok(folder.clone());
-        }
-        let start = rules.first().map_or(Path::new("."), PathBuf::as_path);
-        let start = std::fs::canonicalize(start).map_err(Failure::cannot("read", start))?;
-        let is_manifest = start.is_file() && start.extension().is_some_and(|ending| ending == "toml");
-        let beside = match (nearest_manifest(&start).filter(|_| !is_manifest), rules) {
-            (Some(manifest), _) => manifest,
-            (None, []) => {
-                let mut folders = start.ancestors().map(|folder| folder.join(STORE_FOLDER));
-                folders.find(|folder| folder.is_dir()).ok_or_else(|| absent(&start.join(STORE_FOLDER)))?
-            }
-            (None, _) => start,
-        };
-        Ok(beside.with_file_name(STORE_FOLDER))
+    pub(crate) fn location(&self, rules: &[PathBuf]) -> Result<PathBuf, Failure> {
+        Ok(self.store.clone().map_or_else(|| meld_project::store_folder(rules), Ok)?)
+    }
+
+    /// The store for `rules`, which its first use makes.
+    pub(crate) fn locate(&self, rules: &[PathBuf]) -> Result<Store, Failure> {
+        self.location(rules).map(Store::new)
     }
 
     /// Only the guard makes a store. An empty one, made by mistake, would pass every check.
     pub(crate) fn open(&self, rules: &[PathBuf]) -> Result<Store, Failure> {
-        let store = Store::new(self.folder(rules)?);
-        if store.exists() { Ok(store) } else { Err(absent(store.folder())) }
+        let store = self.locate(rules)?;
+        if store.exists()? {
+            return Ok(store);
+        }
+        let place =
+            store.folder().map_or("that database".to_owned(), |folder| format!("`{}`", folder.display()));
+        Err(Failure::new(format!("there is no store in {place}"))
+            .help("the guard makes one on its first call; name another with `--store`"))
     }
-}
-
-fn absent(folder: &Path) -> Failure {
-    Failure::new(format!("there is no store in `{}`", folder.display()))
-        .help("the guard makes one on its first call; name another with `--store`")
 }
 
 // `-r` and `--store`, for a command that needs the rules only to find their store.

@@ -8,3 +8,4 @@ mod analysis;
 mod commands;
 mod guard;
 mod scratch;
+mod service;

@@ -117,7 +117,10 @@ impl Merger<'_> {
                 let items = Arc::new(items.iter().chain(added.iter()).cloned().collect());
                 Setting { data: Data::List { items, appends: false }, span }
             }
-            (Data::Text(_) | Data::Number(_) | Data::Map(_), Data::List { appends: true, .. }) => {
+            (
+                Data::Boolean(_) | Data::Text(_) | Data::Number(_) | Data::Map(_),
+                Data::List { appends: true, .. },
+            ) => {
                 let message = format!("cannot append to `{}`, which is not a list", name(path));
                 let error = Diagnostic::error("settings-bad-append", span, message)
                     .label(earlier.span, format!("it is {} here", described(earlier)))
@@ -190,6 +193,7 @@ fn name(path: &[String]) -> String {
 fn described(setting: &Setting) -> &'static str {
     match &setting.data {
         Data::Null => "null",
+        Data::Boolean(_) => "a boolean",
         Data::Text(text) if matches!(&**text, "true" | "false") => "a boolean",
         Data::Text(_) => "text",
         Data::Number(_) => "a number",

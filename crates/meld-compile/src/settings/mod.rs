@@ -42,9 +42,14 @@ pub struct Setting {
 #[derive(Clone, Debug)]
 enum Data {
     Null,
+    /// To the engine, it is the text `true` or `false`.
+    Boolean(bool),
     Text(Arc<str>),
     Number(Number),
-    List { items: Arc<Vec<Setting>>, appends: bool },
+    List {
+        items: Arc<Vec<Setting>>,
+        appends: bool,
+    },
     Map(Arc<Entries>),
 }
 
@@ -96,6 +101,11 @@ impl Settings {
         leaves
     }
 
+    /// The keys at the top, sorted, with their values.
+    pub fn fields(&self) -> impl Iterator<Item = (&str, &Setting)> {
+        fields(&self.entries)
+    }
+
     /// Whether every file was read and merged without error. If not, a key may be missing for that reason.
     pub fn is_complete(&self) -> bool {
         !self.has_errors
@@ -112,7 +122,7 @@ impl Setting {
     pub fn kind(&self) -> &'static str {
         match self.data {
             Data::Null => "null",
-            Data::Text(_) => "text",
+            Data::Boolean(_) | Data::Text(_) => "text",
             Data::Number(_) => "number",
             Data::List { .. } => "list",
             Data::Map(_) => "map",
@@ -127,10 +137,21 @@ impl Setting {
         }
     }
 
+    /// The keys of a map, sorted, with their values.
+    pub fn fields(&self) -> Option<impl Iterator<Item = (&str, &Setting)>> {
+        self.entries().map(fields)
+    }
+
+    /// The value of `true` or `false` without quotes.
+    pub fn as_boolean(&self) -> Option<bool> {
+        if let Data::Boolean(value) = self.data { Some(value) } else { None }
+    }
+
     /// The value as the engine takes it.
     pub fn to_value(&self) -> Value<'static> {
         match &self.data {
             Data::Null => Value::Null,
+            Data::Boolean(value) => Value::from(*value),
             Data::Text(text) => Value::from(text.to_string()),
             Data::Number(number) => Value::Number(*number),
             Data::List { items, .. } => Value::List(items.iter().map(Setting::to_value).collect()),
@@ -144,6 +165,10 @@ impl Setting {
             _ => None,
         }
     }
+}
+
+fn fields(entries: &Entries) -> impl Iterator<Item = (&str, &Setting)> {
+    entries.iter().map(|(key, entry)| (key.as_str(), &entry.setting))
 }
 
 fn map_value(entries: &Entries) -> Value<'static> {

@@ -221,7 +221,7 @@ impl<'a> Reader<'a> {
             (None, _) => self.diagnostics.extend(scalar::lint(written, &data, is_in_list, span)),
             (Some("!!null"), Data::Null) | (Some("!!float"), Data::Number(_)) => {}
             (Some("!!int"), Data::Number(number)) if !number.to_string().contains('.') => {}
-            (Some("!!bool"), Data::Text(text)) if matches!(&**text, "true" | "false") => {}
+            (Some("!!bool"), Data::Boolean(_)) => {}
             (Some(tag), _) => self.refuse_tag(tag, span),
         }
         data

@@ -23,8 +23,8 @@ pub(super) fn resolve(written: &str, span: Span) -> Result<Data, Box<Diagnostic>
     }
     match written {
         "" | "~" | "null" | "Null" | "NULL" => Ok(Data::Null),
-        "true" | "True" | "TRUE" => Ok(text("true")),
-        "false" | "False" | "FALSE" => Ok(text("false")),
+        "true" | "True" | "TRUE" => Ok(Data::Boolean(true)),
+        "false" | "False" | "FALSE" => Ok(Data::Boolean(false)),
         _ => match number(written) {
             Ok(number) => Ok(Data::Number(number)),
             Err(NumberError::Malformed) => Ok(text(written)),

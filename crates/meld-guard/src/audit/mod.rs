@@ -2,6 +2,7 @@
 
 mod record;
 mod replay;
+mod search;
 
 use std::fmt;
 use std::ops::ControlFlow;
@@ -11,10 +12,11 @@ use serde::{Deserialize, Serialize};
 
 pub use record::{Effect, Event, Record, Ruling};
 pub use replay::Change;
+pub use search::{Filter, Page};
 
 use crate::digest::sha256;
 use crate::error::{Error, ErrorKind, Result};
-use crate::store::{Link, Shelf, Store, Transaction};
+use crate::store::{Link, Order, Shelf, Store, Transaction};
 use crate::time::Time;
 
 /// A record's number and hash, written `NUMBER:HASH`. Kept elsewhere, it vouches for the trail up to there.
@@ -121,17 +123,15 @@ pub struct Verification {
 }
 
 impl Store {
-    /// Shows `visit` each record, until it breaks off.
-    pub fn records(
-        &mut self,
-        newest_first: bool,
-        mut visit: impl FnMut(Record) -> ControlFlow<()>,
-    ) -> Result<()> {
+    /// The last record's number and hash, unchecked.
+    pub fn head(&mut self) -> Result<Head> {
+        self.read(|store| Ok(end(store)?.head))
+    }
+
+    /// Shows `visit` each record, the oldest first, until it breaks off.
+    pub fn records(&mut self, mut visit: impl FnMut(Record) -> ControlFlow<()>) -> Result<()> {
         self.read(|store| {
-            store.links(newest_first, &mut |link| {
-                let record = Record { hash: Some(link.hash), ..serde_json::from_str(&link.body)? };
-                Ok(visit(record).is_continue())
-            })
+            store.links(Order::OldestFirst, &mut |link| Ok(visit(Record::of_link(link)?).is_continue()))
         })
     }
 
@@ -141,7 +141,7 @@ impl Store {
             store.check_integrity()?;
             let end = end(store)?.head;
             let (mut head, mut fault) = (Head::default(), None);
-            store.links(false, &mut |Link { number, body, hash }| {
+            store.links(Order::OldestFirst, &mut |Link { number, body, hash }| {
                 let next = Head { number: head.number + 1, hash };
                 let differs = |known: &Head| known.number == number && *known != next;
                 let problem = if number != next.number {

@@ -3,15 +3,16 @@
 use std::fmt;
 use std::ops::Not;
 
-use ddic_engine::{Explanation, Pii};
+use ddic_engine::Explanation;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use crate::call::{Call, Decided, Severity};
 use crate::error::Result;
 use crate::judgement::{Finding, Judgement, MOST_FINDINGS, Outcome};
-use crate::redact::Redactor;
+use crate::redact::{Hidden, Redactor};
 use crate::screen::mask;
+use crate::store::Link;
 use crate::time::Time;
 
 /// What happened.
@@ -179,6 +180,10 @@ impl Record {
         }
     }
 
+    pub(crate) fn of_link(link: Link) -> Result<Record> {
+        Ok(Record { hash: Some(link.hash), ..serde_json::from_str(&link.body)? })
+    }
+
     pub(crate) fn about(self, agent: &str) -> Record {
         Record { agent: Some(agent.to_owned()), ..self }
     }
@@ -187,7 +192,7 @@ impl Record {
         Record { by: Some(by.to_owned()), because: because.map(|text| mask(text, &[]).into_owned()), ..self }
     }
 
-    pub(crate) fn of_call(call: &Call<'_>, judgement: &Judgement, hidden: &[Pii]) -> Result<Record> {
+    pub(crate) fn of_call(call: &Call<'_>, judgement: &Judgement, hidden: Hidden<'_>) -> Result<Record> {
         let effect = |Decided { request, explanation }: &Decided<'_>| {
             let mut redactor = Redactor::cutting(hidden);
             let request = redactor.json(request)?;

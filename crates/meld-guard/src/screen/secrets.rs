@@ -5,7 +5,8 @@ use std::ops::Range;
 use super::leading;
 
 /// How well-known tokens start.
-const PREFIXES: [&[u8]; 14] = [
+const PREFIXES: [&[u8]; 15] = [
+    b"meld-token-",
     b"sk-",
     b"sk_live_",
     b"rk_live_",

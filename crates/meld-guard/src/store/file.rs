@@ -103,15 +103,7 @@ impl StoreFile {
     }
 
     pub(super) fn error(&self, kind: ErrorKind, detail: &str) -> Error {
-        let state = match kind {
-            ErrorKind::Full => "is full",
-            ErrorKind::ReadOnly => "is read-only",
-            ErrorKind::Locked => "is locked",
-            ErrorKind::Damaged => "is damaged",
-            ErrorKind::TooNew => "was written by a later version",
-            _ => "cannot be used",
-        };
-        Error::new(kind, format!("the store `{}` {state}: {detail}", self.path.display()))
+        Error::of_store(kind, &self.path.to_string_lossy(), detail)
     }
 
     fn system_error(&self, error: &io::Error) -> Error {

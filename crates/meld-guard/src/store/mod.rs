@@ -1,6 +1,8 @@
 //! Where records, approvals and counts are kept. A database needs to offer only [`Transaction`].
 
 mod file;
+#[cfg(feature = "postgres")]
+mod postgres;
 mod sqlite;
 
 use std::path::{Path, PathBuf};
@@ -9,19 +11,54 @@ use std::time::Duration;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::error::{ErrorKind, Result};
-
-/// The name of a project's store, a folder beside its `meld.toml`.
-pub const STORE_FOLDER: &str = ".meld";
+use crate::error::{Error, ErrorKind, Result};
 
 /// The guard's memory. Any number of processes may share one.
 ///
 /// It is opened, and made if need be, on first use; so a store that cannot be opened is one more
 /// reason to deny a call, and is tried again for the next.
 pub struct Store {
-    folder: PathBuf,
+    location: Location,
     options: Options,
     database: Option<Box<dyn Database>>,
+}
+
+enum Location {
+    Folder(PathBuf),
+    #[cfg(feature = "postgres")]
+    Postgres(String),
+    /// A URL of another kind. Taken for a folder, it would give each machine of a fleet limits of its own.
+    Unknown {
+        scheme: String,
+    },
+}
+
+impl Location {
+    fn of(location: PathBuf) -> Location {
+        let text = location.to_str().unwrap_or_default();
+        let is_scheme =
+            |scheme: &&str| scheme.len() > 1 && scheme.chars().all(|c| c.is_ascii_alphanumeric() || c == '+');
+        // `pathlib` and its like fold the two slashes into one.
+        match text.split_once(":/").map(|(scheme, _)| scheme).filter(is_scheme) {
+            None => Location::Folder(location),
+            #[cfg(feature = "postgres")]
+            Some("postgres" | "postgresql") => Location::Postgres(text.to_owned()),
+            Some(scheme) => Location::Unknown { scheme: scheme.to_owned() },
+        }
+    }
+
+    fn open(&self, options: Options) -> Result<Box<dyn Database>> {
+        Ok(match self {
+            Location::Folder(folder) => Box::new(sqlite::Sqlite::open(folder, options)?),
+            #[cfg(feature = "postgres")]
+            Location::Postgres(url) => Box::new(postgres::Postgres::open(url, options)?),
+            Location::Unknown { scheme } => return Err(unknown(scheme)),
+        })
+    }
+}
+
+fn unknown(scheme: &str) -> Error {
+    Error::new(ErrorKind::InvalidLocation, format!("this build has no store for a `{scheme}:` URL"))
 }
 
 #[derive(Clone, Copy)]
@@ -31,13 +68,14 @@ struct Options {
 }
 
 impl Store {
-    /// The store in `folder`. Each commit is flushed to the disk.
-    pub fn new(folder: impl Into<PathBuf>) -> Store {
+    /// The store in a folder, or with the feature `postgres` at a `postgres://` URL. Each commit is flushed to
+    /// the disk. Using it blocks the thread, so async code must do so on one that may block.
+    pub fn new(location: impl Into<PathBuf>) -> Store {
         let options = Options { is_quick: false, wait: Duration::from_secs(5) };
-        Store { folder: folder.into(), options, database: None }
+        Store { location: Location::of(location.into()), options, database: None }
     }
 
-    /// Flushes only now and then, which suits a process that lives for one call. Commits still outlive
+    /// Flushes a folder only now and then, which suits a process that lives for one call. Commits still outlive
     /// a killed process, but the last ones may not outlive a power cut.
     #[must_use]
     pub fn quick(mut self) -> Store {
@@ -52,14 +90,19 @@ impl Store {
         self
     }
 
-    /// The folder.
-    pub fn folder(&self) -> &Path {
-        &self.folder
+    /// The folder, if it is in one.
+    pub fn folder(&self) -> Option<&Path> {
+        if let Location::Folder(folder) = &self.location { Some(folder) } else { None }
     }
 
     /// Whether the store has ever been used. It may be damaged all the same.
-    pub fn exists(&self) -> bool {
-        file::StoreFile::in_folder(&self.folder).has_been_made()
+    pub fn exists(&self) -> Result<bool> {
+        match &self.location {
+            Location::Folder(folder) => Ok(file::StoreFile::in_folder(folder).has_been_made()),
+            #[cfg(feature = "postgres")]
+            Location::Postgres(url) => postgres::has_been_made(url, self.options),
+            Location::Unknown { scheme } => Err(unknown(scheme)),
+        }
     }
 
     /// Runs `work` while no other process writes, and keeps either all of its changes or none.
@@ -75,17 +118,16 @@ impl Store {
     fn run<T>(&mut self, access: Access, work: impl FnOnce(&dyn Transaction) -> Result<T>) -> Result<T> {
         let database = match &mut self.database {
             Some(database) => database,
-            closed => closed.insert(Box::new(sqlite::Sqlite::open(&self.folder, self.options)?)),
+            closed => closed.insert(self.location.open(self.options)?),
         };
         let result = database.begin(access).and_then(|transaction| {
             let result = work(&*transaction)?;
             transaction.commit().map(|()| result)
         });
         // The next use then sees a store that has been mended in the meantime.
-        if result
-            .as_ref()
-            .is_err_and(|error| matches!(error.kind(), ErrorKind::Damaged | ErrorKind::ReadOnly))
-        {
+        if result.as_ref().is_err_and(|error| {
+            matches!(error.kind(), ErrorKind::Damaged | ErrorKind::ReadOnly | ErrorKind::Unavailable)
+        }) {
             self.database = None;
         }
         result
@@ -139,6 +181,21 @@ pub(crate) struct Link {
     pub(crate) hash: String,
 }
 
+impl Link {
+    fn new(number: i64, body: String, hash: String) -> Link {
+        // A negative number can only be an edit, and reads as a gap in the chain.
+        Link { number: number.max(0).unsigned_abs(), body, hash }
+    }
+}
+
+/// How a scan goes through the chain.
+#[derive(Clone, Copy)]
+pub(crate) enum Order {
+    OldestFirst,
+    /// Down from below this number.
+    NewestBefore(i64),
+}
+
 /// What one check counts for one agent.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Counter {
@@ -160,13 +217,13 @@ pub(crate) type Visit<'a, T> = &'a mut dyn FnMut(T) -> Result<bool>;
 /// All that the guard asks of a database. Dropping it undoes its changes.
 pub(crate) trait Transaction {
     fn append(&self, link: &Link) -> Result<()>;
-    fn links(&self, newest_first: bool, visit: Visit<'_, Link>) -> Result<()>;
+    fn links(&self, order: Order, visit: Visit<'_, Link>) -> Result<()>;
 
     fn document(&self, shelf: Shelf, key: &str) -> Result<Option<String>>;
     /// `None` removes it.
     fn set_document(&self, shelf: Shelf, key: &str, text: Option<&str>) -> Result<()>;
-    /// In the order in which they were added.
-    fn documents(&self, shelf: Shelf) -> Result<Vec<String>>;
+    /// The one that was added last comes first.
+    fn documents(&self, shelf: Shelf, visit: Visit<'_, String>) -> Result<()>;
 
     fn counters(&self) -> Result<Vec<Counter>>;
     fn last_usage(&self, counter: &Counter) -> Result<Option<Usage>>;
@@ -190,7 +247,14 @@ impl dyn Transaction + '_ {
         self.set_document(shelf, key, Some(&serde_json::to_string(value)?))
     }
 
+    /// In the order in which they were added.
     pub(crate) fn all<T: DeserializeOwned>(&self, shelf: Shelf) -> Result<Vec<T>> {
-        self.documents(shelf)?.iter().map(|text| Ok(serde_json::from_str(text)?)).collect()
+        let mut all = Vec::new();
+        self.documents(shelf, &mut |text| {
+            all.push(serde_json::from_str(&text)?);
+            Ok(true)
+        })?;
+        all.reverse();
+        Ok(all)
     }
 }

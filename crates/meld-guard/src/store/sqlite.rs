@@ -7,7 +7,7 @@ use rusqlite::config::DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE;
 use rusqlite::{Connection, OpenFlags, Params, Row, TransactionBehavior};
 
 use super::file::{Stamp, StoreFile};
-use super::{Access, Counter, Database, Link, Options, Shelf, Transaction, Usage, Visit};
+use super::{Access, Counter, Database, Link, Options, Order, Shelf, Transaction, Usage, Visit};
 use crate::error::{Error, ErrorKind, Result};
 
 /// Each entry takes the schema to the next version. Add to the end, and never edit one.
@@ -197,11 +197,6 @@ impl Drop for Open<'_> {
     }
 }
 
-fn number(row: &Row<'_>) -> rusqlite::Result<u64> {
-    // A negative number can only be an edit, and reads as a gap in the chain.
-    row.get::<_, i64>(0).map(|number| number.max(0).unsigned_abs())
-}
-
 fn usage(row: &Row<'_>) -> rusqlite::Result<Usage> {
     Ok(Usage { time: row.get(0)?, before: row.get(1)?, after: row.get(2)? })
 }
@@ -211,11 +206,13 @@ impl Transaction for Open<'_> {
         self.0.execute("INSERT INTO audit VALUES (?, ?, ?)", (link.number as i64, &link.body, &link.hash))
     }
 
-    fn links(&self, newest_first: bool, visit: Visit<'_, Link>) -> Result<()> {
-        let order = if newest_first { "DESC" } else { "ASC" };
-        let query = format!("SELECT number, body, hash FROM audit ORDER BY number {order}");
-        let link = |row: &Row<'_>| Ok(Link { number: number(row)?, body: row.get(1)?, hash: row.get(2)? });
-        self.0.scan(&query, [], link, visit)
+    fn links(&self, order: Order, visit: Visit<'_, Link>) -> Result<()> {
+        let (bound, clause) = match order {
+            Order::OldestFirst => (i64::MIN, ">= ? ORDER BY number"),
+            Order::NewestBefore(number) => (number, "< ? ORDER BY number DESC"),
+        };
+        let query = format!("SELECT number, body, hash FROM audit WHERE number {clause}");
+        self.0.scan(&query, [bound], |row| Ok(Link::new(row.get(0)?, row.get(1)?, row.get(2)?)), visit)
     }
 
     fn document(&self, shelf: Shelf, key: &str) -> Result<Option<String>> {
@@ -232,10 +229,10 @@ impl Transaction for Open<'_> {
         self.0.execute(statement, (shelf.name(), key, text))
     }
 
-    fn documents(&self, shelf: Shelf) -> Result<Vec<String>> {
-        self.0.every("SELECT body FROM documents WHERE shelf = ? ORDER BY rowid", [shelf.name()], |row| {
-            row.get(0)
-        })
+    fn documents(&self, shelf: Shelf, visit: Visit<'_, String>) -> Result<()> {
+        // The `+` keeps SQLite from the index on shelves, after which it would sort all the bodies.
+        let query = "SELECT body FROM documents WHERE +shelf = ? ORDER BY rowid DESC";
+        self.0.scan(query, [shelf.name()], |row| row.get(0), visit)
     }
 
     fn counters(&self) -> Result<Vec<Counter>> {

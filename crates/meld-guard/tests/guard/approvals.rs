@@ -24,7 +24,7 @@ fn undecidable_is_held_once_and_forbidden_never() {
         let judgement = bench.judge(&refused);
         assert_eq!((judgement.outcome, judgement.approval), (Deny, None));
     }
-    assert_eq!(bench.guard.store().approvals(bench.now).unwrap().len(), 1);
+    assert_eq!(bench.approvals().len(), 1);
 }
 
 #[test]
@@ -74,4 +74,15 @@ fn a_refusal_is_given_to_the_caller_with_its_reason() {
     answer(&mut bench, &act(), Answer::Deny);
     let judgement = bench.judge(&act());
     assert!(judgement.outcome == Deny && judgement.to_string().contains("Seen."), "{judgement}");
+}
+
+#[test]
+fn an_approval_quotes_the_norms_behind_it() {
+    let mut bench = Bench::new(HELD);
+    assert_eq!(bench.outcome(&act()), Hold);
+    let norms = bench.approvals().remove(0).norms;
+    assert_eq!(
+        norms.iter().map(|norm| (&*norm.rule, &*norm.text)).collect::<Vec<_>>(),
+        [("rules.meld:1", "(permittedToDo-WRT Work * act)"), ("rules.meld:2", HELD)]
+    );
 }

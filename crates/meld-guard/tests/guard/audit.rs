@@ -2,8 +2,7 @@
 
 use ddic_engine::Request;
 use meld_guard::Outcome::{Allow, Deny, Hold};
-use meld_guard::{Call, Event};
-use rusqlite::Connection;
+use meld_guard::{Call, Event, Filter, Secrets};
 
 use crate::{Bench, act, rules};
 
@@ -17,18 +16,18 @@ fn with_five_records() -> Bench {
 fn an_edited_moved_or_removed_record_is_found() {
     for (edit, fault) in [
         (
-            "UPDATE audit SET body = replace(body, 'allow', 'deny') WHERE number = 3",
+            "UPDATE @audit SET body = replace(body, 'allow', 'deny') WHERE number = 3",
             "record 3 has been changed",
         ),
-        ("UPDATE audit SET hash = 'x' WHERE number = 5", "record 5 has been changed"),
-        ("UPDATE audit SET number = 9 WHERE number = 2", "record 2 is missing"),
-        ("DELETE FROM audit WHERE number = 1", "record 1 is missing"),
-        ("DELETE FROM audit WHERE number = 5", "record 5 is missing"),
-        ("DELETE FROM audit", "record 1 is missing"),
+        ("UPDATE @audit SET hash = 'x' WHERE number = 5", "record 5 has been changed"),
+        ("UPDATE @audit SET number = 9 WHERE number = 2", "record 2 is missing"),
+        ("DELETE FROM @audit WHERE number = 1", "record 1 is missing"),
+        ("DELETE FROM @audit WHERE number = 5", "record 5 is missing"),
+        ("DELETE FROM @audit", "record 1 is missing"),
     ] {
         let mut bench = with_five_records();
         assert_eq!(bench.guard.store().verify(None).unwrap().fault, None);
-        Connection::open(bench.database()).unwrap().execute(edit, []).unwrap();
+        bench.place.sql(edit);
         assert_eq!(bench.guard.store().verify(None).unwrap().fault.as_deref(), Some(fault), "{edit}");
     }
 }
@@ -39,10 +38,8 @@ fn a_trail_that_was_written_anew_is_found_by_an_earlier_head() {
     let head = bench.guard.store().verify(None).unwrap().head.to_string().parse().unwrap();
     let _ = bench.judge(&act());
     assert_eq!(bench.guard.store().verify(Some(&head)).unwrap().fault, None);
-    Connection::open(bench.database())
-        .unwrap()
-        .execute_batch("DELETE FROM audit; DELETE FROM documents")
-        .unwrap();
+    bench.place.sql("DELETE FROM @audit");
+    bench.place.sql("DELETE FROM @documents");
     for _ in 0..6 {
         let _ = bench.judge(&act());
         assert!(bench.guard.store().verify(Some(&head)).unwrap().fault.is_some());
@@ -73,7 +70,7 @@ fn shadow_mode_records_all_and_blocks_nothing() {
     assert_eq!(outcomes, [Deny, Hold, Allow, Deny]);
     bench.guard.set_shadow(false);
     assert_eq!(bench.outcome(&act()), Allow);
-    assert!(bench.guard.store().approvals(bench.now).unwrap().is_empty());
+    assert!(bench.approvals().is_empty());
 }
 
 #[test]
@@ -95,4 +92,53 @@ fn one_forbidden_effect_among_many_denies_the_call_and_is_on_record() {
     assert_eq!(bench.guard.judge(call, bench.now).outcome, Deny);
     let record = bench.records().pop().unwrap();
     assert!(record.effect_count == Some(1_000) && record.effects[0].request.get().contains("500"));
+}
+
+#[test]
+fn a_search_gives_what_fits_a_page_at_a_time() {
+    let mut bench = Bench::new("(forbiddenToDo * ban)");
+    for request in [act().arg("Say \"Hi\""), Request::new("bot", "ban"), Request::new("other", "act"), act()]
+    {
+        let _ = bench.judge(&request);
+    }
+    for (filter, numbers, next) in [
+        (r#"{"agent": "bot"}"#, &[5, 3, 2][..], None),
+        (r#"{"action": "act", "limit": 2}"#, &[5, 4], Some(4)),
+        (r#"{"action": "act", "before": 4}"#, &[2], None),
+        (r#"{"outcome": "deny"}"#, &[3], None),
+        (r#"{"event": "rules"}"#, &[1], None),
+        (r#"{"text": "say \"hi"}"#, &[2], None),
+        (r#"{"agent": "other", "outcome": "deny"}"#, &[], None),
+    ] {
+        let page = bench.guard.store().search(&serde_json::from_str::<Filter>(filter).unwrap()).unwrap();
+        let found: Vec<u64> = page.records.iter().map(|record| record.number).collect();
+        assert_eq!((&found[..], page.next), (numbers, next), "{filter}");
+    }
+}
+
+#[test]
+fn no_piece_of_a_known_secret_is_stored_wherever_a_call_has_it() {
+    let secret = format!("{}\"\n", "Zq7x".repeat(30));
+    let mut bench = Bench::new(
+        "(forbiddenToDo * ban) (screenContent * act :pii (email)) (isa known Kind) (actionParameter pick one Kind)
+         (permittedToDo-WRT Work * pick) (forbiddenToDo * (pick known))",
+    );
+    bench.guard.set_secrets(Secrets::new([&*secret, "Zq7xZq", "90817263"]).unwrap());
+    let across_the_cut = format!("{}{secret}", " ".repeat(1_000));
+    for action in ["act", "ban", "pick", "unknown", &secret] {
+        let request = || Request::new("bot", action);
+        for request in [
+            request()
+                .arg(&secret)
+                .arg(&across_the_cut)
+                .context("note", secret.to_lowercase())
+                .arg(90_817_263),
+            request().named(&secret, "kim@example.org").named("Zq7xZq", vec!["lee@example.org"]),
+        ] {
+            assert!(!bench.judge(&request).to_string().contains("Zq7x"));
+            let _ = bench.guard.refuse(&request, &secret, bench.now);
+        }
+    }
+    let stored = bench.place.content().to_lowercase();
+    assert!(stored.contains("[secret]") && !stored.contains("zq7x") && !stored.contains("90817263"));
 }

@@ -36,8 +36,7 @@ fn a_rate_agrees_with_counting_by_hand() {
         assert_eq!(bench.judge(&act()).is_allowed(), has_room, "at {now}");
         allowed.extend(has_room.then_some(now));
     }
-    let store = rusqlite::Connection::open(bench.database()).unwrap();
-    let rows: u32 = store.query_row("SELECT count(*) FROM usage", [], |row| row.get(0)).unwrap();
+    let rows = bench.place.sql("SELECT count(*) FROM @usage").unwrap();
     assert!(rows <= 10, "{rows} uses are kept, which is more than two windows hold");
 }
 

@@ -1,22 +1,24 @@
 //! The guard, with a store of its own and a clock that the test moves.
 
-#![allow(clippy::unwrap_used)]
+#![allow(clippy::unwrap_used, clippy::panic)]
 
 mod approvals;
 mod audit;
 mod limits;
+mod place;
 mod screens;
+mod sqlite;
 mod store;
 mod style;
 
 use std::ops::ControlFlow;
-use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
 use ddic_engine::{Bundle, Request};
 use meld_compile::{RuleBase, compile};
-use meld_guard::{Call, Guard, Judgement, Outcome, Record, Store};
-use tempfile::TempDir;
+use meld_guard::{Approval, Call, Guard, Judgement, Outcome, Record};
+
+use place::Place;
 
 const PROFILE: &str = "```style-profile
 {\"schema\": \"covey-style/1\", \"language\": \"en\", \"bands\": {\"sent_len_mean\": [12, 16]}}
@@ -32,8 +34,8 @@ fn rules(text: &str) -> Bundle {
 }
 
 struct Bench {
-    folder: TempDir,
     guard: Guard,
+    place: Place,
     rules: Bundle,
     now: SystemTime,
 }
@@ -41,10 +43,13 @@ struct Bench {
 impl Bench {
     /// Under `text`, and a permission for everything that is called `act`.
     fn new(text: &str) -> Bench {
-        let folder = TempDir::new().unwrap();
-        let guard = Guard::new(Store::new(folder.path()).quick().wait(Duration::ZERO));
+        Bench::at(Place::new(), text)
+    }
+
+    fn at(place: Place, text: &str) -> Bench {
+        let guard = Guard::new(place.store().quick().wait(Duration::ZERO));
         let now = SystemTime::UNIX_EPOCH + Duration::from_secs(1_800_000_000);
-        let mut bench = Bench { folder, guard, rules: rules(""), now };
+        let mut bench = Bench { place, guard, rules: rules(""), now };
         bench.edit(text);
         bench
     }
@@ -71,19 +76,18 @@ impl Bench {
             records.push(record);
             ControlFlow::Continue(())
         };
-        self.guard.store().records(false, keep).unwrap();
+        self.guard.store().records(keep).unwrap();
         records
     }
 
-    fn database(&self) -> PathBuf {
-        self.folder.path().join("guard.db")
-    }
-
-    /// Every byte of the store's files.
-    fn stored(&self) -> String {
-        let files =
-            self.folder.path().read_dir().unwrap().map(|entry| std::fs::read(entry.unwrap().path()).unwrap());
-        String::from_utf8_lossy(&files.collect::<Vec<_>>().concat()).into_owned()
+    fn approvals(&mut self) -> Vec<Approval> {
+        let mut approvals = Vec::new();
+        let keep = |approval: Approval| {
+            approvals.push(approval);
+            ControlFlow::Continue(())
+        };
+        self.guard.store().approvals(self.now, keep).unwrap();
+        approvals
     }
 }
 

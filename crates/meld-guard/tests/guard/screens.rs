@@ -85,7 +85,7 @@ fn each_kind_is_found_and_is_named_without_its_value() {
                 !judgement.is_allowed() && said.contains(kind) && said.contains("`body`"),
                 "{value}: {said}"
             );
-            assert!(!said.contains(value) && !bench.stored().contains(value), "{value}");
+            assert!(!said.contains(value) && !bench.place.content().contains(value), "{value}");
         }
     }
 }
@@ -120,7 +120,7 @@ fn a_value_is_kept_out_of_the_store_wherever_it_stands_and_whatever_else_denies(
         assert!(!judgement.is_allowed() && !format!("{judgement:?}").contains("41111111"), "{judgement}");
     }
     let _ = bench.guard.refuse(&act().arg(CARD), &format!("cannot read `{CARD}`"), bench.now);
-    assert!(bench.stored().contains("[card]") && !bench.stored().contains("41111111"));
+    assert!(bench.place.content().contains("[card]") && !bench.place.content().contains("41111111"));
 }
 
 #[test]
@@ -133,5 +133,5 @@ fn secrets_are_masked_and_large_arguments_are_cut_with_no_screen_at_all() {
     assert!(bench.judge(&request).is_allowed());
     let recorded = bench.records().pop().unwrap().request.unwrap().to_string();
     assert!(recorded.len() < 2_000 && recorded.contains("1048576 bytes, sha256"), "{recorded}");
-    assert!(!bench.stored().contains("hunter2") && !bench.stored().contains("abc123xyz"));
+    assert!(!bench.place.content().contains("hunter2") && !bench.place.content().contains("abc123xyz"));
 }

@@ -32,7 +32,7 @@ fn stem(path: &Path) -> &str {
 fn project(path: &Path) -> Project {
     let project = match load(&[path.to_owned()]).expect("the rules load") {
         Rules::Sources(project) => Some(project),
-        Rules::Bundle { .. } => None,
+        Rules::Bundle(_) => None,
     };
     project.expect("sources, not a bundle")
 }

@@ -33,7 +33,7 @@ fn edited(path: &Path, texts: &[(PathBuf, String)]) -> Project {
     let texts = texts.iter().map(|(path, text)| (path.as_path(), text.as_str()));
     let project = match load_with(&[path.to_owned()], texts).expect("the rules load") {
         Rules::Sources(project) => Some(project),
-        Rules::Bundle { .. } => None,
+        Rules::Bundle(_) => None,
     };
     project.expect("sources, not a bundle")
 }

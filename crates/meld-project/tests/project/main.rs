@@ -61,7 +61,7 @@ impl Scratch {
 fn sources(rules: Result<Rules, LoadError>) -> Project {
     let project = match rules.expect("the rules load") {
         Rules::Sources(project) => Some(project),
-        Rules::Bundle { .. } => None,
+        Rules::Bundle(_) => None,
     };
     project.expect("sources, not a bundle")
 }

@@ -1,6 +1,6 @@
 use std::fs::File;
 
-use meld_project::{MAX_BUNDLE_BYTES, Rules, load_with, nearest_manifest};
+use meld_project::{LoadError, MAX_BUNDLE_BYTES, load_with, nearest_manifest};
 use meld_syntax::MAX_FILE_BYTES;
 
 use crate::{Scratch, TWO_LAYERS, codes, names, sources};
@@ -74,7 +74,7 @@ fn a_bundle_or_a_manifest_stands_alone() {
     let scratch = Scratch::with(&["a.meld", "project/org/a.meld", "project/team/b.meld"]);
     scratch.write("out.meldb", b"\x00\xff");
     scratch.write("project/meld.toml", TWO_LAYERS);
-    assert!(matches!(scratch.load(&["out.meldb"]), Ok(Rules::Bundle { bytes, .. }) if bytes == b"\x00\xff"));
+    assert!(matches!(scratch.load(&["out.meldb"]), Err(LoadError::BadBundle { .. })));
     for (given, named) in [
         ("out.meldb", "out.meldb"),
         ("project", "project/meld.toml"),

@@ -6,7 +6,7 @@ use std::time::SystemTime;
 
 use clap::{Args, Subcommand};
 use ddic_engine::printable;
-use meld_guard::{Answer, Proposal, ProposalState, Store};
+use meld_guard::{Answer, Proposal, ProposalState};
 use meld_project::{Project, write_atomically};
 use serde::Serialize;
 
@@ -82,7 +82,7 @@ struct Report<'a> {
 impl Corrections {
     pub(crate) fn run(self) -> Outcome {
         let (format, now, rules) = (self.output.format, SystemTime::now(), &self.store.rules);
-        let mut store = Store::new(self.store.store.folder(rules)?);
+        let mut store = self.store.store.locate(rules)?;
         let proposal = match &self.action {
             Action::Propose { key, value, because } => {
                 let value = overlay::to_json(value)?;
@@ -90,7 +90,7 @@ impl Corrections {
                 store.propose(key, &value, because, now)?
             }
             Action::List { all } => {
-                let mut proposals = if store.exists() { store.proposals()? } else { Vec::new() };
+                let mut proposals = if store.exists()? { store.proposals()? } else { Vec::new() };
                 proposals.retain(|proposal| *all || proposal.state == ProposalState::Pending);
                 if proposals.is_empty() && format == Format::Text {
                     print("nothing waits for an answer\n")?;

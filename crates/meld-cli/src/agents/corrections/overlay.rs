@@ -10,7 +10,6 @@ use meld_json::Json;
 use meld_project::{Project, Rules, load_with};
 use meld_syntax::{Diagnostic, Sources};
 
-use crate::guard::live::compile;
 use crate::outcome::Failure;
 
 /// A project as it would be with one setting changed.
@@ -80,7 +79,7 @@ pub(super) fn correct(old: &Project, key: &str, json: &str) -> Result<Corrected,
         return Err(Failure::new(format!("`{key}` cannot be set to just that in `{}`", overlay.display()))
             .help("propose one key at a time, or have the overlay's maps written in block style"));
     }
-    compile(&project)?;
+    project.bundle()?;
     Ok(Corrected { project, overlay, text })
 }
 

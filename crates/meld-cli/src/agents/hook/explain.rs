@@ -14,6 +14,7 @@ use crate::agents::host::Host;
 use crate::outcome::{Failure, Outcome};
 use crate::output::{Format, FormatOption, print, print_json};
 use crate::rules::RulesOption;
+use crate::rules::bundle_of;
 
 /// Of the effects that are simply allowed, so many are shown to a person.
 const MOST_ALLOWED: usize = 40;
@@ -61,7 +62,7 @@ fn word(outcome: Decision) -> &'static str {
 
 impl Explain {
     pub(super) fn run(self) -> Outcome {
-        let bundle = self.rules.load()?.into_bundle(self.output.format)?;
+        let bundle = bundle_of(self.rules.load()?, self.output.format)?;
         let cwd = std::env::current_dir().map_err(Failure::cannot("read", Path::new(".")))?;
         let (mut effects, mut seen) = (Vec::new(), HashSet::new());
         let caller = Caller::new(self.host, &self.mode, None);

@@ -12,15 +12,14 @@ use std::time::{Duration, SystemTime};
 use clap::{Args, Subcommand};
 use ddic_engine::{Request, Value};
 use meld_effects::{Effect, Place};
-use meld_guard::{Call, Guard, Judgement, Store};
+use meld_guard::{Call, Guard, Judgement};
 use meld_project::nearest_manifest;
 
 use super::host::Host;
-use crate::guard::live::configure;
 use crate::guard::store::StoreOption;
 use crate::outcome::{Failure, Outcome, Status};
 use crate::output::print_json;
-use crate::rules::{Loaded, RulesOption};
+use crate::rules::RulesOption;
 use tool::Input;
 
 const EXAMPLES: &str = "\
@@ -99,7 +98,7 @@ impl Options {
                 .paths
                 .push(manifest.ok_or_else(|| Failure::new("there is no `meld.toml` here or above"))?);
         }
-        let mut guard = Guard::new(Store::new(self.store.folder(&self.rules.paths)?).quick());
+        let mut guard = Guard::new(self.store.locate(&self.rules.paths)?.quick());
         let judged =
             input.as_ref().map_err(Failure::new).and_then(|input| self.judge(host, input, &mut guard));
         match judged {
@@ -117,10 +116,8 @@ impl Options {
 
     fn judge(&self, host: Host, input: &Input<'_>, guard: &mut Guard) -> Result<Judgement, Failure> {
         let loaded = self.rules.load()?;
-        configure(
-            guard,
-            if let Loaded::Sources(project) = &loaded { project.guard } else { Default::default() },
-        );
+        guard.set_shadow(loaded.guard().shadow);
+        guard.set_approval_lifetime(loaded.guard().approval_lifetime);
         let rules = cache::Cached::new(loaded, guard.store().folder())?;
 
         let (caller, tool) = (Caller::new(host, input.mode(), input.agent_type.as_deref()), input.tool()?);
@@ -147,7 +144,7 @@ impl Options {
 
 /// The project is the folder in which its store lies by default.
 fn place(rules: &[PathBuf], cwd: &Path) -> Result<Place, Failure> {
-    let store = StoreOption::default().folder(rules)?;
+    let store = meld_project::store_folder(rules)?;
     let root = store.parent().unwrap_or(&store);
     Ok(Place::new(root, cwd).map_err(Failure::cannot("read", root))?.with_process_environment())
 }

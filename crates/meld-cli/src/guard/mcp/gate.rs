@@ -162,8 +162,7 @@ impl Gate {
         refuse_other_spellings(&arguments, rules)?;
 
         // A request knows no booleans, and so `true` and `"true"` would share an approval.
-        let binding =
-            json.parse::<serde_json::Value>().map_or_else(|_| json.to_owned(), |value| value.to_string());
+        let binding = meld_json::canonical(json.as_bytes());
         let identity = format!("{} {tool:?} {binding}", rules.digest());
         let state = parameters.text("requestState")?;
         let is_retry = state.is_some() || parameters.get("inputResponses")?.is_some();

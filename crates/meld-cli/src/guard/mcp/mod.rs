@@ -14,7 +14,7 @@ use std::time::{Duration, Instant};
 
 use clap::Args;
 use ddic_engine::Request;
-use meld_guard::{Guard, Store};
+use meld_guard::Guard;
 use meld_json::MAX_BYTES;
 
 use super::live::LiveRules;
@@ -23,6 +23,7 @@ use crate::commands::read_pairs;
 use crate::outcome::{Failure, Outcome, Status};
 use crate::output::Format;
 use crate::rules::RulesOption;
+use crate::rules::bundle_of;
 use gate::{Gate, Route};
 use ledger::Ledger;
 
@@ -73,8 +74,8 @@ impl Mcp {
         let caller =
             context.fold(caller, |caller, (key, value)| caller.context(key.to_owned(), value.into_owned()));
         // Rules that do not compile are best learnt of now, with their diagnostics.
-        self.rules.load()?.into_bundle(Format::Text)?;
-        let guard = Guard::new(Store::new(self.store.folder(&self.rules.paths)?));
+        bundle_of(self.rules.load()?, Format::Text)?;
+        let guard = Guard::new(self.store.locate(&self.rules.paths)?);
         let ledger = Arc::new(Mutex::new(Ledger::default()));
         let gate = Gate::new(guard, LiveRules::new(self.rules), caller, ledger.clone());
 

@@ -1,16 +1,19 @@
 //! Key files: one line, holding a label and 32 bytes in hexadecimal.
 
+use std::fs::File;
+use std::io::Read;
 use std::path::Path;
 
-use crate::input;
-use crate::outcome::Failure;
+use crate::LoadError;
 
 const MAX_FILE_BYTES: usize = 4096;
 
 /// One half of an Ed25519 key pair. Both are 32 bytes, so only the label keeps them from being swapped.
 #[derive(Clone, Copy)]
-pub(crate) enum Half {
+pub enum Half {
+    /// The one that signs.
     Private,
+    /// The one that verifies.
     Public,
 }
 
@@ -27,18 +30,20 @@ impl Half {
     }
 
     /// The content of a key file.
-    pub(crate) fn to_text(self, key: &[u8; 32]) -> String {
+    pub fn to_text(self, key: &[u8; 32]) -> String {
         format!("{} {}\n", self.label(), hex::encode(key))
     }
 
     /// Reads a key file. No message quotes the content, which may be secret.
-    pub(crate) fn read(self, path: &Path) -> Result<[u8; 32], Failure> {
-        let refuse = |cause: &str| {
-            Failure::new(format!("`{}` is not a {} key: {cause}", path.display(), self.name())).help(
-                "`meldc keygen FILE` writes FILE, which is for `--sign`, and FILE.pub, which is for `--trust`",
-            )
+    pub fn read(self, path: &Path) -> Result<[u8; 32], LoadError> {
+        let refuse = |cause: &str| LoadError::BadKey {
+            path: path.to_owned(),
+            cause: format!("is not a {} key: {cause}", self.name()),
         };
-        let bytes = input::read(path, MAX_FILE_BYTES)?;
+        let mut bytes = Vec::new();
+        let read =
+            File::open(path).and_then(|file| file.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes));
+        read.map_err(LoadError::unreadable(path))?;
         if bytes.len() > MAX_FILE_BYTES {
             return Err(refuse("it is too long"));
         }

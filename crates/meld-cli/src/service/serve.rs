@@ -1,0 +1,92 @@
+//! `meldc serve`.
+
+use std::net::{Ipv4Addr, SocketAddr};
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::Args;
+use meld_project::{LoadError, nearest_manifest};
+use meld_service::Options;
+use serde_json::json;
+
+use super::DEFAULT_ADDRESS;
+use crate::guard::store::StoreOption;
+use crate::outcome::{Outcome, Status};
+use crate::output::{Format, FormatOption, print, print_error, print_json};
+use crate::rules::RulesOption;
+
+const EXAMPLES: &str = "\
+Examples:
+  meldc serve -r policy/
+  meldc serve --listen 0.0.0.0:6353 --proxy 0.0.0.0:6354 --tokens tokens.toml --store postgres://meld@db/meld
+
+PGPASSWORD gives the password of a store whose URL has none.
+
+Exit status: 0 it was asked to stop, 2 it cannot start.";
+
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Serve {
+    #[command(flatten)]
+    rules: RulesOption,
+    /// Where to serve the routes and the page. Anything but loopback needs --tokens
+    #[arg(long, value_name = "ADDRESS", default_value = DEFAULT_ADDRESS, value_parser = address)]
+    listen: SocketAddr,
+    /// Also open an egress proxy here
+    #[arg(long, value_name = "ADDRESS", value_parser = address)]
+    proxy: Option<SocketAddr>,
+    /// Serve only those who have a token in this file, which `meldc token` writes
+    #[arg(long, value_name = "FILE")]
+    tokens: Option<PathBuf>,
+    #[command(flatten)]
+    store: StoreOption,
+    /// How long a slow client is waited for
+    #[arg(long, value_name = "SECONDS", default_value_t = 10, value_parser = clap::value_parser!(u16).range(1..))]
+    timeout: u16,
+    #[command(flatten)]
+    output: FormatOption,
+}
+
+fn address(text: &str) -> Result<SocketAddr, &'static str> {
+    match text.strip_prefix("localhost:").unwrap_or(text).parse::<u16>() {
+        Ok(port) => Ok((Ipv4Addr::LOCALHOST, port).into()),
+        Err(_) => text.parse().map_err(|_| "write `IP:PORT`, or a port alone for loopback"),
+    }
+}
+
+impl Serve {
+    pub(crate) fn run(self) -> Outcome {
+        let mut rules = self.rules.paths;
+        // Settled now, or the rules of a folder further up would take over if these went missing.
+        if rules.is_empty() {
+            let here = std::env::current_dir().unwrap_or_default();
+            rules.push(nearest_manifest(&here).ok_or(LoadError::NoManifest(here))?);
+        }
+        let options = Options {
+            store: self.store.location(&rules)?,
+            rules,
+            trust: self.rules.trust.keys,
+            tokens: self.tokens,
+            listen: self.listen,
+            proxy: self.proxy,
+            timeout: Duration::from_secs(self.timeout.into()),
+        };
+        meld_service::serve(&options, |address, proxy| {
+            if options.tokens.is_none() {
+                print_error(
+                    "warning: with no `--tokens`, any program on this machine can speak as any agent, and approve\n",
+                );
+            }
+            let (url, proxy) = (format!("http://{address}"), proxy.map(|proxy| format!("http://{proxy}")));
+            // The service is of use even if nobody reads this.
+            let _ = match self.output.format {
+                Format::Json => print_json([json!({ "url": url, "proxy": proxy })]),
+                Format::Text => {
+                    let proxy = proxy.map_or(String::new(), |proxy| format!(", with the proxy on {proxy}"));
+                    print(&format!("listening on {url}{proxy}\n"))
+                }
+            };
+        })?;
+        Ok(Status::Yes)
+    }
+}

@@ -1,0 +1,52 @@
+//! Clients that send too much or too slowly, and the end of the service.
+
+use std::io::Write;
+use std::net::TcpStream;
+
+use super::{Server, head, open, project, rest, wait_until};
+
+const RULES: &str = "(permittedToDo * act)";
+const BODY: &str = r#"{"agent": "bot", "action": "act"}"#;
+
+fn start_of_post(more: &str) -> String {
+    format!("POST /v1/guard HTTP/1.1\r\nHost: localhost\r\n{more}\r\n\r\n")
+}
+
+#[test]
+fn a_body_may_have_one_mebibyte() {
+    let server = Server::start(project(RULES), &[]);
+    server.post("", "/v1/decide", format!("{BODY}{}", " ".repeat((1 << 20) - BODY.len()))).is(200);
+    assert!(rest(open(&server.url, &start_of_post("Content-Length: 1048577"))).starts_with("HTTP/1.1 413"));
+    let chunked = start_of_post("Transfer-Encoding: chunked") + "100001\r\n" + &" ".repeat(0x10_0001);
+    assert!(head(&mut open(&server.url, &chunked)).starts_with("HTTP/1.1 413"));
+}
+
+#[test]
+fn slow_clients_are_cut_off_and_hold_up_nobody() {
+    let server = Server::start(project(RULES), &["--timeout", "1"]);
+    let starts = [String::new(), "POST /v1/guard HT".to_owned(), start_of_post("Content-Length: 9") + "{"];
+    let [silent, half_a_head, half_a_body] = starts.map(|start| open(&server.url, &start));
+    // It asks for far more than the buffers hold, and reads none of it.
+    let mut deaf = open(&server.url, &"GET /openapi.json HTTP/1.1\r\nHost: localhost\r\n\r\n".repeat(1_000));
+    server.post("", "/v1/decide", BODY).is(200);
+    assert_eq!([rest(silent), rest(half_a_head)], ["", ""]);
+    assert!(rest(half_a_body).starts_with("HTTP/1.1 408"));
+    wait_until(|| deaf.write_all(b"\r\n").is_err());
+}
+
+#[test]
+fn on_sigterm_an_open_request_is_answered_and_no_new_one_is_taken() {
+    let mut server = Server::start(project(RULES), &[]);
+    let mut idle = open(&server.url, "HEAD /healthz HTTP/1.1\r\nHost: localhost\r\n\r\n");
+    let mut busy =
+        open(&server.url, &start_of_post(&format!("Expect: 100-continue\r\nContent-Length: {}", BODY.len())));
+    assert!(head(&mut idle).starts_with("HTTP/1.1 200") && head(&mut busy).starts_with("HTTP/1.1 100"));
+    server.terminate();
+    assert_eq!(rest(idle), "");
+    wait_until(|| TcpStream::connect(server.url.trim_start_matches("http://")).is_err());
+    busy.write_all(BODY.as_bytes()).unwrap();
+    assert!(rest(busy).contains(r#""outcome":"allow""#));
+    assert_eq!(server.process.wait().unwrap().code(), Some(0));
+    assert!(!server.log().contains("are cut"));
+    server.scratch.run(&["audit", "verify"]).exits(0).says("2 records");
+}

@@ -1,0 +1,123 @@
+//! Loading rules, and asking them.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use ddic_engine::Bundle;
+use meld_compile::RuleBase;
+use meld_json::ExplainedPlan;
+use meld_project::{GuardOptions, Half, Project};
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+use pyo3::types::PyBytes;
+
+use crate::value::{write, write_fields};
+use crate::verdict::{PlanVerdict, Verdict};
+use crate::{LoadError, compile_error, warn};
+
+#[pyclass(frozen, module = "meld_rules")]
+pub(crate) struct Rules {
+    pub(crate) bundle: Arc<Bundle>,
+    pub(crate) guard: GuardOptions,
+    /// Where the guard keeps its store by default, if the rules came from files.
+    pub(crate) store: Option<PathBuf>,
+}
+
+fn load_error(error: meld_project::LoadError) -> PyErr {
+    let help = error.help().map_or(String::new(), |help| format!("; {help}"));
+    LoadError::new_err(format!("{error}{help}"))
+}
+
+impl Rules {
+    fn of_bundle(bundle: Bundle) -> Rules {
+        Rules { bundle: Arc::new(bundle), guard: GuardOptions::default(), store: None }
+    }
+
+    fn compile(py: Python<'_>, project: &Project) -> PyResult<Rules> {
+        let (compiled, sources) = (py.detach(|| project.compile()), &project.rule_base.sources);
+        let bundle = compiled.bundle.ok_or_else(|| compile_error(py, sources, &compiled.diagnostics))?;
+        compiled.diagnostics.iter().try_for_each(|warning| warn(py, sources, warning, 1))?;
+        Ok(Rules { guard: project.guard, ..Rules::of_bundle(bundle) })
+    }
+}
+
+#[pymethods]
+impl Rules {
+    #[staticmethod]
+    #[pyo3(signature = (*paths, trust = Vec::new()))]
+    fn load(py: Python<'_>, paths: Vec<PathBuf>, trust: Vec<PathBuf>) -> PyResult<Rules> {
+        let rules = match py.detach(|| meld_project::load_trusted(&paths, &trust)).map_err(load_error)? {
+            meld_project::Rules::Bundle(bundle) => Rules::of_bundle(bundle),
+            meld_project::Rules::Sources(project) => Rules::compile(py, &project)?,
+        };
+        Ok(Rules { store: meld_project::store_folder(&paths).ok(), ..rules })
+    }
+
+    #[staticmethod]
+    #[pyo3(signature = (text, name = "rules.meld"))]
+    fn from_text(py: Python<'_>, text: &str, name: &str) -> PyResult<Rules> {
+        Rules::compile(py, &RuleBase::from_texts([(name, text)]).into())
+    }
+
+    #[staticmethod]
+    #[pyo3(signature = (bundle, *, trust = Vec::new()))]
+    fn from_bytes(bundle: &[u8], trust: Vec<PathBuf>) -> PyResult<Rules> {
+        let keys: Vec<[u8; 32]> =
+            trust.iter().map(|path| Half::Public.read(path)).collect::<Result<_, _>>().map_err(load_error)?;
+        let bytes = bundle.to_vec();
+        let opened =
+            if keys.is_empty() { Bundle::from_bytes(bytes) } else { Bundle::from_signed_bytes(bytes, &keys) };
+        opened.map(Rules::of_bundle).map_err(|error| LoadError::new_err(error.to_string()))
+    }
+
+    fn to_bytes<'py>(&self, py: Python<'py>) -> Bound<'py, PyBytes> {
+        PyBytes::new(py, self.bundle.as_bytes())
+    }
+
+    #[getter]
+    fn digest(&self) -> String {
+        self.bundle.digest()
+    }
+
+    #[pyo3(signature = (agent, action, args = None, *, roles = None, context = None))]
+    fn decide<'py>(
+        &self,
+        agent: &Bound<'py, PyAny>,
+        action: &Bound<'py, PyAny>,
+        args: Option<&Bound<'py, PyAny>>,
+        roles: Option<&Bound<'py, PyAny>>,
+        context: Option<&Bound<'py, PyAny>>,
+    ) -> PyResult<Verdict> {
+        let fields = [
+            ("agent", Some(agent)),
+            ("action", Some(action)),
+            ("args", args),
+            ("roles", roles),
+            ("context", context),
+        ];
+        Ok(Verdict::new(&self.bundle, write_fields(agent.py(), &fields)?))
+    }
+
+    fn decide_batch(&self, requests: &Bound<'_, PyAny>) -> PyResult<Vec<Verdict>> {
+        requests.try_iter()?.map(|request| Ok(Verdict::new(&self.bundle, write(&request?)?))).collect()
+    }
+
+    #[pyo3(signature = (steps, *, initial_state = None))]
+    fn decide_plan<'py>(
+        &self,
+        steps: &Bound<'py, PyAny>,
+        initial_state: Option<&Bound<'py, PyAny>>,
+    ) -> PyResult<PlanVerdict> {
+        let invalid = |cause: &dyn ToString| {
+            PyValueError::new_err(format!("the plan is invalid: {}", cause.to_string()))
+        };
+        let json = write_fields(steps.py(), &[("steps", Some(steps)), ("initial_state", initial_state)])?;
+        let json = json.map_err(|error| invalid(&error))?;
+        let plan = meld_json::read_plan(&json).map_err(|error| invalid(&error))?;
+        PlanVerdict::new(&ExplainedPlan::new(&self.bundle, &plan).map_err(|error| invalid(&error))?)
+    }
+
+    fn __repr__(&self) -> String {
+        format!("<Rules {}>", self.bundle.digest())
+    }
+}

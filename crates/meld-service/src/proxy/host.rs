@@ -1,0 +1,121 @@
+//! The one form in which hosts are compared.
+
+use std::fmt;
+use std::net::{IpAddr, Ipv4Addr};
+
+use ddic_engine::{Bundle, Spelling};
+
+use super::ACTION;
+use crate::Error;
+
+const LONGEST_NAME: usize = 253;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) enum Host {
+    /// In lower case and ASCII, with no dot at its end.
+    Name(String),
+    /// Never IPv4 in the guise of IPv6.
+    Address(IpAddr),
+}
+
+impl Host {
+    /// An IPv6 address is in brackets.
+    pub(super) fn parse(text: &str) -> Option<Host> {
+        match url::Host::parse(text).ok()? {
+            url::Host::Ipv4(address) => Host::of_address(address.into()),
+            url::Host::Ipv6(address) => Host::of_address(address.into()),
+            url::Host::Domain(name) => {
+                let name = name.strip_suffix('.').unwrap_or(&name);
+                // Resolvers disagree on anything else.
+                let is_label = |label: &str| {
+                    !label.is_empty()
+                        && label.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte))
+                };
+                (name.len() <= LONGEST_NAME && name.split('.').all(is_label))
+                    .then(|| Host::Name(name.to_owned()))
+            }
+        }
+    }
+
+    /// `0.0.0.0` and `::` lead to loopback, past any ban on it, so they are no hosts.
+    pub(super) fn of_address(address: IpAddr) -> Option<Host> {
+        Some(address.to_canonical()).filter(|address| !address.is_unspecified()).map(Host::Address)
+    }
+
+    pub(super) fn is_private(&self) -> bool {
+        matches!(self, Host::Address(address) if is_private(*address))
+    }
+}
+
+impl fmt::Display for Host {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Host::Name(name) => name.fmt(formatter),
+            Host::Address(address) => address.fmt(formatter),
+        }
+    }
+}
+
+/// Whether an address is anything but that of a host on the internet.
+fn is_private(address: IpAddr) -> bool {
+    let embedded =
+        |high: u16, low: u16| is_private(Ipv4Addr::from(u32::from(high) << 16 | u32::from(low)).into());
+    match address {
+        IpAddr::V4(address) => {
+            address.is_loopback()
+                || address.is_private()
+                || address.is_link_local()
+                // This network, carriers' NAT, protocol assignments, benchmarking, multicast and the reserve.
+                || matches!(address.octets(), [0, ..] | [100, 64..=127, ..] | [192, 0, 0, _] | [198, 18 | 19, ..] | [224..=255, ..])
+        }
+        IpAddr::V6(address) => match address.segments() {
+            // NAT64 and 6to4 lead to an IPv4 address, and Teredo to any.
+            [0x64, 0xff9b, 0, 0, 0, 0, high, low] | [0x2002, high, low, ..] => embedded(high, low),
+            [0x2001, 0, ..] => true,
+            [first, ..] => !(0x2000..0x4000).contains(&first),
+        },
+    }
+}
+
+/// Refuses rules that spell a host in another form. It would never match, and a ban on it would stop nothing.
+pub(crate) fn check_spellings(bundle: &Bundle) -> Result<(), Error> {
+    for (norm, spelling) in bundle.spellings(ACTION) {
+        let (written, help) = match spelling {
+            Spelling::Text(text) => (text, advice(text)),
+            Spelling::Glob { source, regex } => (source, is_misspelt(regex).then(|| FORM.to_owned())),
+        };
+        if let Some(help) = help {
+            let place = format!("{}:{}", norm.file(), norm.line());
+            return Err(Error::new(
+                format!("{place}: the proxy sees no host spelt like `{written}`"),
+                Some(&help),
+            ));
+        }
+    }
+    Ok(())
+}
+
+const FORM: &str = "write hosts in lower case and ASCII (`xn--`), with no scheme, port, mask or last dot";
+
+/// A word without a dot or a colon may well name a kind of host that has no members yet.
+fn advice(text: &str) -> Option<String> {
+    if !text.contains(['.', ':']) && !text.eq_ignore_ascii_case("localhost") {
+        return None;
+    }
+    match text
+        .parse()
+        .map_or_else(|_| Host::parse(text), |address: IpAddr| Some(Host::Address(address.to_canonical())))
+    {
+        Some(host) => (host.to_string() != text).then(|| format!("write `{host}`")),
+        None => Some(FORM.to_owned()),
+    }
+}
+
+/// Whether a glob asks for a capital, a letter beyond ASCII, a scheme or a last dot.
+fn is_misspelt(regex: &str) -> bool {
+    // The ends of a negated class are no letters that the author wrote.
+    let bounds = [r"\A", r"\u{0}", r"\u{10ffff}"];
+    let plain = bounds.iter().fold(regex.to_owned(), |regex, bound| regex.replace(bound, ""));
+    plain.contains(|c: char| c.is_ascii_uppercase())
+        || [r"\u{", r"\.\z", ":/"].iter().any(|part| plain.contains(part))
+}

@@ -1,0 +1,183 @@
+//! OpenID AuthZEN 1.0. As it asks, keys that are not known are passed over.
+
+use axum::extract::State;
+use axum::http::HeaderMap;
+use axum::http::header::HOST;
+use ddic_engine::{Entry, Explanation, Request, Value};
+use meld_json::Json;
+use serde::Serialize;
+use serde_json::json;
+
+use super::Shared;
+use super::body::Content;
+use super::decide::Under;
+use crate::caller::{Caller, Known};
+use crate::policy::Policy;
+use crate::reply::{Refusal, Reply, ok};
+use crate::service::Service;
+
+pub(super) const EVALUATION: &str = "/access/v1/evaluation";
+pub(super) const EVALUATIONS: &str = "/access/v1/evaluations";
+
+const MOST_EVALUATIONS: usize = 1_000;
+const PARTS: [&str; 4] = ["subject", "action", "resource", "context"];
+
+type Object<'a> = &'a [Entry<'a>];
+
+/// Null counts as absent, since many clients write it for that.
+fn field<'a>(object: Object<'a>, key: &str) -> Option<&'a Value<'a>> {
+    object.iter().find(|(name, _)| name == key).map(|(_, value)| value).filter(|value| **value != Value::Null)
+}
+
+fn object<'a>(value: Option<&'a Value<'a>>, name: &str) -> Result<Object<'a>, Refusal> {
+    match value {
+        None => Ok(&[]),
+        Some(Value::Map(entries)) => Ok(entries),
+        Some(other) => Err(Refusal::invalid(format!("{name} must be a map, not {}", other.kind()))),
+    }
+}
+
+fn list<'a>(value: Option<&'a Value<'a>>, name: &str) -> Result<&'a [Value<'a>], Refusal> {
+    value
+        .map_or(Some(&[][..]), Value::as_list)
+        .ok_or_else(|| Refusal::invalid(format!("{name} must be a list")))
+}
+
+fn text<'a>(value: Option<&'a Value<'a>>, name: &str) -> Result<&'a str, Refusal> {
+    value.and_then(Value::as_text).ok_or_else(|| Refusal::invalid(format!("{name} must be given, as text")))
+}
+
+/// The request that `own` makes, with each part that it lacks taken from `defaults`.
+fn request<'a>(own: Object<'a>, defaults: Object<'a>) -> Result<Request<'a>, Refusal> {
+    let parts = PARTS.map(|key| field(own, key).or(field(defaults, key)));
+    let [subject, action, resource, context] =
+        std::array::from_fn(|index| object(parts[index], &format!("`{}`", PARTS[index])));
+    let (subject, action, resource) = (subject?, action?, resource?);
+    text(field(subject, "type"), "`subject.type`")?;
+    text(field(resource, "type"), "`resource.type`")?;
+    let mut request = Request::new(
+        text(field(subject, "id"), "`subject.id`")?,
+        text(field(action, "name"), "`action.name`")?,
+    )
+    .arg(text(field(resource, "id"), "`resource.id`")?);
+    let roles = field(object(field(subject, "properties"), "`subject.properties`")?, "roles");
+    for role in list(roles, "`subject.properties.roles`")? {
+        request = request.role(text(Some(role), "a role")?);
+    }
+    let arguments = field(object(field(action, "properties"), "`action.properties`")?, "args");
+    request = list(arguments, "`action.properties.args`")?.iter().cloned().fold(request, Request::arg);
+    request = context?.iter().fold(request, |request, (key, value)| request.context(&**key, value.clone()));
+    let entities = PARTS.into_iter().zip([subject, action, resource]);
+    Ok(entities.fold(request, |request, (key, entity)| request.context(key, Value::Map(entity.to_vec()))))
+}
+
+#[derive(Serialize)]
+struct Evaluation<T> {
+    decision: bool,
+    context: T,
+}
+
+/// An explanation, or why there is none.
+struct Evaluated<'a>(&'a Policy, Result<Explanation<'a>, Refusal>);
+
+impl<'a> Evaluated<'a> {
+    fn new(service: &Service, policy: &'a Policy, request: Result<Request<'_>, Refusal>) -> Evaluated<'a> {
+        let explanation = request.map(|request| policy.bundle.explain(&request));
+        explanation.iter().for_each(|explanation| service.metrics.decided(explanation.verdict.decision()));
+        Evaluated(policy, explanation)
+    }
+
+    fn decision(&self) -> bool {
+        self.1.as_ref().is_ok_and(|explanation| explanation.verdict.is_permitted())
+    }
+}
+
+impl Serialize for Evaluated<'_> {
+    fn serialize<S: serde::Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
+        let decision = self.decision();
+        match &self.1 {
+            Ok(explanation) => {
+                Evaluation { decision, context: Under::new(Json(explanation), &self.0.digest) }
+                    .serialize(output)
+            }
+            Err(Refusal { status, message }) => {
+                let context = json!({ "error": { "status": status.as_u16(), "message": message } });
+                Evaluation { decision, context }.serialize(output)
+            }
+        }
+    }
+}
+
+fn one(service: &Service, caller: &Caller, body: Object<'_>) -> Reply {
+    let request = caller.vouch(request(body, &[])?)?;
+    ok(&Evaluated::new(service, &service.policy(), Ok(request)))
+}
+
+pub(super) async fn evaluation(
+    State(service): Shared,
+    Known(caller): Known,
+    Content(body): Content,
+) -> Reply {
+    let body = meld_json::read_value(&body).map_err(Refusal::invalid)?;
+    one(&service, &caller, object(Some(&body), "the body")?)
+}
+
+pub(super) async fn evaluations(
+    State(service): Shared,
+    Known(caller): Known,
+    Content(body): Content,
+) -> Reply {
+    let body = meld_json::read_value(&body).map_err(Refusal::invalid)?;
+    let body = object(Some(&body), "the body")?;
+    let items = list(field(body, "evaluations"), "`evaluations`")?;
+    if items.is_empty() {
+        return one(&service, &caller, body);
+    }
+    let semantic = field(object(field(body, "options"), "`options`")?, "evaluations_semantic");
+    let last = match semantic.map(Value::as_text) {
+        None | Some(Some("execute_all")) => None,
+        Some(Some("deny_on_first_deny")) => Some(false),
+        Some(Some("permit_on_first_permit")) => Some(true),
+        _ => {
+            return Err(Refusal::invalid(
+                "`evaluations_semantic` must be `execute_all`, `deny_on_first_deny` or `permit_on_first_permit`",
+            ));
+        }
+    };
+    // The defaults are read again for each item.
+    let defaults: usize =
+        PARTS.iter().filter_map(|key| field(body, key)).map(|part| part.to_string().len()).sum();
+    if items.len() > MOST_EVALUATIONS || defaults * items.len() > meld_json::MAX_BYTES {
+        return Err(Refusal::invalid(format!(
+            "there may be {MOST_EVALUATIONS} evaluations, of {} MiB in all with their defaults",
+            meld_json::MAX_BYTES >> 20
+        )));
+    }
+    #[derive(Serialize)]
+    struct Batch<'a> {
+        evaluations: Vec<Evaluated<'a>>,
+    }
+    let policy = service.policy();
+    let mut evaluations = Vec::new();
+    for item in items {
+        let request = object(Some(item), "an evaluation").and_then(|own| caller.vouch(request(own, body)?));
+        evaluations.push(Evaluated::new(&service, &policy, request));
+        if evaluations.last().map(Evaluated::decision) == last {
+            break;
+        }
+    }
+    ok(&Batch { evaluations })
+}
+
+/// A client must find the very address that it used, so that is taken from its request.
+pub(super) async fn configuration(headers: HeaderMap) -> Reply {
+    let host = headers.get(HOST).and_then(|host| host.to_str().ok());
+    let host = host.ok_or_else(|| Refusal::invalid("the header `Host` is missing"))?;
+    let is_secure = headers.get("x-forwarded-proto").is_some_and(|scheme| scheme == "https");
+    let base = format!("{}://{host}", if is_secure { "https" } else { "http" });
+    ok(&json!({
+        "policy_decision_point": base,
+        "access_evaluation_endpoint": format!("{base}{EVALUATION}"),
+        "access_evaluations_endpoint": format!("{base}{EVALUATIONS}"),
+    }))
+}

@@ -1,0 +1,81 @@
+//! The routes, and what is done for every request.
+
+mod aegis;
+mod approvals;
+mod authzen;
+mod body;
+mod decide;
+mod guard;
+mod origin;
+mod page;
+mod secret;
+mod status;
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use axum::Router;
+use axum::extract::{MatchedPath, Request, State};
+use axum::http::header::{CACHE_CONTROL, X_CONTENT_TYPE_OPTIONS};
+use axum::http::{HeaderName, HeaderValue, StatusCode};
+use axum::middleware::{self, Next};
+use axum::response::{IntoResponse, Response};
+use axum::routing::{get, post};
+use hyper::body::Incoming;
+use tower_service::Service as _;
+
+use crate::reply::Refusal;
+use crate::service::Service;
+
+type Shared = State<Arc<Service>>;
+
+static REQUEST_ID: HeaderName = HeaderName::from_static("x-request-id");
+
+pub(crate) fn router(service: Arc<Service>) -> Router {
+    Router::new()
+        .route("/v1/decide", post(decide::decide))
+        .route("/v1/plan", post(decide::plan))
+        .route("/v1/guard", post(guard::guard))
+        .route("/v1/secret", post(secret::secret))
+        .route("/v1/approvals", get(approvals::list))
+        .route("/v1/approvals/{id}", get(approvals::show))
+        .route("/v1/approvals/{id}/approve", post(approvals::approve))
+        .route("/v1/approvals/{id}/deny", post(approvals::deny))
+        .route("/v1/audit", get(approvals::audit))
+        .route("/v1/status", get(status::status))
+        .route("/v1/check", post(aegis::check))
+        .route(authzen::EVALUATION, post(authzen::evaluation))
+        .route(authzen::EVALUATIONS, post(authzen::evaluations))
+        .route("/.well-known/authzen-configuration", get(authzen::configuration))
+        .route("/healthz", get(status::health))
+        .route("/metrics", get(status::metrics))
+        .merge(page::router())
+        .fallback(async || Refusal::new(StatusCode::NOT_FOUND, "there is no such route; see `/openapi.json`"))
+        .method_not_allowed_fallback(async || {
+            Refusal::new(StatusCode::METHOD_NOT_ALLOWED, "this route takes another method")
+        })
+        .layer(middleware::from_fn_with_state(service.clone(), around))
+        .with_state(service)
+}
+
+pub(crate) async fn answer(mut router: Router, request: Request<Incoming>) -> Response {
+    let Ok(response) = router.call(request).await;
+    response
+}
+
+async fn around(State(service): Shared, request: Request, next: Next) -> Response {
+    let start = Instant::now();
+    let route = request.extensions().get::<MatchedPath>().cloned();
+    let id = request.headers().get(&REQUEST_ID).cloned();
+    let mut response = match origin::check(&request, service.tokens().is_some()) {
+        Ok(()) => next.run(request).await,
+        Err(refusal) => refusal.into_response(),
+    };
+    let headers = response.headers_mut();
+    headers.insert(CACHE_CONTROL, HeaderValue::from_static("no-store"));
+    headers.insert(X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
+    headers.extend(id.map(|id| (REQUEST_ID.clone(), id)));
+    let route = route.as_ref().map_or("other", MatchedPath::as_str);
+    service.metrics.answered(route, response.status(), start.elapsed());
+    response
+}

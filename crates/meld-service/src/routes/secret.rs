@@ -1,0 +1,60 @@
+//! The secrets broker.
+
+use axum::extract::State;
+use axum::http::StatusCode;
+use ddic_engine::{Decision, Request, normalize};
+use meld_guard::Call;
+use meld_project::DEFAULT_SCOPE;
+use serde::Deserialize;
+use serde_json::json;
+
+use super::Shared;
+use super::body::Content;
+use crate::caller::Known;
+use crate::reply::{Refusal, Reply, judged};
+use crate::service::Entrance;
+
+/// There is no context, since the agent itself would be the one to give it.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Wish {
+    system: String,
+    scope: Option<String>,
+}
+
+pub(super) async fn secret(State(service): Shared, Known(caller): Known, body: Content) -> Reply {
+    let agent = caller.agent().ok_or_else(|| Refusal::forbidden("a secret needs an agent's own token"))?;
+    let request = caller.vouch(Request::new(agent.to_owned(), "useSecret"))?;
+    let policy = service.policy();
+    let rules = json!({ "rules": policy.digest });
+    let Ok(Wish { system, scope }) = body.read() else {
+        let cause = "the body must have the text `system`, and may have the text `scope`";
+        let judgement = service.refuse(Entrance::Secret, request, cause.to_owned()).await;
+        return Ok(judged(&judgement, StatusCode::BAD_REQUEST, rules));
+    };
+    let [system, scope] =
+        [&system, scope.as_deref().unwrap_or(DEFAULT_SCOPE)].map(|text| normalize(text).into_owned());
+    let value = match policy.secrets.iter().find(|secret| secret.system == system && secret.scope == scope) {
+        None => Err((StatusCode::NOT_FOUND, "`meld.toml` has none for this system and scope".to_owned())),
+        Some(secret) => tokio::task::block_in_place(|| service.vault.read(secret))
+            .map_err(|cause| (StatusCode::SERVICE_UNAVAILABLE, cause)),
+    };
+    let request = request.arg(system).arg(scope);
+    let value = match value {
+        Ok(value) => Some(value),
+        // An agent that may not have a secret does not learn whether there is one.
+        Err(_) if policy.bundle.decide(&request).decision() == Decision::Forbidden => None,
+        // This comes before the guard, so that no approval is used up for nothing.
+        Err((status, cause)) => {
+            let judgement =
+                service.refuse(Entrance::Secret, request, format!("the secret cannot be had: {cause}"));
+            return Ok(judged(&judgement.await, status, rules));
+        }
+    };
+    let judgement = service.judge(&policy, Entrance::Secret, move |rules| Call::new(rules, &request)).await;
+    let rest = match value.filter(|_| judgement.is_allowed()) {
+        Some(value) => json!({ "rules": policy.digest, "value": value }),
+        None => rules,
+    };
+    Ok(judged(&judgement, StatusCode::FORBIDDEN, rest))
+}
