@@ -12,7 +12,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 
 use crate::value::{write, write_fields};
-use crate::verdict::{PlanVerdict, Verdict};
+use crate::verdict::{PlanVerdict, Verdict, without_place};
 use crate::{LoadError, compile_error, warn};
 
 #[pyclass(frozen, module = "meld_rules")]
@@ -113,7 +113,7 @@ impl Rules {
         };
         let json = write_fields(steps.py(), &[("steps", Some(steps)), ("initial_state", initial_state)])?;
         let json = json.map_err(|error| invalid(&error))?;
-        let plan = meld_json::read_plan(&json).map_err(|error| invalid(&error))?;
+        let plan = meld_json::read_plan(&json).map_err(|error| invalid(&without_place(error)))?;
         PlanVerdict::new(&ExplainedPlan::new(&self.bundle, &plan).map_err(|error| invalid(&error))?)
     }
 

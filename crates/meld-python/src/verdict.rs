@@ -19,7 +19,12 @@ pub(crate) struct Verdict {
 }
 
 pub(crate) fn request_of(written: &Written) -> Result<Request<'_>, Error> {
-    read_request(written.as_ref().map_err(Error::clone)?)
+    read_request(written.as_ref().map_err(Error::clone)?).map_err(without_place)
+}
+
+/// The caller never saw the JSON, so a place in it would only puzzle.
+pub(crate) fn without_place(error: Error) -> Error {
+    error.to_string().rsplit_once(" at line 1 column ").map_or(error, |(cause, _)| Error::new(cause))
 }
 
 impl Verdict {

@@ -1,0 +1,105 @@
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from os import PathLike
+from typing import Any, Literal, TypeAlias, final
+
+from typing_extensions import Self
+
+_Path: TypeAlias = str | PathLike[str]
+_Decision: TypeAlias = Literal["PERMITTED", "FORBIDDEN", "UNDECIDABLE"]
+
+__all__ = ["Gate", "Judgement", "PlanVerdict", "Rules", "Verdict", "merge_settings"]
+
+@final
+class Rules:
+    """Compiled rules. They never change, and threads may share them."""
+
+    @staticmethod
+    def load(*paths: _Path, trust: Sequence[_Path] = ...) -> Rules:
+        """Reads rule files and folders, a `meld.toml` or a bundle; with no path, the nearest `meld.toml`.
+
+        With `trust`, it accepts only a bundle that the public key in one of these files signed.
+        """
+
+    @staticmethod
+    def from_text(text: str, name: str = "rules.meld") -> Rules:
+        """Compiles one text. Diagnostics and verdicts give it that name."""
+
+    @staticmethod
+    def from_bytes(bundle: bytes, *, trust: Sequence[_Path] = ...) -> Rules:
+        """Opens a bundle."""
+
+    def to_bytes(self) -> bytes:
+        """The bundle."""
+
+    @property
+    def digest(self) -> str:
+        """The bundle's digest, which audit records give too."""
+
+    def decide(
+        self,
+        agent: str,
+        action: str,
+        args: Sequence[object] | Mapping[str, object] | None = None,
+        *,
+        roles: Collection[str] | None = None,
+        context: Mapping[str, object] | None = None,
+    ) -> Verdict:
+        """Decides one request. One that cannot be read is UNDECIDABLE, with the reason `invalid_request`."""
+
+    def decide_batch(self, requests: Iterable[Mapping[str, object]]) -> list[Verdict]:
+        """Decides requests that have the keys of the JSON, in order."""
+
+    def decide_plan(
+        self, steps: Sequence[Mapping[str, object]], *, initial_state: Mapping[str, object] | None = None
+    ) -> PlanVerdict:
+        """Judges a sequence of steps. One that cannot be read raises `ValueError`."""
+
+@final
+class Verdict:
+    """True only if it is PERMITTED."""
+
+    def __bool__(self) -> bool: ...
+    @property
+    def decision(self) -> _Decision: ...
+    @property
+    def reason(self) -> str: ...
+    @property
+    def obligatory(self) -> bool: ...
+    def explain(self) -> str:
+        """The norms behind it, in words."""
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `meldc decide --format json` writes."""
+
+@final
+class PlanVerdict:
+    """True only if it is PERMITTED."""
+
+    def __bool__(self) -> bool: ...
+    @property
+    def decision(self) -> _Decision: ...
+    @property
+    def violations(self) -> list[dict[str, Any]]: ...
+    def to_dict(self) -> dict[str, Any]:
+        """What `meldc plan --format json` writes."""
+
+@final
+class Judgement:
+    """The guard's answer. True only if the call may run; as text, it tells the model why not."""
+
+    def __bool__(self) -> bool: ...
+    @property
+    def outcome(self) -> Literal["allow", "hold", "deny"]: ...
+    @property
+    def findings(self) -> list[dict[str, Any]]: ...
+    @property
+    def approval(self) -> str | None: ...
+    @property
+    def record(self) -> int | None: ...
+
+@final
+class Gate:
+    def __new__(cls, rules: Rules, store: _Path | None) -> Self: ...
+    def judge(self, agent: str, action: str, request: Mapping[str, object]) -> Judgement: ...
+
+def merge_settings(layers: list[tuple[str, bytes]]) -> dict[str, Any]: ...
