@@ -38,7 +38,7 @@ fn each_claim_catches_its_fault() {
         let configuration =
             others.fold(bounded(2, 2), |configuration, other| edited(&configuration, other, ""));
         let model = Model::load(&edited(SPECIFICATION, old, new), &configuration);
-        assert_eq!(model.check(), Err((*claim).to_owned()));
+        assert_eq!(model.check().err(), Some((*claim).to_owned()));
     }
 }
 
@@ -52,5 +52,5 @@ fn every_claim_has_a_fault() {
 #[test]
 fn a_run_that_gets_stuck_is_a_deadlock() {
     let stuck = edited(SPECIFICATION, r" \/ Conclude", "");
-    assert_eq!(Model::load(&stuck, &bounded(1, 1)).check(), Err("deadlock".to_owned()));
+    assert_eq!(Model::load(&stuck, &bounded(1, 1)).check().err(), Some("deadlock".to_owned()));
 }

@@ -1,10 +1,8 @@
 //! Runs `tla-checker` on the model.
 
-use std::collections::HashSet;
-
 use serde::Deserialize;
-use tla_checker::checker::{CheckResult, check, prepare_spec, state_to_json};
-use tla_checker::eval::{init_states, make_primed_names, next_states};
+use tla_checker::checker::{CheckResult, CheckStats, check};
+use tla_checker::export::DotMode;
 use tla_checker::load::{Prepared, prepare_from_path};
 
 pub(crate) const SPECIFICATION: &str = include_str!("../../../../model/Ddic.tla");
@@ -13,7 +11,6 @@ pub(crate) const CONFIGURATION: &str = include_str!("../../../../model/Ddic.cfg"
 /// The variables of a state that a replay needs.
 #[derive(Debug, Deserialize)]
 pub(crate) struct State {
-    phase: String,
     pub(crate) norms: Vec<Norm>,
     pub(crate) declared: Vec<bool>,
     pub(crate) orders: Vec<Vec<usize>>,
@@ -70,11 +67,11 @@ impl Model {
         Model(prepared)
     }
 
-    /// The number of distinct states, or the name of what failed.
-    pub(crate) fn check(&self) -> Result<usize, String> {
+    /// The error is the name of what failed.
+    pub(crate) fn check(&self) -> Result<CheckStats, String> {
         let Prepared { spec, domains, checker_config, .. } = &self.0;
         match on_large_stack(|| check(spec, domains, checker_config)) {
-            CheckResult::Ok(statistics) => Ok(statistics.states_explored),
+            CheckResult::Ok(statistics) => Ok(statistics),
             CheckResult::InvariantViolation(example, _) => Err(spec.invariant_names
                 [example.violated_invariant]
                 .as_deref()
@@ -86,33 +83,29 @@ impl Model {
         }
     }
 
-    /// The number of distinct states, and the final ones. The checker keeps its own to itself, so this walks
-    /// the model again.
-    pub(crate) fn final_states(&self) -> (usize, Vec<State>) {
-        on_large_stack(|| self.walk())
+    /// Checks it, and gives the number of states and the final ones, which the checker gives out only as a graph to draw.
+    pub(crate) fn final_states(mut self) -> Result<(usize, Vec<State>), String> {
+        (self.0.checker_config.export_dot_string, self.0.checker_config.dot_mode) = (true, DotMode::Full);
+        let statistics = self.check()?;
+        let graph = statistics.dot_graph.expect("a graph");
+        let labels = graph.lines().filter_map(|line| line.split_once(r#"[label="phase=\"done\"\n"#));
+        Ok((statistics.states_explored, labels.map(|(_, variables)| State::read(variables)).collect()))
     }
+}
 
-    fn walk(&self) -> (usize, Vec<State>) {
-        let Prepared { spec, domains, .. } = &self.0;
-        let (mut environment, definitions) =
-            prepare_spec(spec, domains, None, true).expect("the model is prepared");
-        let (init, next) = spec.init.as_ref().zip(spec.next.as_ref()).expect("the model has Init and Next");
-        let primed = make_primed_names(&spec.vars);
-        let mut pending = init_states(init, &spec.vars, &environment, &definitions).expect("Init evaluates");
-        let (mut seen, mut finals) = (HashSet::new(), Vec::new());
-        while let Some(state) = pending.pop() {
-            let json = state_to_json(&state, &spec.vars);
-            let read: State = serde_json::from_str(&json).expect("a state has the model's variables");
-            if !seen.insert(json) {
-                continue;
+impl State {
+    /// From the rest of a node's line, whose `name=value` pairs are in TLA+.
+    fn read(variables: &str) -> State {
+        const AS_JSON: [(&str, &str); 7] =
+            [("{", "<<"), ("}", ">>"), ("[", "{ "), ("]", "}"), ("<<", "["), (">>", "]"), (r#"\""#, "\"")];
+        let text = variables.trim_end_matches("\"];").replace('=', " |-> ").replace(r"\n", ", ");
+        let text = AS_JSON.iter().fold(format!("[{text}]"), |text, (old, new)| text.replace(old, new));
+        let json = text.split_inclusive(" |-> ").map(|part| {
+            match part.strip_suffix(" |-> ").and_then(|it| it.rsplit_once(' ')) {
+                Some((before, name)) => format!("{before} \"{name}\": "),
+                None => part.to_owned(),
             }
-            if read.phase == "done" {
-                finals.push(read);
-            } else {
-                let steps = next_states(next, &state, &spec.vars, &primed, &mut environment, &definitions);
-                pending.extend(steps.expect("Next evaluates").into_iter().map(|step| step.state));
-            }
-        }
-        (seen.len(), finals)
+        });
+        serde_json::from_str(&json.collect::<String>()).expect("a state has the model's variables")
     }
 }

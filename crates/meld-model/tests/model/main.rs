@@ -12,13 +12,15 @@ const CASES_PER_MULTISET: usize = 5 * 2;
 
 fn verify(configuration: &str, norms: usize, depths: usize) {
     let model = Model::load(SPECIFICATION, configuration);
-    let (checked, walked, finals, cases) = std::thread::scope(|scope| {
-        let checking = scope.spawn(|| model.check().expect("the model holds its claims"));
-        let (walked, finals) = model.final_states();
-        let cases = replay(&finals).expect("the engine agrees with the model");
-        (checking.join().expect("the check ends"), walked, finals, cases)
+    let (checked, finals) = model.final_states().expect("the model holds its claims");
+    let cases: usize = std::thread::scope(|scope| {
+        let halves: Vec<_> =
+            finals.chunks(finals.len().div_ceil(2)).map(|half| scope.spawn(|| replay(half))).collect();
+        halves
+            .into_iter()
+            .map(|half| half.join().expect("no panic").expect("the engine agrees with the model"))
+            .sum()
     });
-    assert_eq!(walked, checked);
 
     // Three modalities, each as an axiom or in one of two codes. Of k kinds there are (k + n choose n)
     // multisets of up to n, so the model's reductions have left out no case.
@@ -51,8 +53,11 @@ fn the_replay_notices_a_model_that_has_drifted() {
         ("Outranks(order, a, b) ==", "Outranks(order, b, a) =="),
         (r#"Modality(p) = "obligatory""#, r#"Modality(p) = "permitted""#),
     ];
+    // A claim might notice it first.
+    let configuration = bounded(2, 2);
+    let (unclaimed, _) = configuration.split_once("INVARIANTS").unwrap();
     for (old, new) in drifts {
-        let (_, finals) = Model::load(&edited(SPECIFICATION, old, new), &bounded(2, 2)).final_states();
+        let (_, finals) = Model::load(&edited(SPECIFICATION, old, new), unclaimed).final_states().unwrap();
         assert!(replay(&finals).unwrap_err().starts_with("the model says"), "{new}");
     }
 }
