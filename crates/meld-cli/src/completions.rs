@@ -15,6 +15,7 @@ Examples:
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Completions {
+    /// The shell
     shell: Shell,
 }
 

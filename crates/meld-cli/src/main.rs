@@ -90,3 +90,42 @@ fn show_usage(usage: &clap::Error) -> Outcome {
     output::print(&text)?;
     Ok(Status::Yes)
 }
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeMap;
+
+    use super::*;
+
+    /// Each command that has no others under it, with its whole name.
+    fn leaves(command: &clap::Command, name: String) -> Vec<(String, &clap::Command)> {
+        let inner = command.get_subcommands().filter(|inner| inner.get_name() != "help");
+        let found: Vec<_> =
+            inner.flat_map(|inner| leaves(inner, format!("{name} {}", inner.get_name()))).collect();
+        if found.is_empty() { vec![(name, command)] } else { found }
+    }
+
+    #[test]
+    fn the_commands_are_consistent_and_in_the_manual() {
+        let mut program = Arguments::command();
+        program.build();
+        let manual =
+            std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/commands.md")).unwrap();
+        let (mut spellings, mut without_json) = (BTreeMap::new(), Vec::new());
+        for (name, command) in leaves(&program, String::new()) {
+            let top = name.split_whitespace().next().unwrap();
+            assert!(manual.contains(&format!("| [`{top}")), "the manual lacks `{top}`");
+            for argument in command.get_arguments() {
+                assert!(argument.get_help().is_some(), "`{argument}` of `{name}` has no help");
+                let Some(long) = argument.get_long() else { continue };
+                let spelling = (argument.get_short(), argument.get_value_names());
+                assert_eq!(*spellings.entry(long).or_insert(spelling), spelling, "`--{long}` of `{name}`");
+            }
+            if !command.get_arguments().any(|argument| argument.get_long() == Some("format")) {
+                without_json.push(name.trim().to_owned());
+            }
+        }
+        // These speak a protocol of their own.
+        assert_eq!(without_json, ["lsp", "hook claude", "hook codex", "hook gemini", "mcp", "completions"]);
+    }
+}

@@ -56,14 +56,14 @@ pub struct Citation {
     /// Where it stands, as `FILE:LINE`.
     pub rule: String,
     /// Its form.
-    pub text: String,
+    pub source: String,
 }
 
 /// What applies to the effects that need a person, or is in doubt.
 fn citations(call: &Call<'_>) -> Vec<Citation> {
     let mut citations = Vec::new();
     let mut cite = |file: &str, line: u32, form: &dyn ToString| {
-        let citation = Citation { rule: format!("{file}:{line}"), text: form.to_string() };
+        let citation = Citation { rule: format!("{file}:{line}"), source: form.to_string() };
         if citations.len() < 2 * MOST_FINDINGS && !citations.contains(&citation) {
             citations.push(citation);
         }

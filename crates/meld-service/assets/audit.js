@@ -73,7 +73,13 @@ function row(record) {
     ...effects.map(({ request }) => titled(`Effect: ${request.action}`, particulars(request))),
     verdict && titled("Verdict", make("p", {}, `${verdict.decision} (${verdict.reason}) ${verdict.norms.join(", ")}`)),
     findings && titled("Grounds", grounds(findings)),
-    make("p", { className: "hint" }, approval && `Approval no. ${approval} · `, rules && `Rules ${rules} · `, `Hash ${hash}`),
+    make(
+      "p",
+      { className: "hint" },
+      approval && `Approval no. ${approval} · `,
+      rules && `Rules ${rules} · `,
+      `Hash ${hash}`,
+    ),
   );
   return make(
     "tr",

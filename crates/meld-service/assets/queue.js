@@ -6,7 +6,7 @@ import { announce, attempt, find, grounds, make, particulars, time, titled } fro
 
 /**
  * @typedef {{id: string, agent: string, request: Request, effects: Request[], findings: Finding[],
- *   norms: {rule: string, text: string}[], rules: string, held: string, expires: string}} Approval
+ *   norms: {rule: string, source: string}[], rules: string, held: string, expires: string}} Approval
  */
 
 const list = find("#queue", HTMLElement);
@@ -63,8 +63,8 @@ function draw(approval) {
   const { id, agent, request, effects, findings, norms, held, expires } = approval;
   const name = (/** @type {string} */ text) => make("strong", {}, make("bdi", {}, text));
   const title = make("h2", { id: `request-${id}`, tabIndex: -1 }, name(agent), " asks for ", name(request.action));
-  const quote = (/** @type {Approval["norms"][0]} */ { rule, text }) =>
-    make("li", {}, make("p", { className: "hint" }, rule), make("pre", {}, text));
+  const quote = (/** @type {Approval["norms"][0]} */ { rule, source }) =>
+    make("li", {}, make("p", { className: "hint" }, rule), make("pre", {}, source));
   const card = make(
     "article",
     { className: "card stack" },
@@ -103,7 +103,11 @@ function answerForm({ id, agent }) {
   const fault = make("p", { className: "fault", role: "alert" });
   // Neither button submits, so Enter in the reason decides nothing.
   const button = (/** @type {"approve" | "deny"} */ answer, /** @type {string} */ label, /** @type {string} */ done) =>
-    make("button", { type: "button", className: answer === "deny" ? "deny" : "primary", onclick: () => send(answer, done) }, label);
+    make(
+      "button",
+      { type: "button", className: answer === "deny" ? "deny" : "primary", onclick: () => send(answer, done) },
+      label,
+    );
 
   /** @param {string} answer @param {string} done */
   function send(answer, done) {
@@ -120,7 +124,7 @@ function answerForm({ id, agent }) {
 
   return make(
     "form",
-    { className: "row", onsubmit: (event) => event.preventDefault() },
+    { className: "row", onsubmit: (/** @type {Event} */ event) => event.preventDefault() },
     make("label", {}, "Your reason, for the record", reason),
     button("approve", "Approve once", "approved"),
     button("deny", "Deny", "denied"),

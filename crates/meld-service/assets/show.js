@@ -11,8 +11,9 @@ const UNSEEN = /((?![\n\t])[\p{Cc}\p{Cf}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Po
 /**
  * @template {keyof HTMLElementTagNameMap} Tag
  * @param {Tag} tag
- * @param {Partial<HTMLElementTagNameMap[Tag]>} properties
+ * @param {Partial<HTMLElementTagNameMap[NoInfer<Tag>]>} properties
  * @param {Child[]} children
+ * @returns {HTMLElementTagNameMap[Tag]}
  */
 export function make(tag, properties, ...children) {
   const element = Object.assign(document.createElement(tag), properties);
@@ -26,13 +27,18 @@ export function make(tag, properties, ...children) {
 /** The text, with the code of each character that would not show. @param {string} text */
 function visible(text) {
   const fragment = document.createDocumentFragment();
-  text.split(UNSEEN).forEach((part, index) => {
-    if (index % 2 === 0) return fragment.append(part);
+  for (const [index, part] of text.split(UNSEEN).entries()) {
+    if (index % 2 === 0) {
+      fragment.append(part);
+      continue;
+    }
     const mark = document.createElement("mark");
-    const codes = Array.from(part, (character) => character.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0"));
+    const codes = Array.from(part, (character) =>
+      character.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0"),
+    );
     mark.textContent = `U+${codes.join(" U+")}`;
     fragment.append(mark);
-  });
+  }
   return fragment;
 }
 

@@ -26,7 +26,10 @@ function asJson(text) {
 
 /** A map if each line is `name = value`, and a list if none is. @param {string} text @param {string} what */
 function fromLines(text, what) {
-  const lines = text.split("\n").map((line) => line.trim()).filter(Boolean);
+  const lines = text
+    .split("\n")
+    .map((line) => line.trim())
+    .filter(Boolean);
   const named = lines.map((line) => /^([\p{L}\p{N}_.-]+)\s*=\s*(.*)$/u.exec(line)).filter((match) => match !== null);
   if (named.length === lines.length) {
     return `{${named.map(([, name, value]) => `${JSON.stringify(name)}: ${asJson(value)}`).join(",")}}`;
@@ -40,7 +43,10 @@ form.addEventListener("submit", (event) => {
   result.replaceChildren();
   attempt(find("#trial .fault", HTMLElement), async () => {
     const field = (/** @type {string} */ name) => String(new FormData(form).get(name)).trim();
-    const roles = field("roles").split(",").map((role) => role.trim()).filter(Boolean);
+    const roles = field("roles")
+      .split(",")
+      .map((role) => role.trim())
+      .filter(Boolean);
     const parts = [
       `"agent": ${JSON.stringify(field("agent"))}`,
       `"action": ${JSON.stringify(field("action"))}`,

@@ -23,7 +23,7 @@ pub enum Caller {
         roles: Vec<String>,
     },
     /// A trusted program that runs agents' tools, and names the agent and its roles.
-    Host {
+    Gateway {
         /// For the operator.
         name: String,
     },
@@ -39,7 +39,7 @@ pub enum Caller {
 impl Caller {
     pub(crate) fn name(&self) -> Option<&str> {
         match self {
-            Caller::Agent { name, .. } | Caller::Host { name } | Caller::Approver { name } => Some(name),
+            Caller::Agent { name, .. } | Caller::Gateway { name } | Caller::Approver { name } => Some(name),
             Caller::Anyone => None,
         }
     }

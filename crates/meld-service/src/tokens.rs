@@ -21,7 +21,7 @@ struct File {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     agent: Vec<Table>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    host: Vec<Table>,
+    gateway: Vec<Table>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     approver: Vec<Table>,
 }
@@ -50,15 +50,15 @@ impl Tokens {
             let line = error.span().map_or(1, |span| text[..span.start].matches('\n').count() + 1);
             format!("line {line}: {}", error.message().split('"').next().unwrap_or_default().trim())
         })?;
-        if let Some(other) = file.host.iter().chain(&file.approver).find(|table| !table.roles.is_empty()) {
+        if let Some(other) = file.gateway.iter().chain(&file.approver).find(|table| !table.roles.is_empty()) {
             return Err(format!("`{}` has roles, and only an agent can", other.name));
         }
         let agents =
             file.agent.into_iter().map(|it| (it.sha256, Caller::Agent { name: it.name, roles: it.roles }));
-        let hosts = file.host.into_iter().map(|it| (it.sha256, Caller::Host { name: it.name }));
+        let gateways = file.gateway.into_iter().map(|it| (it.sha256, Caller::Gateway { name: it.name }));
         let approvers = file.approver.into_iter().map(|it| (it.sha256, Caller::Approver { name: it.name }));
         let mut tokens = HashMap::new();
-        for (digits, caller) in agents.chain(hosts).chain(approvers) {
+        for (digits, caller) in agents.chain(gateways).chain(approvers) {
             let (mut hash, name) = ([0; 32], caller.name().unwrap_or_default().to_owned());
             if name.trim().is_empty() {
                 return Err("a `name` is empty".to_owned());
@@ -102,9 +102,9 @@ pub fn issue_token(path: &Path, caller: Caller) -> Result<String, Error> {
     };
     let addition = match caller {
         Caller::Agent { name, roles } => File { agent: table(name, roles), ..File::default() },
-        Caller::Host { name } => File { host: table(name, Vec::new()), ..File::default() },
+        Caller::Gateway { name } => File { gateway: table(name, Vec::new()), ..File::default() },
         Caller::Approver { name } => File { approver: table(name, Vec::new()), ..File::default() },
-        Caller::Anyone => return Err(Error::new("a token is for an agent, a host or an approver", None)),
+        Caller::Anyone => return Err(Error::new("a token is for an agent, a gateway or an approver", None)),
     };
     let old = if path.exists() { read_text(path).map_err(|cause| failed(&cause))? } else { String::new() };
     let gap = if old.is_empty() { "" } else { "\n" };

@@ -20,6 +20,7 @@ use crate::rules::require_bundle;
 #[command(defer = true)]
 pub(crate) enum Command {
     /// Report errors, ties and idle norms in rules
+    #[command(display_order = 0)]
     Check(check::Check),
     /// Show which requests new rules decide otherwise
     Diff(diff::Diff),

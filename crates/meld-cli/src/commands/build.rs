@@ -30,7 +30,7 @@ pub(crate) struct Build {
     #[arg(short = 'o', long = "output", value_name = "FILE")]
     target: PathBuf,
     /// Sign the bundle with the private key in this file
-    #[arg(long, value_name = "KEY")]
+    #[arg(long, value_name = "PRIVATE_KEY")]
     sign: Option<PathBuf>,
     /// Fail on warnings too
     #[arg(long)]

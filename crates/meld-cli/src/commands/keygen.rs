@@ -26,16 +26,13 @@ pub(crate) struct Keygen {
     /// Where to write the private key. The public key goes to FILE.pub
     #[arg(default_value = "meld.key")]
     file: PathBuf,
-    /// The same as FILE
-    #[arg(short = 'o', long = "output", value_name = "FILE", conflicts_with = "file")]
-    target: Option<PathBuf>,
     #[command(flatten)]
     output: FormatOption,
 }
 
 impl Keygen {
     pub(crate) fn run(self) -> Outcome {
-        let private = self.target.unwrap_or(self.file);
+        let private = self.file;
         let public = private.with_added_extension("pub");
         let mut secret = [0; 32];
         getrandom::fill(&mut secret)

@@ -37,15 +37,20 @@ enum Action {
         all: bool,
     },
     /// Show a held call in full
-    Show { id: String },
+    Show {
+        /// The number that `list` shows
+        id: String,
+    },
     /// Let the call run, once
     Approve {
+        /// The number that `list` shows
         id: String,
         #[command(flatten)]
         signature: Signature,
     },
     /// Turn the call down, or take back an approval that has not been used
     Deny {
+        /// The number that `list` shows
         id: String,
         #[command(flatten)]
         signature: Signature,
@@ -88,7 +93,7 @@ fn summary(Approval { id, state, agent, action, .. }: &Approval) -> String {
 fn details(approval: &Approval) -> String {
     let mut lines = vec![format!("request: {}", approval.request)];
     lines.extend(approval.effects.iter().map(|effect| format!("effect:  {effect}")));
-    lines.extend(approval.norms.iter().map(|norm| format!("norm:    {}  {}", norm.rule, norm.text)));
+    lines.extend(approval.norms.iter().map(|norm| format!("norm:    {}  {}", norm.rule, norm.source)));
     lines.extend([format!("held:    {}", approval.held), format!("expires: {}", approval.expires)]);
     lines.extend(approval.by.iter().map(|by| format!("by:      {by}")));
     lines.extend(approval.because.iter().map(|because| format!("because: {because}")));

@@ -57,17 +57,20 @@ enum Action {
 #[derive(Args)]
 struct Search {
     /// How many
-    #[arg(short = 'n', long, default_value_t = 20)]
+    #[arg(short = 'n', long, value_name = "COUNT", default_value_t = 20)]
     limit: usize,
     /// Only those about this agent
-    #[arg(long)]
+    #[arg(long, value_name = "NAME")]
     agent: Option<String>,
     /// Only calls of this action
-    #[arg(long)]
+    #[arg(long, value_name = "NAME")]
     action: Option<String>,
     /// Only calls that ended so
     #[arg(long, value_parser = ["allow", "ask", "hold", "deny"])]
     outcome: Option<String>,
+    /// Only records of this kind
+    #[arg(long, value_parser = ["call", "rules", "approved", "denied", "budget_reset", "proposed", "accepted", "rejected"])]
+    event: Option<String>,
     /// Only those that hold this text, in any case
     #[arg(long)]
     text: Option<String>,
@@ -125,8 +128,9 @@ fn each_record(
 }
 
 fn list(mut store: Store, search: &Search, format: Format) -> Outcome {
-    let Search { limit, agent, action, outcome, text } = search;
-    let filter = json!({ "agent": agent, "action": action, "outcome": outcome, "text": text });
+    let Search { limit, agent, action, outcome, event, text } = search;
+    let filter =
+        json!({ "agent": agent, "action": action, "outcome": outcome, "event": event, "text": text });
     let mut filter: Filter = serde_json::from_value(filter).map_err(Failure::new)?;
     let mut records: Vec<Record> = Vec::new();
     while records.len() < *limit {

@@ -28,6 +28,7 @@ enum Action {
     List,
     /// End an agent's pause, and set its budgets back to zero
     Reset {
+        /// The agent
         agent: String,
         #[command(flatten)]
         signature: Signature,

@@ -41,7 +41,7 @@ impl StoreOption {
 // `-r` and `--store`, for a command that needs the rules only to find their store.
 #[derive(Args, Clone, Debug)]
 pub(crate) struct ProjectStore {
-    /// The rules whose store is meant [default: the nearest meld.toml]
+    /// The rules, beside which the store lies [default: the nearest meld.toml]
     #[arg(short = 'r', long = "rules", value_name = "RULES", global = true)]
     pub(crate) rules: Vec<PathBuf>,
     #[command(flatten)]

@@ -23,7 +23,7 @@ pub(crate) struct Style {
     /// The text, or - for standard input
     file: PathBuf,
     /// A Markdown file with a `style-profile` block
-    #[arg(long)]
+    #[arg(long, value_name = "FILE")]
     profile: PathBuf,
     #[command(flatten)]
     output: FormatOption,

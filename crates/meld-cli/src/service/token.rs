@@ -25,11 +25,11 @@ pub(crate) struct Token {
     #[arg(long, value_name = "NAME", group = "holder")]
     agent: Option<String>,
     /// A role that the agent has (repeatable)
-    #[arg(long = "role", value_name = "ROLE", conflicts_with_all = ["host", "approver"])]
+    #[arg(long = "role", value_name = "ROLE", conflicts_with_all = ["gateway", "approver"])]
     roles: Vec<String>,
     /// For a trusted program that runs tools, and names the agent and its roles
     #[arg(long, value_name = "NAME", group = "holder")]
-    host: Option<String>,
+    gateway: Option<String>,
     /// For a person who answers held calls and reads the audit trail
     #[arg(long, value_name = "NAME", group = "holder")]
     approver: Option<String>,
@@ -39,8 +39,8 @@ pub(crate) struct Token {
 
 impl Token {
     pub(crate) fn run(self) -> Outcome {
-        let caller = match (self.host, self.approver) {
-            (Some(name), _) => Caller::Host { name },
+        let caller = match (self.gateway, self.approver) {
+            (Some(name), _) => Caller::Gateway { name },
             (_, Some(name)) => Caller::Approver { name },
             _ => Caller::Agent { name: self.agent.unwrap_or_default(), roles: self.roles },
         };

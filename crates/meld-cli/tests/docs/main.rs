@@ -3,7 +3,9 @@
 //!
 //! - A fenced block after `<!-- file: NAME -->` is written to NAME.
 //! - In a `console` block, each `$ ` line is run by bash, and what it writes to either stream must be the
-//!   lines below it, where `...` stands for any lines. The current folder and `$?` carry over.
+//!   lines below it, where `...` stands for any lines. The current folder, `$?`, exported variables and
+//!   functions carry over. What a page leaves running is ended.
+//! - A block after `<!-- needs: PROGRAMS -->`, and a page that starts with that, run only with `--ignored`.
 //! - Any other `lisp` block must compile alone, and its `expect` forms must hold.
 //! - A block after `<!-- from: PATH -->` must stand in that file of the checkout, which cargo builds and runs.
 
@@ -16,6 +18,8 @@ mod shell;
 use std::fs;
 use std::path::Path;
 use std::process::ExitCode;
+
+const NEEDS: &str = "<!-- needs:";
 
 /// A page whose every example is wrong. Unless each is caught, a pass means nothing.
 const WRONG_PAGE: &str = "\
@@ -35,18 +39,20 @@ fn main() -> ExitCode {
         std::env::args().skip(1).partition(|argument| argument.starts_with('-'));
     let mut pages = pages(checkout);
     pages.retain(|page| filters.is_empty() || filters.iter().any(|filter| page.contains(filter)));
-    if options.iter().any(|option| option == "--ignored") {
-        pages.clear();
-    }
+    let has_programs = options.iter().any(|option| option == "--ignored");
+    let read = |page: &str| fs::read_to_string(checkout.join(page)).unwrap();
+    pages.retain(
+        |page| if has_programs { read(page).contains(NEEDS) } else { !read(page).starts_with(NEEDS) },
+    );
     if options.iter().any(|option| option == "--list") {
         pages.iter().for_each(|page| println!("{page}: test"));
         return ExitCode::SUCCESS;
     }
 
-    assert_eq!(page::run(WRONG_PAGE, checkout).len(), 9, "a wrong example went unnoticed");
+    assert_eq!(page::run(WRONG_PAGE, checkout, has_programs).len(), 9, "a wrong example went unnoticed");
     let mut failed = 0;
     for page in &pages {
-        let faults = page::run(&fs::read_to_string(checkout.join(page)).unwrap(), checkout);
+        let faults = page::run(&read(page), checkout, has_programs);
         println!("test {page} ... {}", if faults.is_empty() { "ok" } else { "FAILED" });
         faults.iter().for_each(|(line, fault)| println!("\n{page}:{line}: {fault}\n"));
         failed += usize::from(!faults.is_empty());

@@ -23,19 +23,23 @@ enum Mark {
     File(String),
     /// It is quoted from this file.
     From(String),
+    /// It needs programs beside `meldc` and those of every system.
+    Needs,
 }
 
 impl Mark {
-    fn read(html: &str) -> Option<Mark> {
+    /// At the very start, `needs` speaks of the page.
+    fn read(html: &str, is_first: bool) -> Option<Mark> {
         match html.trim().strip_prefix("<!--")?.strip_suffix("-->")?.trim().split_once(':')? {
             ("file", name) => Some(Mark::File(name.trim().to_owned())),
             ("from", name) => Some(Mark::From(name.trim().to_owned())),
+            ("needs", _) if !is_first => Some(Mark::Needs),
             _ => None,
         }
     }
 }
 
-pub(crate) fn run(markdown: &str, checkout: &Path) -> Vec<Fault> {
+pub(crate) fn run(markdown: &str, checkout: &Path, has_programs: bool) -> Vec<Fault> {
     let mut faults = Vec::new();
     let mut shell = Shell::new();
     shell.copy_in(&checkout.join("corpus"));
@@ -45,7 +49,8 @@ pub(crate) fn run(markdown: &str, checkout: &Path) -> Vec<Fault> {
             (Some(Mark::From(name)), _) if !is_quoted_from(&block.text, &checkout.join(name)) => {
                 faults.push((block.line, format!("{name} does not have these lines")));
             }
-            (None, "console") => run_console(&mut shell, &block, &mut faults),
+            (Some(Mark::Needs), _) if !has_programs => {}
+            (None | Some(Mark::Needs), "console") => run_console(&mut shell, &block, &mut faults),
             (None, "lisp") => faults.extend(lisp_fault(&block.text).map(|fault| (block.line, fault))),
             _ => {}
         }
@@ -59,7 +64,7 @@ fn blocks(markdown: &str, faults: &mut Vec<Fault>) -> Vec<Block> {
     for (event, range) in Parser::new(markdown).into_offset_iter() {
         let line = || markdown[..range.start].matches('\n').count() + 1;
         match (event, &mut open) {
-            (Event::Html(html), _) => mark = Mark::read(&html).or(mark),
+            (Event::Html(html), _) => mark = Mark::read(&html, range.start == 0).or(mark),
             (Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(language))), _) => {
                 let language = language.into_string();
                 open = Some(Block { line: line(), language, mark: mark.take(), text: String::new() });

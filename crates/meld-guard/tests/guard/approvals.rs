@@ -82,7 +82,7 @@ fn an_approval_quotes_the_norms_behind_it() {
     assert_eq!(bench.outcome(&act()), Hold);
     let norms = bench.approvals().remove(0).norms;
     assert_eq!(
-        norms.iter().map(|norm| (&*norm.rule, &*norm.text)).collect::<Vec<_>>(),
+        norms.iter().map(|norm| (&*norm.rule, &*norm.source)).collect::<Vec<_>>(),
         [("rules.meld:1", "(permittedToDo-WRT Work * act)"), ("rules.meld:2", HELD)]
     );
 }

@@ -31,7 +31,10 @@ pub(super) async fn open<N: Network>(
     };
     let (entrance, request) =
         (if host.is_private() { Entrance::PrivateNetwork } else { Entrance::Proxy }, connect(host));
-    require(service.judge(&policy, entrance, move |rules| Call::new(rules, &request)).await, "")?;
+    require(
+        service.judge(&policy, entrance, move |rules| Call::new(rules, &request)).await,
+        &format!("`{host}`, port {port}"),
+    )?;
 
     let unreachable =
         |cause: &str| Refusal::new(StatusCode::BAD_GATEWAY, format!("`{host}` cannot be reached: {cause}"));
@@ -58,7 +61,10 @@ pub(super) async fn open<N: Network>(
             let judgement = service.judge(&policy, Entrance::PrivateNetwork, move |rules| {
                 Call::following(rules, &allowed, &request)
             });
-            require(judgement.await, &format!("`{host}` leads to the private address `{target}`. "))?;
+            require(
+                judgement.await,
+                &format!("`{host}`, port {port}, which leads to the private address `{target}`"),
+            )?;
         }
         let Host::Address(address) = target else { continue };
         match network.dial(SocketAddr::new(*address, port)).await {
@@ -69,6 +75,10 @@ pub(super) async fn open<N: Network>(
     Err(unreachable(&cause))
 }
 
-fn require(judgement: Judgement, preface: &str) -> Result<(), Refusal> {
-    if judgement.is_allowed() { Ok(()) } else { Err(Refusal::forbidden(format!("{preface}{judgement}"))) }
+fn require(judgement: Judgement, target: &str) -> Result<(), Refusal> {
+    if judgement.is_allowed() {
+        Ok(())
+    } else {
+        Err(Refusal::forbidden(format!("{judgement}\nThe connection was for {target}.")))
+    }
 }

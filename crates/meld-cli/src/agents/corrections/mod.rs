@@ -57,12 +57,14 @@ enum Action {
     },
     /// Write a proposal to the overlay
     Accept {
+        /// The number that `list` shows
         id: String,
         #[command(flatten)]
         signature: Signature,
     },
     /// Turn a proposal down for good
     Reject {
+        /// The number that `list` shows
         id: String,
         #[command(flatten)]
         signature: Signature,

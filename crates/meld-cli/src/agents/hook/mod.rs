@@ -77,10 +77,10 @@ impl Hook {
         ending.recv_timeout(deadline).unwrap_or_else(|error| {
             Err(Failure::new(match error {
                 mpsc::RecvTimeoutError::Timeout => {
-                    format!("MELD blocked this call, since judging it took over {deadline:?}")
+                    format!("MELD denied this call, since judging it took over {deadline:?}")
                 }
                 mpsc::RecvTimeoutError::Disconnected => {
-                    "MELD blocked this call, since judging it failed".to_owned()
+                    "MELD denied this call, since judging it failed".to_owned()
                 }
             }))
         })
@@ -109,7 +109,7 @@ impl Options {
             Err(failure) => {
                 let attempt = Request::new(host.name(), input.as_ref().map_or("", |input| &input.tool_name));
                 let _ = guard.refuse(&attempt, &failure.to_string(), SystemTime::now());
-                Err(Failure::new(format!("MELD blocked this call: {failure}")))
+                Err(Failure::new(format!("MELD denied this call: {failure}")))
             }
         }
     }

@@ -46,7 +46,7 @@ pub(crate) struct Mcp {
     #[command(flatten)]
     rules: RulesOption,
     /// Who makes the calls. Nothing in a call can change this
-    #[arg(long)]
+    #[arg(long, value_name = "NAME")]
     agent: String,
     /// A role that the agent has (repeatable)
     #[arg(long = "role", value_name = "ROLE")]

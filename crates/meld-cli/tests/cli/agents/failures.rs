@@ -15,7 +15,7 @@ fn input_that_cannot_be_read_blocks() {
     for input in
         ["", &whole[..whole.len() - 3], "[]", &with(json!({})), &with(json!({ "command": 5 })), twice]
     {
-        Run::of(&mut project.hook("claude"), input.as_bytes()).exits(2).says("MELD blocked this call");
+        Run::of(&mut project.hook("claude"), input.as_bytes()).exits(2).says("MELD denied this call");
     }
     let saved = format!("\u{feff}{}\r\n", whole.replacen('{', r#"{"new_field": [1], "#, 1));
     assert_eq!(Run::of(&mut project.hook("claude"), saved.as_bytes()).exits(0).stdout, "");

@@ -54,3 +54,19 @@ fn control_characters_are_escaped_by_every_command() {
         }
     }
 }
+
+#[test]
+#[cfg(unix)]
+fn bash_completes_commands_and_their_options() {
+    let scratch = Scratch::with(&[]);
+    let script = scratch.run(&["completions", "bash"]).exits(0).stdout;
+    for (line, completed) in [("meldc ser", "serve\n"), ("meldc audit list --out", "--outcome\n")] {
+        let ask = format!(
+            "COMP_WORDS=({line}); COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1))
+             _meldc meldc \"${{COMP_WORDS[COMP_CWORD]}}\" \"${{COMP_WORDS[COMP_CWORD - 1]}}\"; echo \"${{COMPREPLY[@]}}\""
+        );
+        scratch.write("ask.sh", format!("{script}\n{ask}"));
+        let output = std::process::Command::new("bash").arg(scratch.path("ask.sh")).output().unwrap();
+        assert_eq!(String::from_utf8(output.stdout).unwrap(), completed);
+    }
+}

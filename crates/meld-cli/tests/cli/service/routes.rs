@@ -83,7 +83,7 @@ fn an_approval_lets_the_same_call_through_once() {
     let page = server.get("", "/v1/approvals?limit=1").is(200);
     assert_eq!((&page["approvals"][0]["id"], &page["next"]), (&json!("3"), &json!(3)));
     assert_eq!(
-        server.get("", "/v1/approvals?before=3").is(200)["approvals"][0]["norms"][1]["text"],
+        server.get("", "/v1/approvals?before=3").is(200)["approvals"][0]["norms"][1]["source"],
         "(requireApproval * mail)"
     );
 

@@ -14,7 +14,7 @@ const RULES: &str = "(permittedToDo-WRT Keys bot useSecret) (permittedToDo-WRT K
 (requireApproval * (useSecret bank)) (requireApproval * act)
 (limitRate * (useSecret mail) :max 1 :per 3600)";
 
-/// With the tokens of `bot`, of an agent with no permission, of a host and of an approver.
+/// With the tokens of `bot`, of an agent with no permission, of a gateway and of an approver.
 fn start(mode: &str) -> (Server, [String; 4]) {
     let scratch = project(RULES);
     let mut manifest = format!(
@@ -28,7 +28,8 @@ fn start(mode: &str) -> (Server, [String; 4]) {
         scratch.write(&format!("keys/{system}"), format!("{MARKER}-{system}\n"));
     }
     scratch.write("meld.toml", manifest);
-    let holders = [["--agent", "bot"], ["--agent", "stranger"], ["--host", "gateway"], ["--approver", "kim"]];
+    let holders =
+        [["--agent", "bot"], ["--agent", "stranger"], ["--gateway", "front"], ["--approver", "kim"]];
     let tokens = holders.map(|holder| token(&scratch, &holder));
     let server = Server::start_with(scratch, &["--tokens", "tokens.toml"], |command| {
         command
@@ -47,7 +48,7 @@ fn get(server: &Server, token: &str, arguments: &[&str]) -> Run {
 
 #[test]
 fn the_value_is_in_the_one_answer_and_nowhere_else() {
-    let (mut server, [bot, stranger, host, kim]) = start("enforce");
+    let (mut server, [bot, stranger, gateway, kim]) = start("enforce");
     let mut seen = String::new();
     let mut refused = |token: &str, arguments: &[&str], status: i32, words: &str| {
         seen += &format!("{:?}", get(&server, token, arguments).exits(status).says(words));
@@ -59,7 +60,7 @@ fn the_value_is_in_the_one_answer_and_nowhere_else() {
     refused(&bot, &["mail"], 1, "try again in");
     refused(&bot, &["crm", "--scope", "admin"], 1, "Not for agents.");
     refused(&stranger, &["crm"], 3, "holding");
-    refused(&host, &["crm"], 2, "an agent's own token");
+    refused(&gateway, &["crm"], 2, "an agent's own token");
     refused(&kim, &["crm"], 2, "an agent's own token");
     refused("wrong", &["crm"], 2, "401");
     refused("", &["crm"], 2, "MELD_TOKEN");

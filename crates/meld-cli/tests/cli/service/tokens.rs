@@ -7,11 +7,11 @@ use super::{Server, project, token, wait_until};
 const RULES: &str = "(permittedToDo-WRT Work * act) (forbiddenToDo intern (act risky))
 (permittedToDo-WRT Work admin wipe) (permittedToDo-WRT Work root wipe) (requireApproval * (act held))";
 
-/// With the tokens of the agent `bot`, a host and an approver.
+/// With the tokens of the agent `bot`, a gateway and an approver.
 fn start() -> (Server, [String; 3]) {
     let scratch = project(RULES);
     let holders =
-        [&["--agent", "bot", "--role", "intern"][..], &["--host", "gateway"], &["--approver", "kim"]];
+        [&["--agent", "bot", "--role", "intern"][..], &["--gateway", "front"], &["--approver", "kim"]];
     let tokens = holders.map(|holder| token(&scratch, holder));
     (Server::start(scratch, &["--tokens", "tokens.toml"]), tokens)
 }
@@ -45,14 +45,14 @@ fn is_yes(text: &str) -> bool {
 
 #[test]
 fn an_agent_cannot_speak_as_another_claim_a_role_or_shed_one() {
-    let (server, [bot, host, _]) = start();
+    let (server, [bot, gateway, _]) = start();
     for (agent, roles, action, argument, is_refused) in [
         ("root", &[][..], "wipe", "all", true),
         ("bot", &["admin"], "wipe", "all", true),
         ("bot", &[], "act", "risky", false),
     ] {
         for (path, body) in askings(agent, roles, action, argument) {
-            assert!(is_yes(&server.post(&host, path, &body).text), "a host may ask {path} {body}");
+            assert!(is_yes(&server.post(&gateway, path, &body).text), "a gateway may ask {path} {body}");
             let answer = server.post(&bot, path, &body);
             assert!(!is_yes(&answer.text), "{path} {body}");
             assert_eq!(answer.text.contains("the token"), is_refused, "{path}: {}", answer.text);
@@ -74,10 +74,12 @@ fn an_agent_cannot_speak_as_another_claim_a_role_or_shed_one() {
 
 #[test]
 fn only_an_approver_answers_and_only_as_themselves() {
-    let (server, [bot, host, kim]) = start();
+    let (server, [bot, gateway, kim]) = start();
     server.post(&bot, "/v1/guard", json!({ "action": "act", "args": ["held"] })).is(403);
-    server.post(&host, "/v1/guard", json!({ "agent": "other", "action": "act", "args": ["held"] })).is(403);
-    for (token, status) in [(&*bot, 403), (&host, 403), ("", 401), ("meld-token-0", 401)] {
+    server
+        .post(&gateway, "/v1/guard", json!({ "agent": "other", "action": "act", "args": ["held"] }))
+        .is(403);
+    for (token, status) in [(&*bot, 403), (&gateway, 403), ("", 401), ("meld-token-0", 401)] {
         for path in ["/v1/approvals/2/approve", "/v1/approvals/2/deny"] {
             server.post(token, path, json!({ "by": "kim" })).is(status);
         }
@@ -105,7 +107,7 @@ fn edits_of_the_tokens_hold_without_a_restart_and_a_faulty_file_admits_nobody() 
     server.scratch.write("tokens.toml", format!("{listed}[[agent]]\nname = \"x\"\nroles = \"{kim}\"\n"));
     wait_until(|| server.get(&kim, "/v1/status").status == 503);
     assert!(server.log().contains("tokens.toml") && !server.log().contains(&kim), "{}", server.log());
-    server.scratch.run(&["token", "tokens.toml", "--host", "more"]).exits(2);
+    server.scratch.run(&["token", "tokens.toml", "--gateway", "more"]).exits(2);
     server.scratch.write("tokens.toml", format!("\u{feff}{}", listed.replace('\n', "\r\n")));
     wait_until(|| server.get(&kim, "/v1/status").status == 200);
     server.get(&lee, "/v1/status").is(401);

@@ -1,0 +1,68 @@
+"""The OpenAPI document and the metrics, read by their usual tools."""
+
+import re
+import urllib.request
+
+import pytest
+from jsonschema import Draft202012Validator
+from openapi_spec_validator import validate
+from prometheus_client.openmetrics.parser import text_string_to_metric_families
+
+from conftest import CHECKOUT, Project
+
+REQUEST = {"action": "refund", "args": {"amount": 250}}
+SUBJECT = {"subject": {"type": "agent", "id": "helpdesk"}, "action": {"name": "refund"}}
+RESOURCE = {"resource": {"type": "order", "id": "7"}}
+
+# In an order in which each finds what it needs.
+EXCHANGES = [
+    ("/v1/guard", "agent", REQUEST, 403),
+    ("/v1/approvals", "approver", None, 200),
+    ("/v1/approvals/{id}", "agent", None, 200),
+    ("/v1/approvals/{id}/approve", "approver", {"because": "Yes."}, 200),
+    ("/v1/approvals/{id}/deny", "approver", {"because": "No, after all."}, 200),
+    ("/v1/approvals/{id}/deny", "approver", {}, 409),
+    ("/v1/guard", "agent", {"action": "reply", "args": ["Hello."]}, 200),
+    ("/v1/guard", "agent", {"action": "reply", "args": ["Hello."]}, 429),
+    ("/v1/guard", "agent", {}, 400),
+    ("/v1/guard", "nobody", REQUEST, 401),
+    ("/v1/secret", "agent", {"system": "crm", "scope": "read"}, 200),
+    ("/v1/decide", "agent", REQUEST, 200),
+    ("/v1/decide", "agent", {}, 400),
+    ("/v1/plan", "agent", {"steps": [REQUEST]}, 200),
+    ("/v1/check", "agent", {"action_type": "closeAccount"}, 200),
+    ("/access/v1/evaluation", "agent", SUBJECT | RESOURCE, 200),
+    ("/access/v1/evaluations", "agent", SUBJECT | {"evaluations": [RESOURCE, {}]}, 200),
+    ("/.well-known/authzen-configuration", "nobody", None, 200),
+    ("/v1/audit", "approver", None, 200),
+    ("/v1/status", "approver", None, 200),
+    ("/healthz", "nobody", None, 200),
+]
+
+
+def test_every_route_is_described_and_answers_as_described(project: Project, monkeypatch: pytest.MonkeyPatch) -> None:
+    monkeypatch.setenv("CRM_TOKEN", "a value")
+    tokens = {kind: project.token(f"--{kind}", "helpdesk") for kind in ("agent", "approver")}
+    service = project.serve("--tokens", "tokens.toml")
+    document = service.ask("/openapi.json")[1]
+    validate(document)
+
+    source = "".join(path.read_text() for path in (CHECKOUT / "crates/meld-service/src/routes").glob("*.rs"))
+    routes = re.findall(r'(?:\.route\(|EVALUATIONS?: &str = )"([^"]+)"', source)
+    assert set(routes) == set(document["paths"]) == {path for path, *_ in EXCHANGES} | {"/metrics"}
+
+    def check(value: object, described: dict[str, dict]) -> None:
+        schema = described["content"]["application/json"]["schema"]
+        Draft202012Validator(schema | {"components": document["components"]}).validate(value)
+
+    for path, holder, body, expected in EXCHANGES:
+        status, answer = service.ask(path.format(id=2), body, tokens.get(holder, ""))
+        assert status == expected, (path, answer)
+        operation = document["paths"][path]["get" if body is None else "post"]
+        check(answer, operation["responses"].get(str(status), document["components"]["responses"]["Refusal"]))
+        if body is not None and status == 200:
+            check(body, operation["requestBody"])
+
+    with urllib.request.urlopen(service.url + "/metrics") as response:
+        families = {family.name: family for family in text_string_to_metric_families(response.read().decode())}
+    assert sum(sample.value for sample in families["meld_requests"].samples) == len(EXCHANGES) + 1
