@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
@@ -48,6 +48,22 @@ pub(crate) fn time_process(command: &mut Command, status: i32) -> Result<Duratio
     let elapsed = start.elapsed();
     ensure!(exit.code() == Some(status), "{command:?} ended with {exit}, not status {status}");
     Ok(elapsed)
+}
+
+/// A process that ends with this.
+pub(crate) struct Running(pub(crate) Child);
+
+impl Running {
+    pub(crate) fn start(command: &mut Command) -> Result<Running> {
+        command.spawn().map(Running).with_context(|| format!("cannot run {command:?}"))
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        let _ = self.0.kill();
+        let _ = self.0.wait();
+    }
 }
 
 /// `meldc`, with a bundle and a batch of requests on disk.

@@ -15,4 +15,4 @@ pub use meld::{Meld, compile_text};
 pub use scenarios::{Prepared, SCENARIOS, Scenario};
 pub use speed::run;
 pub use timing::time;
-pub use workload::{Answer, Query, REQUESTS, SIZES, Workload, count_different};
+pub use workload::{Answer, Query, REGO_POLICY, REQUESTS, SIZES, Workload, count_different};

@@ -4,24 +4,12 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use meld_benches::{Contender, Query, Workload, time};
+use meld_benches::{Contender, Query, REGO_POLICY, Workload, time};
 use regorus::languages::rego::compiler::Compiler;
 use regorus::rvm::vm::RegoVM;
 use regorus::{Engine, Value};
 
 const ENTRY_POINT: &str = "data.guard.allow";
-
-/// The input is `[agent, action, resource]`, as an array is cheaper to build than an object.
-const POLICY: &str = "
-package guard
-
-allow if {
-    target := data.rules[input[1]][input[2]]
-    held := data.roles[input[0]]
-    held[target.permit[_]]
-    every role in target.forbid { not held[role] }
-}
-";
 
 struct Regorus {
     machine: RegoVM,
@@ -30,7 +18,7 @@ struct Regorus {
 impl Regorus {
     fn load(data: &str) -> Result<Regorus> {
         let mut engine = Engine::new();
-        engine.add_policy("guard.rego".to_owned(), POLICY.to_owned())?;
+        engine.add_policy("guard.rego".to_owned(), REGO_POLICY.to_owned())?;
         let policy = engine.compile_with_entrypoint(&ENTRY_POINT.into())?;
         let mut machine = RegoVM::new();
         machine.load_program(Compiler::compile_from_policy(&policy, &[ENTRY_POINT])?);

@@ -5,7 +5,9 @@ mod guard;
 mod hook;
 mod loads;
 mod plot;
+mod python;
 mod report;
+mod service;
 
 use std::fs;
 use std::path::PathBuf;
@@ -25,7 +27,7 @@ const LARGE: usize = 100_000;
 /// variable MELDC names one.
 #[derive(Parser)]
 struct Options {
-    /// The sections to run [default: all]
+    /// The sections to run [default: all that need no other program]
     sections: Vec<Section>,
     /// Repeats of each timing. Slow ones get a third as many, and whole processes twenty times as many
     #[arg(long, default_value_t = 15)]
@@ -62,6 +64,10 @@ enum Section {
     Guard,
     /// A coding agent's hook as a whole process, and its search of a large tree
     Hook,
+    /// The Python package beside cedarpy. It needs both in `python3`, and runs only when named
+    Python,
+    /// `meldc serve` beside OPA's server. It needs `wrk` and `opa`, and runs only when named
+    Service,
 }
 
 /// Runs the sections that the command line names. Without `peers`, the ratios against them are left out.
@@ -70,7 +76,10 @@ pub fn run(peers: Option<&Peers>) -> Result<()> {
     if let (Some(load), Some(input)) = (options.child, &options.input) {
         return load.run_as_child(input, peers);
     }
-    let chosen = |section: &&Section| options.sections.is_empty() || options.sections.contains(section);
+    let chosen = |section: &&Section| match &options.sections[..] {
+        [] => !matches!(section, Section::Python | Section::Service),
+        named => named.contains(section),
+    };
     let mut report = Report::new(peers);
     let mut failed = Vec::new();
     for &section in Section::value_variants().iter().filter(chosen) {
@@ -103,6 +112,8 @@ fn measure(section: Section, options: &Options, peers: Option<&Peers>, report: &
         Section::Check => loads::check(slow_rounds, report),
         Section::Guard => guard::calls(rounds, report),
         Section::Hook => hook::calls(rounds, report),
+        Section::Python => python::decisions(rounds, report),
+        Section::Service => service::throughput(rounds, report),
         Section::Open => loads::open(rounds, peers.is_some(), report),
         Section::Process => decisions::whole_process(rounds, report),
         Section::Threads => decisions::threads(rounds, report),

@@ -4,6 +4,19 @@ use serde_json::{Map, Value, json};
 
 use super::{Target, Workload};
 
+/// The one Rego rule, which reads [`Workload::rego_data`].
+/// The input is `[agent, action, resource]`, as an array is cheaper to build than an object.
+pub const REGO_POLICY: &str = "
+package guard
+
+allow if {
+    target := data.rules[input[1]][input[2]]
+    held := data.roles[input[0]]
+    held[target.permit[_]]
+    every role in target.forbid { not held[role] }
+}
+";
+
 /// One rule, by name.
 struct Rule<'a> {
     is_ban: bool,

@@ -6,6 +6,8 @@
 mod directory;
 mod languages;
 
+pub use languages::REGO_POLICY;
+
 use std::collections::{HashMap, HashSet};
 
 use fastrand::Rng;
