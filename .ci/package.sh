@@ -1,4 +1,4 @@
-# The crates can be published, and an installed meldc works away from the checkout.
+# The crates can be published, and meldc and the Python package work when installed away from the checkout.
 checkout=$PWD
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
@@ -7,6 +7,9 @@ cargo package --locked --workspace --allow-dirty
 cargo install --locked --debug --path crates/meld-cli --root "$scratch/from-path" --target-dir target
 "$scratch/from-path/bin/meldc" --version
 cargo install --locked --debug --git "file://$checkout" meld-cli --root "$scratch" --target-dir target
+python3 -m venv "$scratch/python"
+"$scratch/python/bin/pip" install --quiet "git+file://$checkout"
+PATH=$scratch/python/bin:$PATH cargo test --locked --workspace --test docs -- --ignored README
 cd "$scratch" || exit
 cp "$checkout/corpus/rules/hospital.meld" .
 bin/meldc build hospital.meld -o hospital.meldb

@@ -8,3 +8,4 @@ cargo clippy --locked --manifest-path fuzz/Cargo.toml --all-targets --no-default
 cargo clippy --locked --manifest-path benches/peers/Cargo.toml --all-targets -- --deny warnings
 # Embedders build the engine without the compiler's features.
 cargo clippy --locked -p ddic-engine -- --deny warnings
+RUSTDOCFLAGS='--deny warnings' cargo doc --locked --workspace --no-deps

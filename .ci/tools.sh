@@ -1,0 +1,12 @@
+# What the later steps need beside Rust, Python, Node.js and micromamba.
+as_root() { if ((EUID)); then sudo --preserve-env=DEBIAN_FRONTEND "$@"; else "$@"; fi; }
+packages=(bubblewrap chromium cppcheck curl jq openssl postgresql socat)
+if ! dpkg --status "${packages[@]}" &>/dev/null; then
+    export DEBIAN_FRONTEND=noninteractive
+    as_root apt-get update --quiet=2
+    as_root apt-get install --quiet=2 --no-install-recommends --no-upgrade "${packages[@]}" >/dev/null
+fi
+python3 -m venv target/python
+target/python/bin/pip install --quiet --no-compile --requirement tests/requirements.txt
+(cd editors/vscode && npm ci --no-audit --no-fund)
+[[ -d target/conda ]] || micromamba create --yes --quiet --prefix "$PWD/target/conda" --channel conda-forge nvim selene shellcheck
