@@ -1,5 +1,5 @@
 # The C library, shared and static, from real C programs. The sanitizer also finds what is not freed.
-cargo build --locked -p meld-c
+cargo build --locked --workspace --all-targets
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 "$MELDC" keygen "$scratch/key"

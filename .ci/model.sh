@@ -1,2 +1,2 @@
 # The TLA+ model at its full size. `--workspace` keeps the features, and so the build, of the tests.
-cargo test --locked --workspace --test model -- --ignored --nocapture
+nice cargo test --locked --workspace --test model -- --ignored --nocapture

@@ -1,8 +1,10 @@
-# The crates can be published, and meldc and the Python package work when installed away from the checkout.
+# The crates can be documented and published, and meldc and the Python package work when installed away from the checkout.
+unset RUSTC_WORKSPACE_WRAPPER
 checkout=$PWD
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
+RUSTDOCFLAGS='--deny warnings' cargo doc --locked --workspace --no-deps
 cargo package --locked --workspace --allow-dirty
 cargo install --locked --debug --path crates/meld-cli --root "$scratch/from-path" --target-dir target
 "$scratch/from-path/bin/meldc" --version
