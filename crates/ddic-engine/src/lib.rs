@@ -50,7 +50,9 @@ pub use request::Request;
 #[doc(hidden)]
 pub use spelling::Spelling;
 pub use style::{Band, Metric, StyleMode, StyleProfile};
-pub use text::{Quoted, has_dot_segment, normalize, printable};
+#[doc(hidden)]
+pub use text::has_dot_segment;
+pub use text::{Quoted, normalize, printable};
 pub use value::{Entry, Value};
 pub use verdict::{Decision, Modality, Reason, Refusal, Verdict};
 

@@ -1,4 +1,5 @@
 //! Turns a filled JSON form into one MELD norm, so that whoever fills it never writes syntax.
+//! The crate serves `meldc`, and is not a stable interface.
 //!
 //! ```
 //! use meld_author::{Form, Names, Vocabulary};

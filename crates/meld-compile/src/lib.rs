@@ -29,7 +29,10 @@ mod style_profile;
 
 pub use compile::{Compiled, compile, compile_program};
 pub use expectation::Expectation;
+#[doc(hidden)]
 pub use problems::MAX_DIAGNOSTICS;
+#[doc(hidden)]
 pub use read::{FORMS, Form, read_action, read_request};
 pub use rule_base::{Layer, RuleBase, RuleFile, SettingsFiles};
+#[doc(hidden)]
 pub use style_profile::{read_style_profiles, style_profile_names};

@@ -18,7 +18,8 @@
 //! # Ok(()) }
 //! ```
 //!
-//! It reads the file system, but changes nothing, runs nothing and knows no rules.
+//! It reads the file system, but changes nothing, runs nothing and knows no rules. The crate serves `meldc`, and
+//! is not a stable interface.
 
 mod effect;
 mod files;

@@ -76,19 +76,19 @@ impl Place {
     }
 
     /// Sets the folder that `~` and `$HOME` stand for.
-    pub fn with_home(mut self, folder: &str) -> Place {
+    fn with_home(mut self, folder: &str) -> Place {
         self.home = real_folder(folder);
         self.with_variable("HOME", folder)
     }
 
     /// Adds a temporary folder. `mktemp` is taken to use the first.
-    pub fn with_temporary(mut self, folder: &str) -> Place {
+    fn with_temporary(mut self, folder: &str) -> Place {
         self.temporary.extend(real_folder(folder).filter(|folder| folder != "/"));
         self
     }
 
     /// Adds a variable whose value in the agent's shell is certain.
-    pub fn with_variable(mut self, name: &str, value: &str) -> Place {
+    fn with_variable(mut self, name: &str, value: &str) -> Place {
         self.variables.push((name.to_owned(), value.to_owned()));
         self
     }

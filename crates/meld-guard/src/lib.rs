@@ -44,7 +44,9 @@ pub use error::{Error, ErrorKind};
 pub use guard::Guard;
 pub use judgement::{Finding, Judgement, Outcome};
 pub use limit::{Pause, Spending};
+#[doc(hidden)]
 pub use proposal::{Proposal, ProposalState};
 pub use store::Store;
-pub use style::{FEWEST_WORDS, Level, Measurement, StyleReport};
+#[doc(hidden)]
+pub use style::{Level, Measurement, StyleReport};
 pub use time::Time;

@@ -70,6 +70,7 @@ fn find(store: &dyn Transaction, id: &str) -> Result<Proposal> {
         .ok_or_else(|| Error::new(ErrorKind::NotFound, format!("there is no proposal `{id}`")))
 }
 
+#[doc(hidden)]
 impl Store {
     /// Stores a proposal. If the same one waits or was rejected, that is given in its place.
     pub fn propose(&mut self, key: &str, value: &str, because: &str, now: SystemTime) -> Result<Proposal> {

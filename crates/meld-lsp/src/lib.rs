@@ -1,6 +1,7 @@
 //! A language server for MELD. Start at [`serve`].
 //!
 //! It holds no rule logic: it shows what the compiler, the analyser and the engine say.
+//! The crate serves `meldc`, and is not a stable interface.
 
 mod analysis;
 mod completion;

@@ -31,7 +31,7 @@ pub enum LoadError {
     NotAlone(PathBuf),
     /// A folder of rules holds a `meld.toml`, whose layers would be lost.
     NestedManifest(PathBuf),
-    /// A bundle is longer than [`MAX_BUNDLE_BYTES`].
+    /// A bundle is longer than 2 GiB.
     BundleTooLarge(PathBuf),
     /// A bundle is damaged, or lacks a trusted signature.
     BadBundle {

@@ -29,9 +29,14 @@ mod write;
 pub use error::LoadError;
 #[doc(hidden)]
 pub use keys::Half;
-pub use load::{MAX_BUNDLE_BYTES, load, load_trusted, load_with, nearest_manifest};
-pub use manifest::{GuardOptions, MANIFEST_NAME, MAX_LAYERS};
+#[doc(hidden)]
+pub use load::{MAX_BUNDLE_BYTES, load_with, nearest_manifest};
+pub use load::{load, load_trusted};
+pub use manifest::GuardOptions;
+#[doc(hidden)]
+pub use manifest::{MANIFEST_NAME, MAX_LAYERS};
 pub use project::{Project, Rules};
+#[doc(hidden)]
 pub use secret::{DEFAULT_SCOPE, Secret};
 pub use store::store_folder;
 #[doc(hidden)]

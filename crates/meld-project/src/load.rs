@@ -18,7 +18,7 @@ pub const MAX_BUNDLE_BYTES: u64 = 2 << 30;
 /// Reads rule files and folders, or one `meld.toml`, or one `.meldb` bundle.
 ///
 /// A folder that holds a `meld.toml` stands for that file. No paths at all stand for the
-/// [nearest](nearest_manifest) one to the current folder.
+/// nearest one to the current folder.
 ///
 /// # Errors
 ///

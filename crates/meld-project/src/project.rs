@@ -31,6 +31,7 @@ impl Rules {
     }
 
     /// A hash of all that was read, which tells whether anything has changed.
+    #[doc(hidden)]
     pub fn fingerprint(&self) -> u128 {
         let mut hash = Xxh3Default::new();
         let mut add = |text: &str| {
@@ -81,6 +82,7 @@ pub struct Project {
     /// Its `[guard]` table.
     pub guard: GuardOptions,
     /// Its `[[secret]]` tables.
+    #[doc(hidden)]
     pub secrets: Vec<Secret>,
     /// The overlays that it lists, whether they exist or not.
     pub overlays: Vec<PathBuf>,

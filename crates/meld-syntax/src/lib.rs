@@ -15,11 +15,17 @@ mod report;
 mod source;
 mod tokens;
 
+#[doc(hidden)]
 pub use ast::{Kind, Node, Tree};
+#[doc(hidden)]
 pub use characters::printable;
-pub use diagnostic::{Diagnostic, Fix, Label, Severity, closest};
+#[doc(hidden)]
+pub use diagnostic::closest;
+pub use diagnostic::{Diagnostic, Fix, Label, Severity};
+#[doc(hidden)]
 pub use encoding::MAX_FILE_BYTES;
 pub use format::format;
+#[doc(hidden)]
 pub use parser::{MAX_DIAGNOSTICS, MAX_NESTING, parse, parse_each};
 pub use report::{Report, ReportLabel};
 pub use source::{FileId, Source, Sources, Span};

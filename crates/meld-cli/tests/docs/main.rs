@@ -50,6 +50,11 @@ fn main() -> ExitCode {
     }
 
     assert_eq!(page::run(WRONG_PAGE, checkout, has_programs).len(), 9, "a wrong example went unnoticed");
+    let architecture = read("ARCHITECTURE.md");
+    for entry in fs::read_dir(checkout.join("crates")).unwrap() {
+        let name = entry.unwrap().file_name();
+        assert!(architecture.contains(&format!("`{}`", name.display())), "ARCHITECTURE.md lacks {name:?}");
+    }
     let mut failed = 0;
     for page in &pages {
         let faults = page::run(&read(page), checkout, has_programs);

@@ -16,13 +16,13 @@ use meld_syntax::{Diagnostic, Sources, Span};
 use crate::SettingsFiles;
 
 /// The largest settings file, in bytes.
-pub const MAX_FILE_BYTES: usize = 4 << 20;
+const MAX_FILE_BYTES: usize = 4 << 20;
 
 /// The deepest nesting of maps and lists, counting the file's own map and what aliases bring in.
-pub const MAX_DEPTH: usize = 32;
+const MAX_DEPTH: usize = 32;
 
 /// The most values that the aliases of one file may stand for. Every 64 bytes of text count as one more.
-pub const MAX_ALIASED_VALUES: usize = 100_000;
+const MAX_ALIASED_VALUES: usize = 100_000;
 
 /// The merged settings.
 #[derive(Clone, Debug, Default)]

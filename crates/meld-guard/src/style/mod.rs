@@ -10,7 +10,7 @@ use serde::Serialize;
 use metrics::{Paragraph, measure};
 
 /// The gate passes a text with fewer words of prose: its averages say nothing.
-pub const FEWEST_WORDS: usize = 60;
+pub(crate) const FEWEST_WORDS: usize = 60;
 /// A sentence with more words is a high finding under any profile.
 const LONGEST_SENTENCE: usize = 35;
 /// Keeps a value that lies exactly on an edge from being rounded off it.

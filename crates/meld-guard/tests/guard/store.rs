@@ -100,6 +100,7 @@ fn a_url_that_is_no_store_is_neither_taken_for_a_folder_nor_shown() {
         "postgres:/me:hunter2@db/x",
         "postgres://me:hunter2@db:port/x",
         "postgres://me:a@hunter2@db/x",
+        "postgres://me:a@hunter2/b@db/x",
     ] {
         let error = Store::new(url).head().unwrap_err();
         assert!(

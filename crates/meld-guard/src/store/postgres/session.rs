@@ -50,7 +50,7 @@ impl Server {
             Host::Unix(folder) => folder.display().to_string(),
         };
         // The library ends the password at the first `@`, so the rest of it would be shown as the host.
-        if host.contains('@') {
+        if host.contains('@') || config.get_dbname().is_some_and(|name| name.contains('@')) {
             return Err(invalid("has an `@` in its user or password, which must be written `%40`"));
         }
         let name = format!("postgres://{host}/{}", config.get_dbname().unwrap_or_default());
