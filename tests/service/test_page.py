@@ -94,6 +94,7 @@ def test_without_tokens_a_named_person_denies_and_tries_a_request(project: Proje
     service = project.serve()
     page.goto(service.url)
     expect(page.get_by_text("Nothing is waiting.")).to_be_visible()
+    expect(page.get_by_role("button", name="Sign out")).to_be_hidden()
     request = {"agent": MARKUP, "action": MARKUP}
     service.ask("/v1/guard", request)
     page.get_by_label("Your name").fill("Lee")

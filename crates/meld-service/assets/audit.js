@@ -71,7 +71,11 @@ function row(record) {
     { className: "stack" },
     request && particulars(request),
     ...effects.map(({ request }) => titled(`Effect: ${request.action}`, particulars(request))),
-    verdict && titled("Verdict", make("p", {}, `${verdict.decision} (${verdict.reason}) ${verdict.norms.join(", ")}`)),
+    verdict &&
+      titled(
+        "What the norms said, before any check",
+        make("p", {}, `${verdict.decision} (${verdict.reason}) ${verdict.norms.join(", ")}`),
+      ),
     findings && titled("Grounds", grounds(findings)),
     make(
       "p",

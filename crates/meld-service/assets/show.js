@@ -113,6 +113,11 @@ export function particulars({ args, context, roles }) {
   );
 }
 
+/** The guard quotes names in backticks. @param {string} text */
+function withCode(text) {
+  return text.split("`").map((part, index) => (index % 2 === 0 ? part : make("code", {}, part)));
+}
+
 /** @param {Finding[]} findings */
 export function grounds(findings) {
   const item = (/** @type {Finding} */ { message, because, rule }) =>
@@ -120,7 +125,7 @@ export function grounds(findings) {
       "li",
       {},
       because && make("p", {}, because),
-      make("p", { className: because ? "hint" : "" }, sentence(message), rule && ` (${rule})`),
+      make("p", { className: because ? "hint" : "" }, ...withCode(sentence(message)), rule && ` (${rule})`),
     );
   return make("ul", {}, ...findings.map(item));
 }
