@@ -2,7 +2,7 @@
 
 use std::time::{Duration, SystemTime};
 
-use ddic_engine::{CheckKind, Decision, Explanation, Pii, Reason, Request, normalize};
+use ddic_engine::{Bundle, CheckKind, Decision, Explanation, Pii, Reason, Request, normalize};
 
 use crate::approval::{self, Approval, ApprovalState};
 use crate::audit::{Chain, Event, Record};
@@ -87,6 +87,12 @@ impl Guard {
             Ok(judgement)
         });
         judged.unwrap_or_else(|error| Judgement::unrecorded(&error, error.help()))
+    }
+
+    /// Records that these rules are in force, unless the trail already says so. [`Guard::judge`] does it too.
+    pub fn note_rules(&mut self, rules: &Bundle, now: SystemTime) -> Result<()> {
+        let is_shadow = self.is_shadow;
+        self.store.write(|store| Chain::open(store, now.into())?.note_rules(&rules.digest(), is_shadow))
     }
 
     /// Denies and records an attempt that could not be put to the rules, because it or they cannot be read.

@@ -97,7 +97,7 @@ pub fn serve(options: &Options, ready: impl FnOnce(SocketAddr, Option<SocketAddr
             Some(address) => Some(Port::bind(address).await?),
             None => None,
         };
-        service.open_store().await?;
+        tokio::task::block_in_place(|| service.record_rules())?;
         watch::start(&service, options).map_err(cannot_start)?;
         ready(routes.address, proxy.as_ref().map(|port| port.address));
 

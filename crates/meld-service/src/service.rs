@@ -76,18 +76,20 @@ impl Service {
         })
     }
 
-    /// A store that is down may come back, and deciding needs none. Only one that can never work stops the start.
-    pub(crate) async fn open_store(&self) -> Result<(), Error> {
-        match take_turn(&self.guard, |guard| guard.store().head()).await {
-            Some(Err(error)) if error.kind() == ErrorKind::InvalidLocation => {
-                Err(Error::new(&error, error.help()))
+    /// Puts the rules in force on record. This blocks.
+    ///
+    /// A store that is down may come back, the next call records the rules then, and deciding needs no store. So the
+    /// only error is one that can never work.
+    pub(crate) fn record_rules(&self) -> Result<(), Error> {
+        let (policy, mut guard) = (self.policy(), self.guard.blocking_lock());
+        guard.set_shadow(policy.guard.shadow);
+        match guard.note_rules(&policy.bundle, SystemTime::now()) {
+            Err(error) if error.kind() == ErrorKind::InvalidLocation => {
+                return Err(Error::new(&error, error.help()));
             }
-            Some(Err(error)) => {
-                self.note_store(Some(&error.to_string()));
-                Ok(())
-            }
-            _ => Ok(()),
+            noted => self.note_store(noted.err().map(|error| error.to_string()).as_deref()),
         }
+        Ok(())
     }
 
     pub(crate) fn policy(&self) -> Arc<Policy> {
@@ -110,6 +112,7 @@ impl Service {
             self.policy.set(Arc::new(policy));
         });
         self.rules_fault.set(fault.err());
+        let _ = self.record_rules();
     }
 
     /// `None` if no tokens are asked for.

@@ -60,8 +60,12 @@ impl Tokens {
         let mut tokens = HashMap::new();
         for (digits, caller) in agents.chain(gateways).chain(approvers) {
             let (mut hash, name) = ([0; 32], caller.name().unwrap_or_default().to_owned());
-            if name.trim().is_empty() {
-                return Err("a `name` is empty".to_owned());
+            let roles = if let Caller::Agent { roles, .. } = &caller { &roles[..] } else { &[] };
+            // With a stray space it would be another name, which no ban reaches.
+            if roles.iter().chain([&name]).any(|text| text.is_empty() || text.trim() != text) {
+                return Err(format!(
+                    "the name `{name}`, or one of its roles, is empty or has a space at an end"
+                ));
             }
             hex::decode_to_slice(&digits, &mut hash)
                 .map_err(|_| format!("the `sha256` of `{name}` is not 64 hexadecimal digits"))?;

@@ -13,10 +13,12 @@ fn start_of_post(more: &str) -> String {
 }
 
 #[test]
-fn a_body_may_have_one_mebibyte() {
+fn a_body_and_a_head_have_their_limits() {
     let server = Server::start(project(RULES), &[]);
     server.post("", "/v1/decide", format!("{BODY}{}", " ".repeat((1 << 20) - BODY.len()))).is(200);
     assert!(rest(open(&server.url, &start_of_post("Content-Length: 1048577"))).starts_with("HTTP/1.1 413"));
+    let endless_head = format!("GET / HTTP/1.1\r\nX-Long: {}", "x".repeat(64 << 10));
+    assert!(head(&mut open(&server.url, &endless_head)).starts_with("HTTP/1.1 431"));
     let chunked = start_of_post("Transfer-Encoding: chunked") + "100001\r\n" + &" ".repeat(0x10_0001);
     assert!(head(&mut open(&server.url, &chunked)).starts_with("HTTP/1.1 413"));
 }

@@ -108,5 +108,6 @@ fn a_bundle_without_the_signature_is_not_taken_up() {
     wait_until(|| server.log().contains("is not signed"));
     assert_eq!(health(&server)["rules"], first);
     server.scratch.run(&["build", "-o", "rules.meldb", "--sign", "key"]).exits(0);
-    wait_until(|| health(&server)["rules"] != first);
+    wait_until(|| server.records().len() == 2);
+    assert!(server.records()[1]["rules"] == health(&server)["rules"] && health(&server)["rules"] != first);
 }

@@ -38,7 +38,7 @@ fn a_verdict_is_that_of_the_command_line_with_the_digest() {
         2
     );
     server.post("", "/v1/plan", "{}").is(400);
-    assert_eq!(server.records().len(), 0);
+    assert_eq!(server.records().iter().map(|record| &record["event"]).collect::<Vec<_>>(), ["rules"]);
 }
 
 #[test]

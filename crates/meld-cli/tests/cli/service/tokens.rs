@@ -102,6 +102,11 @@ fn edits_of_the_tokens_hold_without_a_restart_and_a_faulty_file_admits_nobody() 
     let (server, [.., kim]) = start();
     let listed = String::from_utf8(server.scratch.read("tokens.toml")).unwrap();
     assert!(!listed.contains(&kim));
+    server
+        .scratch
+        .run(&["token", "tokens.toml", "--agent", "new", "--role", "intern "])
+        .exits(2)
+        .says("a space");
     let lee = token(&server.scratch, &["--approver", "lee \"\n[[agent]]"]);
     wait_until(|| server.get(&lee, "/v1/status").status == 200);
     server.scratch.write("tokens.toml", format!("{listed}[[agent]]\nname = \"x\"\nroles = \"{kim}\"\n"));
