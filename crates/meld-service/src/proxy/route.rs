@@ -1,6 +1,6 @@
 //! From a host to a connection: judge the name, look it up once, judge a private address, dial that address.
 
-use std::net::SocketAddr;
+use std::net::{IpAddr, SocketAddr};
 
 use axum::http::StatusCode;
 use ddic_engine::Request;
@@ -45,7 +45,7 @@ pub(super) async fn open<N: Network>(
         }
     };
     let (private, public): (Vec<Host>, Vec<Host>) =
-        addresses.into_iter().filter_map(Host::of_address).partition(Host::is_private);
+        alternate(addresses).filter_map(Host::of_address).partition(Host::is_private);
     // One private address that the norms permit will do, as with `localhost`. If there is none, the guard says why.
     let is_permitted =
         |address: &&Host| policy.bundle.explain(&connect(address)).before_checks.is_permitted();
@@ -57,9 +57,13 @@ pub(super) async fn open<N: Network>(
     let mut cause = "its name leads to no address".to_owned();
     for target in chosen.into_iter().chain(&public).take(MOST_ATTEMPTS) {
         if target.is_private() && target != host {
-            let (allowed, request) = (connect(host), connect(target));
+            // In shadow mode the name has passed no check in earnest.
+            let (allowed, request) = ((!policy.guard.shadow).then(|| connect(host)), connect(target));
             let judgement = service.judge(&policy, Entrance::PrivateNetwork, move |rules| {
-                Call::following(rules, &allowed, &request)
+                allowed.map_or_else(
+                    || Call::new(rules, &request),
+                    |name| Call::following(rules, &name, &request),
+                )
             });
             require(
                 judgement.await,
@@ -73,6 +77,19 @@ pub(super) async fn open<N: Network>(
         }
     }
     Err(unreachable(&cause))
+}
+
+/// IPv4 and IPv6 in turns, so that the attempts do not all go to a family that has no route.
+fn alternate(addresses: Vec<IpAddr>) -> impl Iterator<Item = IpAddr> {
+    let mut counts = [0; 2];
+    let mut turn = |address: IpAddr| {
+        let count = &mut counts[usize::from(address.is_ipv6())];
+        *count += 1;
+        (*count, address)
+    };
+    let mut turns: Vec<(usize, IpAddr)> = addresses.into_iter().map(&mut turn).collect();
+    turns.sort_by_key(|&(turn, _)| turn);
+    turns.into_iter().map(|(_, address)| address)
 }
 
 fn require(judgement: Judgement, target: &str) -> Result<(), Refusal> {

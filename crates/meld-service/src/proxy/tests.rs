@@ -92,7 +92,9 @@ async fn a_refused_name_is_not_even_looked_up() {
 
 #[tokio::test]
 async fn the_address_that_was_checked_is_the_one_that_is_dialled() {
-    let notes = Bench::new(API).connect("API.Example.", &["2001:db8::1", "192.0.2.1"]).await;
+    let notes = Bench::new(API)
+        .connect("API.Example.", &["2001:db8::1", "2001:db8::2", "2001:db8::3", "2001:db8::4", "192.0.2.1"])
+        .await;
     assert_eq!(notes, "look up api.example, dial [2001:db8::1]:443, dial 192.0.2.1:443");
 }
 
@@ -115,6 +117,13 @@ async fn a_permitted_name_does_not_open_a_private_address() {
 async fn shadow_mode_lets_a_public_host_through() {
     let notes = Bench::open(API, "shadow").unwrap().connect("other.example", &["192.0.2.1"]).await;
     assert_eq!(notes, "look up other.example, dial 192.0.2.1:443");
+}
+
+#[tokio::test]
+async fn shadow_mode_waives_no_check_of_a_private_address() {
+    let bench =
+        Bench::open("(permittedToDo-WRT Net * connect) (requireApproval * connect)", "shadow").unwrap();
+    assert_eq!(bench.connect("api.example", &["10.0.0.1"]).await, "look up api.example, 403");
 }
 
 #[tokio::test]
