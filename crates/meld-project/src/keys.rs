@@ -2,7 +2,9 @@
 
 use std::fs::File;
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+
+use ddic_engine::{Bundle, BundleError};
 
 use crate::LoadError;
 
@@ -58,6 +60,30 @@ impl Half {
             }
             (_, [_, digits]) if hex::decode_to_slice(digits, &mut key).is_ok() => Ok(key),
             _ => Err(refuse("its label must be followed by 64 hexadecimal digits and nothing else")),
+        }
+    }
+}
+
+/// The public keys of which one must have signed a bundle. With none, no signature is asked for.
+#[derive(Default)]
+pub struct TrustedKeys(Vec<[u8; 32]>);
+
+impl TrustedKeys {
+    /// Reads a key from each file.
+    pub fn read(files: &[PathBuf]) -> Result<TrustedKeys, LoadError> {
+        files.iter().map(|path| Half::Public.read(path)).collect::<Result<_, _>>().map(TrustedKeys)
+    }
+
+    pub(crate) fn demand_signature(&self) -> bool {
+        !self.0.is_empty()
+    }
+
+    /// Opens a bundle that these keys accept.
+    pub fn open(&self, bytes: Vec<u8>) -> Result<Bundle, BundleError> {
+        if self.demand_signature() {
+            Bundle::from_signed_bytes(bytes, &self.0)
+        } else {
+            Bundle::from_bytes(bytes)
         }
     }
 }

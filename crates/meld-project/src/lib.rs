@@ -28,7 +28,7 @@ mod write;
 
 pub use error::LoadError;
 #[doc(hidden)]
-pub use keys::Half;
+pub use keys::{Half, TrustedKeys};
 #[doc(hidden)]
 pub use load::{MAX_BUNDLE_BYTES, load_with, nearest_manifest};
 pub use load::{load, load_trusted};

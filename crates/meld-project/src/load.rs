@@ -4,13 +4,11 @@ use std::collections::HashSet;
 use std::io::ErrorKind;
 use std::path::{Component, Path, PathBuf};
 
-use ddic_engine::Bundle;
-
 use crate::disk::{Disk, Entry, Kind, real_path};
 use crate::layers::read_project;
 use crate::project::Reader;
 use crate::search::{Found, ends_with, search};
-use crate::{Half, LoadError, MANIFEST_NAME, Project, Rules};
+use crate::{LoadError, MANIFEST_NAME, Project, Rules, TrustedKeys};
 
 /// The size of the largest bundle that is read: 2 GiB.
 pub const MAX_BUNDLE_BYTES: u64 = 2 << 30;
@@ -33,9 +31,7 @@ pub fn load(paths: &[PathBuf]) -> Result<Rules, LoadError> {
 ///
 /// As for [`load`], and when a key cannot be read or the signature is lacking.
 pub fn load_trusted(paths: &[PathBuf], key_files: &[PathBuf]) -> Result<Rules, LoadError> {
-    let keys: Vec<[u8; 32]> =
-        key_files.iter().map(|path| Half::Public.read(path)).collect::<Result<_, _>>()?;
-    read(paths, Disk::new([]), &keys)
+    read(paths, Disk::new([]), &TrustedKeys::read(key_files)?)
 }
 
 /// Like [`load`], but takes an editor's `unsaved` texts in place of those on disk. A file that has
@@ -48,10 +44,10 @@ pub fn load_with<'a>(
     paths: &[PathBuf],
     unsaved: impl IntoIterator<Item = (&'a Path, &'a str)>,
 ) -> Result<Rules, LoadError> {
-    read(paths, Disk::new(unsaved), &[])
+    read(paths, Disk::new(unsaved), &TrustedKeys::default())
 }
 
-fn read(paths: &[PathBuf], disk: Disk<'_>, keys: &[[u8; 32]]) -> Result<Rules, LoadError> {
+fn read(paths: &[PathBuf], disk: Disk<'_>, keys: &TrustedKeys) -> Result<Rules, LoadError> {
     let mut reader = Reader { disk, project: Project::default(), shown_from: ".".into() };
     let mut entries = paths.iter().map(|path| resolve(&reader.disk, path)).collect::<Result<Vec<_>, _>>()?;
     if entries.is_empty() {
@@ -71,14 +67,9 @@ fn read(paths: &[PathBuf], disk: Disk<'_>, keys: &[[u8; 32]]) -> Result<Rules, L
             let Some(bytes) = reader.disk.read(bundle, MAX_BUNDLE_BYTES)? else {
                 return Err(LoadError::BundleTooLarge(path));
             };
-            let opened = if keys.is_empty() {
-                Bundle::from_bytes(bytes)
-            } else {
-                Bundle::from_signed_bytes(bytes, keys)
-            };
-            return opened.map(Rules::Bundle).map_err(|error| LoadError::BadBundle { path, error });
+            return keys.open(bytes).map(Rules::Bundle).map_err(|error| LoadError::BadBundle { path, error });
         }
-        _ if !keys.is_empty() => return Err(LoadError::NotABundle(entries[0].path.clone())),
+        _ if keys.demand_signature() => return Err(LoadError::NotABundle(entries[0].path.clone())),
         Some(manifest) => read_project(&mut reader, manifest)?,
         None => read_one_layer(&mut reader, entries)?,
     }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use ddic_engine::Bundle;
 use meld_compile::RuleBase;
 use meld_json::ExplainedPlan;
-use meld_project::{GuardOptions, Half, Project};
+use meld_project::{GuardOptions, Project, TrustedKeys};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
@@ -62,11 +62,7 @@ impl Rules {
     #[staticmethod]
     #[pyo3(signature = (bundle, *, trust = Vec::new()))]
     fn from_bytes(bundle: &[u8], trust: Vec<PathBuf>) -> PyResult<Rules> {
-        let keys: Vec<[u8; 32]> =
-            trust.iter().map(|path| Half::Public.read(path)).collect::<Result<_, _>>().map_err(load_error)?;
-        let bytes = bundle.to_vec();
-        let opened =
-            if keys.is_empty() { Bundle::from_bytes(bytes) } else { Bundle::from_signed_bytes(bytes, &keys) };
+        let opened = TrustedKeys::read(&trust).map_err(load_error)?.open(bundle.to_vec());
         opened.map(Rules::of_bundle).map_err(|error| LoadError::new_err(error.to_string()))
     }
 
