@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use crate::audit::{Chain, Event, Record};
+use crate::audit::{Chain, Event, Record, deciding_norms};
 use crate::call::{Call, Decided, Severity};
 use crate::error::{Error, ErrorKind, Result};
 use crate::judgement::{Finding, MOST_FINDINGS};
@@ -69,9 +69,7 @@ fn citations(call: &Call<'_>) -> Vec<Citation> {
         }
     };
     for Decided { explanation, .. } in call.decided(Severity::Held) {
-        let in_doubt = explanation.doubts.iter().flat_map(|doubt| &doubt.norm);
-        let norms = explanation.winning.iter().chain(&explanation.conflicting).chain(in_doubt);
-        norms.take(MOST_FINDINGS).for_each(|norm| cite(norm.file(), norm.line(), norm));
+        deciding_norms(explanation).for_each(|norm| cite(norm.file(), norm.line(), norm));
         explanation.checks.iter().for_each(|check| cite(check.file(), check.line(), check));
     }
     citations

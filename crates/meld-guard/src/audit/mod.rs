@@ -10,6 +10,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use record::deciding_norms;
 pub use record::{Effect, Event, Record, Ruling};
 pub use replay::Change;
 pub use search::{Filter, Page};

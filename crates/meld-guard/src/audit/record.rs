@@ -3,7 +3,7 @@
 use std::fmt;
 use std::ops::Not;
 
-use ddic_engine::Explanation;
+use ddic_engine::{Explanation, Norm};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
@@ -126,12 +126,18 @@ pub struct Ruling {
     pub checks: Vec<String>,
 }
 
+/// The first of the norms that win, tie or are in doubt.
+pub(crate) fn deciding_norms<'a, 'rules>(
+    explanation: &'a Explanation<'rules>,
+) -> impl Iterator<Item = &'a Norm<'rules>> {
+    let in_doubt = explanation.doubts.iter().flat_map(|doubt| &doubt.norm);
+    explanation.winning.iter().chain(&explanation.conflicting).chain(in_doubt).take(MOST_FINDINGS)
+}
+
 impl Ruling {
     pub(crate) fn of(explanation: &Explanation<'_>) -> Ruling {
-        let in_doubt = explanation.doubts.iter().flat_map(|doubt| &doubt.norm);
-        let norms =
-            explanation.winning.iter().chain(&explanation.conflicting).chain(in_doubt).take(MOST_FINDINGS);
-        let mut norms: Vec<String> = norms.map(|norm| format!("{}:{}", norm.file(), norm.line())).collect();
+        let mut norms: Vec<String> =
+            deciding_norms(explanation).map(|norm| format!("{}:{}", norm.file(), norm.line())).collect();
         norms.dedup();
         let mut checks: Vec<String> =
             explanation.checks.iter().map(|check| check.kind().as_str().into()).collect();
