@@ -146,6 +146,18 @@ impl<'a> Check<'a> {
         scene.number(self.entry.cost.as_ref()?)
     }
 
+    /// A number that tells it from the bundle's other checks.
+    #[doc(hidden)]
+    pub fn index(&self) -> usize {
+        self.norm.record.code() as usize
+    }
+
+    /// Whether its action is a name or a glob, and not `*`.
+    #[doc(hidden)]
+    pub fn names_action(&self) -> bool {
+        self.norm.names_action()
+    }
+
     /// The file that states it.
     pub fn file(&self) -> &'a str {
         self.norm.file()

@@ -22,6 +22,7 @@ mod decide;
 mod explain;
 mod format;
 mod items;
+mod key_case;
 mod matrix;
 mod names;
 mod norm;

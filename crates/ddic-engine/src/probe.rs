@@ -21,6 +21,20 @@ impl Bundle {
         norms
     }
 
+    /// Every prohibition that applies or is in doubt in some run, in the order of files and lines.
+    #[doc(hidden)]
+    pub fn prohibitions(&self, request: &Request<'_>) -> Vec<Norm<'_>> {
+        let mut norms = self.applicable(request);
+        norms.retain(|norm| Side::of(norm.modality()) == Side::Prohibition);
+        norms
+    }
+
+    /// Whether other names are under this one, as its members are under a role.
+    #[doc(hidden)]
+    pub fn is_role(&self, name: &str) -> bool {
+        self.term(name).name < self.layout.kind_count
+    }
+
     /// The names of all parameters, and the argument names and map keys that conditions read. Some may repeat.
     pub fn argument_names(&self) -> Vec<&str> {
         let parameters = self.catalog.signatures.iter().flat_map(|signature| &signature.parameters);
@@ -56,6 +70,12 @@ impl Bundle {
 }
 
 impl Norm<'_> {
+    /// Whether its action is a name or a glob, and not `*`.
+    #[doc(hidden)]
+    pub fn names_action(&self) -> bool {
+        Pattern::from_word(self.record.action) != Pattern::Any
+    }
+
     /// Whether it applies under its layer's vocabulary or a later one. `None` is doubt.
     #[doc(hidden)]
     pub fn applies_to(&self, request: &Request<'_>) -> Option<bool> {

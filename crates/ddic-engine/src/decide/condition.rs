@@ -98,6 +98,11 @@ impl<'a> Scene<'a> {
         self.value(operand).ok()?.as_number()
     }
 
+    /// An operand's value, if it is part of the request.
+    pub(crate) fn part_of_request(&self, operand: &'a Operand) -> Option<&'a Value<'a>> {
+        if let Ok(Cow::Borrowed(value)) = self.value(operand) { Some(value) } else { None }
+    }
+
     /// An operand's value, which is never null.
     fn value(&self, operand: &'a Operand) -> Found<'a> {
         let given = match operand {

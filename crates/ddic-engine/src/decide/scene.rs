@@ -50,6 +50,8 @@ pub(crate) struct Scene<'a> {
     resolved: [Given<'a>; RESOLVED_ARGUMENTS],
     resolved_count: usize,
     context: &'a [Entry<'a>],
+    /// Whether a missing `requiredContext` key settles the verdict.
+    pub(crate) demands_context: bool,
     /// Collects the causes of doubt, when an explanation is wanted.
     pub(crate) faults: Option<&'a RefCell<Vec<Fault>>>,
 }
@@ -78,6 +80,7 @@ impl<'a> Scene<'a> {
             resolved: [Given::Absent; RESOLVED_ARGUMENTS],
             resolved_count: 0,
             context: &[],
+            demands_context: true,
             faults: None,
         }
     }
@@ -175,6 +178,11 @@ impl<'a> Scene<'a> {
         }
     }
 
+    /// The arguments, if they came by name.
+    pub(crate) fn named_entries(&self) -> &'a [Entry<'a>] {
+        if let Arguments::Named(entries) = self.arguments { entries } else { &[] }
+    }
+
     /// The argument for the parameter with this name.
     pub(crate) fn named_argument(&self, name: &str) -> Given<'a> {
         if let Arguments::Named(entries) = self.arguments {
@@ -205,6 +213,9 @@ impl<'a> Scene<'a> {
 
     #[inline]
     pub(crate) fn lacks_required_context(&self) -> bool {
+        if !self.demands_context {
+            return false;
+        }
         let mut lacks = false;
         for key in &self.signature.required {
             let problem = match look_up(self.context, key) {

@@ -63,6 +63,17 @@ pub struct Doubt<'a> {
 impl Bundle {
     /// Decides a request, and says why.
     pub fn explain<'a>(&'a self, request: &Request<'_>) -> Explanation<'a> {
+        self.explain_with(request, true)
+    }
+
+    /// Like [`Bundle::explain`], as if no context were required. A guard denies what this forbids, so that
+    /// leaving a key out cannot turn a ban into a question for a person. It authorises nothing.
+    #[doc(hidden)]
+    pub fn explain_norms<'a>(&'a self, request: &Request<'_>) -> Explanation<'a> {
+        self.explain_with(request, false)
+    }
+
+    fn explain_with<'a>(&'a self, request: &Request<'_>, demands_context: bool) -> Explanation<'a> {
         let mut explanation = Explanation {
             verdict: Verdict::INVALID_REQUEST,
             before_checks: Verdict::INVALID_REQUEST,
@@ -77,6 +88,7 @@ impl Bundle {
         };
         let faults = RefCell::new(Vec::new());
         let Some(mut scene) = Scene::of_request(self, request) else { return explanation };
+        scene.demands_context = demands_context;
         let (verdict, run) = scene.weigh_norms();
         explanation.before_checks = verdict;
         explanation.verdict = scene.heed_checks(verdict);
