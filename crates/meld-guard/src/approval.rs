@@ -6,10 +6,11 @@ use std::time::{Duration, SystemTime};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use crate::audit::{Chain, Event, Record, deciding_norms};
+use crate::audit::{Chain, Event, Record};
 use crate::call::{Call, Decided, Severity};
+use crate::citation::{Citation, citations};
 use crate::error::{Error, ErrorKind, Result};
-use crate::judgement::{Finding, MOST_FINDINGS};
+use crate::judgement::Finding;
 use crate::redact::{Hidden, Redactor};
 use crate::store::{Shelf, Store, Transaction};
 use crate::time::Time;
@@ -47,32 +48,6 @@ pub struct Approval {
     pub by: Option<String>,
     /// Their reason.
     pub because: Option<String>,
-}
-
-/// A norm or a check, quoted.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Citation {
-    /// Where it stands, as `FILE:LINE`.
-    pub rule: String,
-    /// Its form.
-    pub source: String,
-}
-
-/// What applies to the effects that need a person, or is in doubt.
-fn citations(call: &Call<'_>) -> Vec<Citation> {
-    let mut citations = Vec::new();
-    let mut cite = |file: &str, line: u32, form: &dyn ToString| {
-        let citation = Citation { rule: format!("{file}:{line}"), source: form.to_string() };
-        if citations.len() < 2 * MOST_FINDINGS && !citations.contains(&citation) {
-            citations.push(citation);
-        }
-    };
-    for Decided { explanation, .. } in call.decided(Severity::Held) {
-        deciding_norms(explanation).for_each(|norm| cite(norm.file(), norm.line(), norm));
-        explanation.checks.iter().for_each(|check| cite(check.file(), check.line(), check));
-    }
-    citations
 }
 
 /// How far an [`Approval`] has come.

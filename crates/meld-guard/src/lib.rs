@@ -22,6 +22,7 @@
 mod approval;
 mod audit;
 mod call;
+mod citation;
 mod conceal;
 mod digest;
 mod error;
@@ -36,9 +37,10 @@ mod style;
 mod time;
 mod wording;
 
-pub use approval::{Answer, Approval, ApprovalState, Citation};
+pub use approval::{Answer, Approval, ApprovalState};
 pub use audit::{Change, Effect, Event, Filter, Head, Page, Record, Ruling, Verification};
 pub use call::Call;
+pub use citation::Citation;
 pub use conceal::Secrets;
 pub use error::{Error, ErrorKind};
 pub use guard::Guard;
