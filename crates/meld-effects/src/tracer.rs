@@ -1,6 +1,6 @@
 //! The one channel through which effects leave, and the count of work done.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::ops::ControlFlow;
 use std::rc::Rc;
 
@@ -16,6 +16,10 @@ pub(crate) struct Tracer<'a> {
     spent: [usize; Limit::Files as usize + 1],
     /// The files that the call has named for writing so far, with their new text where that is known.
     pub(crate) written: HashMap<String, Option<Rc<str>>>,
+    /// The paths that the call may have made so far, which a later pattern may match.
+    pub(crate) created: BTreeSet<String>,
+    /// What the running program may add to the name of a file that it replaces.
+    pub(crate) backup_suffixes: Vec<String>,
     /// What commands have printed, while something is listening.
     pub(crate) printed: Option<Vec<String>>,
     /// The shells that have left a loop or a function early.
@@ -26,8 +30,8 @@ pub(crate) struct Tracer<'a> {
 
 impl<'a> Tracer<'a> {
     pub(crate) fn new(place: &'a Place, sink: &'a mut dyn FnMut(&Effect<'_>) -> ControlFlow<()>) -> Self {
-        let (spent, written, printed, escaped, exited) = Default::default();
-        Tracer { place, sink, spent, written, printed, escaped, exited }
+        let (spent, written, created, backup_suffixes, printed, escaped, exited) = Default::default();
+        Tracer { place, sink, spent, written, created, backup_suffixes, printed, escaped, exited }
     }
 
     #[inline]
@@ -38,7 +42,24 @@ impl<'a> Tracer<'a> {
     /// An effect on a path that is already resolved.
     #[inline]
     pub(crate) fn emit_file(&mut self, access: Access, absolute: Option<&str>) -> Step {
-        self.emit(Effect::File(access, absolute.map(|path| self.place.locate(path))))
+        self.emit(Effect::File(access, absolute.map(|path| self.place.locate(path))))?;
+        match absolute {
+            Some(path) if access == Access::Write && !self.backup_suffixes.is_empty() => {
+                self.emit_backups(path)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn emit_backups(&mut self, replaced: &str) -> Step {
+        if !self.created.contains(replaced) && std::fs::symlink_metadata(replaced).is_err() {
+            return Ok(());
+        }
+        for suffix in self.backup_suffixes.clone() {
+            let backup = format!("{replaced}{suffix}");
+            self.emit(Effect::File(Access::Write, known(&backup).map(|path| self.place.locate(path))))?;
+        }
+        Ok(())
     }
 
     pub(crate) fn emit_run(&mut self, program: Option<&str>, args: &[String]) -> Step {

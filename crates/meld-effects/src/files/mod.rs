@@ -14,7 +14,7 @@ pub(crate) use view::{Kind, Node, View};
 pub(crate) use walk::Entry;
 
 use crate::limit::Step;
-use crate::text::{GAP, PERHAPS, as_path, base_name, below, join, tidy};
+use crate::text::{GAP, PERHAPS, RANDOM, as_path, base_name, below, join, known, tidy};
 use crate::tracer::Tracer;
 use crate::{Access, Limit};
 
@@ -53,8 +53,35 @@ impl Tracer<'_> {
             if access != Access::Read {
                 self.written.insert(resolved.clone(), None);
             }
+            if access == Access::Write {
+                self.created.insert(resolved.clone());
+            }
+            self.numbered(view, access, path)?;
         }
         Ok(resolved)
+    }
+
+    /// A number that is not worked out, as in `part$((n + 1))`, may be the one in the name of a file that is there.
+    fn numbered(&mut self, view: &View, access: Access, path: &str) -> Step {
+        let Some(at) = path.find(RANDOM) else { return Ok(()) };
+        let (start, rest) = path.split_at(path[..at].rfind('/').map_or(0, |slash| slash + 1));
+        let (name, end) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
+        let Some(folder) = view.resolve(&format!("{start}."), true) else { return Ok(()) };
+        if self.place.locate(&folder).temporary {
+            return Ok(());
+        }
+        let numbered = pattern::escape(name).replace(RANDOM, "[0-9]*");
+        for (other, kind) in self.list(view, &folder)? {
+            if !pattern::matches(&numbered, &other) || known(&other).is_none() {
+                continue;
+            }
+            if kind == Kind::Folder && end.is_empty() {
+                self.tree(view, access, &[start, &other].concat(), false)?;
+            } else {
+                self.file(view, access, &[start, &other, end].concat())?;
+            }
+        }
+        Ok(())
     }
 
     /// A rule on `.env` must hold when `.env` is a link, and one on `.claude/**` when that folder is kept

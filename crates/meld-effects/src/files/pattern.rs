@@ -14,6 +14,18 @@ pub(crate) fn is_wild(pattern: &str) -> bool {
     false
 }
 
+/// The pattern that matches just this text.
+pub(crate) fn escape(text: &str) -> String {
+    let mut pattern = String::with_capacity(text.len());
+    for character in text.chars() {
+        if "\\*?[(".contains(character) {
+            pattern.push('\\');
+        }
+        pattern.push(character);
+    }
+    pattern
+}
+
 /// The text that a pattern with no wildcards stands for.
 pub(crate) fn unescape(pattern: &str) -> String {
     let mut rest = pattern.chars();

@@ -43,7 +43,7 @@ pub(crate) enum NameFilter<'a> {
 /// Ignore files, from the one that yields to the one that prevails.
 const IGNORE_FILES: [&str; 4] = [".git/info/exclude", ".gitignore", ".ignore", ".rgignore"];
 
-struct Sieve<'a> {
+struct Filter<'a> {
     search: &'a Search,
     names: &'a [NameFilter<'a>],
     globs: Override,
@@ -68,7 +68,7 @@ impl Tracer<'_> {
         if !view.is_folder(&path.replace(PERHAPS, "")) {
             return self.file(view, Access::Read, path);
         }
-        self.sift(view, path, search, names, &mut |tracer, entry, _| {
+        self.walk_search(view, path, search, names, &mut |tracer, entry, _| {
             if entry.path != entry.real {
                 tracer.emit_file(Access::Read, Some(entry.path))?;
             }
@@ -77,7 +77,7 @@ impl Tracer<'_> {
     }
 
     /// Visits the files that a search of a folder opens, each with its path from that folder.
-    pub(crate) fn sift(
+    pub(crate) fn walk_search(
         &mut self,
         view: &View,
         folder: &str,
@@ -86,7 +86,7 @@ impl Tracer<'_> {
         visit: &mut dyn FnMut(&mut Self, &Entry<'_>, &str) -> Step,
     ) -> Step {
         let Some(top) = view.resolve(&folder.replace(PERHAPS, ""), true) else { return Ok(()) };
-        let mut sieve = Sieve {
+        let mut filter = Filter {
             search,
             names,
             globs: globs(&view.resolve(".", true).unwrap_or_default(), &search.globs),
@@ -96,10 +96,10 @@ impl Tracer<'_> {
             global: self.place.home.as_ref().map(|home| format!("{home}/.config/git/ignore")),
         };
         if !search.ignored {
-            sieve.read_ignores_above(&top);
+            filter.read_ignores_above(&top);
         }
         self.walk(view, &top, search.follow_links, &mut |tracer, entry| {
-            let passes = sieve.passes(entry);
+            let passes = filter.passes(entry);
             if passes && entry.kind == Kind::File {
                 visit(tracer, entry, below(&top, entry.path).unwrap_or(entry.name))?;
             }
@@ -138,7 +138,7 @@ fn types(names: &[String]) -> Types {
     builder.build().unwrap_or_else(|_| Types::empty())
 }
 
-impl Sieve<'_> {
+impl Filter<'_> {
     fn read_ignores_above(&mut self, top: &str) {
         for folder in Path::new(top).ancestors().skip(1).collect::<Vec<_>>().into_iter().rev() {
             self.read_ignores(&folder.to_string_lossy(), 0, |name| folder.join(name).exists());

@@ -196,9 +196,11 @@ impl View {
         }
     }
 
-    /// The names that the command has made directly in a resolved folder.
+    /// The names that the command has made directly in a resolved folder, whose path ends with a slash.
     pub(crate) fn made_in<'a>(&'a self, folder: &'a str) -> impl Iterator<Item = (&'a str, Kind)> {
-        self.made.iter().filter_map(move |(path, node)| {
+        let inner =
+            self.made.range(folder.to_owned()..).take_while(move |(path, _)| path.starts_with(folder));
+        inner.filter_map(move |(path, node)| {
             let name = below(folder, path).filter(|name| !name.is_empty() && !name.contains('/'))?;
             match node {
                 Node::Folder => Some((name, Kind::Folder)),

@@ -1,6 +1,6 @@
 //! Visiting a tree with one directory listing for each folder and no other system call.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::fs;
 
 use super::{Kind, View};
@@ -73,10 +73,16 @@ impl<'t> Tracer<'t> {
             };
             listing.push((name, kind));
         }
-        for (name, kind) in view.made_in(folder) {
-            listing.retain(|(other, _)| other != name);
-            listing.push((name.to_owned(), kind));
-        }
+        let start = format!("{}/", folder.trim_end_matches('/'));
+        let created = self.created.range(start.clone()..).map_while(|path| path.strip_prefix(&start));
+        // A path that is written may lie in folders that are made for it.
+        let mut made: BTreeMap<&str, Kind> = created
+            .map(|path| path.split_once('/').map_or((path, Kind::File), |(name, _)| (name, Kind::Folder)))
+            .collect();
+        listing.iter().for_each(|(name, _)| _ = made.remove(name.as_str()));
+        made.extend(view.made_in(&start));
+        listing.retain(|(name, _)| !made.contains_key(name.as_str()));
+        listing.extend(made.into_iter().map(|(name, kind)| (name.to_owned(), kind)));
         Ok(listing)
     }
 }

@@ -21,7 +21,7 @@ pub(super) fn with_dashes<'a>(kind: &str, words: &'a [String]) -> Cow<'a, [Strin
     let (mut rewritten, mut rest) = (Vec::new(), rest.iter().cloned());
     for letter in letters.chars() {
         rewritten.push(format!("-{letter}"));
-        rewritten.extend("fCTXIbH".contains(letter).then(|| rest.next()).flatten());
+        rewritten.extend("fCTXIbHgFLVKN".contains(letter).then(|| rest.next()).flatten());
     }
     rewritten.into_iter().chain(rest).collect()
 }
@@ -57,6 +57,11 @@ impl Tracer<'_> {
         if packs {
             let excluded: Vec<&str> =
                 line.values("exclude").chain(patterns.iter().map(String::as_str)).collect();
+            // Tar's `--exclude` counts only for the operands after it, and `strict` options narrow what it matches.
+            let is_late =
+                |given: &(&str, String, usize)| kind == "tar" && given.0 == "exclude" && given.2 > 0;
+            let excluded =
+                if line.given.iter().any(is_late) || line.has("strict") { Vec::new() } else { excluded };
             for (position, member) in members {
                 self.pack(&mut view_at(position), run, member, &excluded)?;
             }
@@ -121,10 +126,17 @@ impl Tracer<'_> {
             return Ok(());
         }
         let result = match run.entry.kind == "decompress" || line.has("unpacks") {
-            true => path.rsplit_once('.').map_or(path, |(stem, _)| stem).to_owned(),
-            false => format!("{path}{}", run.entry.operands),
+            true => {
+                let stem = line.value("ending").and_then(|ending| path.strip_suffix(ending));
+                stem.unwrap_or(path.rsplit_once('.').map_or(path, |(stem, _)| stem)).to_owned()
+            }
+            false => format!("{path}{}", line.value("ending").unwrap_or(run.entry.operands)),
         };
-        self.operand(shell, "write", if is_deep { path } else { &result }, is_deep)?;
+        // Each file below a folder gets a new name.
+        if is_deep && shell.view.is_folder(path) {
+            self.emit_file(Access::Write, None)?;
+        }
+        self.operand(shell, "write", if shell.view.is_folder(path) { path } else { &result }, is_deep)?;
         if line.has("keeps") { Ok(()) } else { self.operand(shell, "delete", path, is_deep) }
     }
 }

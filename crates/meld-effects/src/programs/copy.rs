@@ -87,6 +87,11 @@ impl Tracer<'_> {
             self.tree(view, Access::Write, source, false)?;
         }
         landing.iter().try_for_each(|landing| self.file(view, Access::Write, landing))?;
+        // All but a plain `cp` put the file in the place of a link, which they do not follow.
+        let replaced = landing.and_then(|landing| view.resolve(landing, false));
+        if let Some(link) = replaced.filter(|path| view.kind(path) == Some(Kind::Link)) {
+            self.emit_file(Access::Write, Some(&link))?;
+        }
         if line.has("prunes") {
             landing.iter().try_for_each(|landing| self.pruned(view, top.as_deref(), landing))?;
         }
@@ -95,6 +100,7 @@ impl Tracer<'_> {
             // Only a folder that is there already can hold a link that leads elsewhere.
             let target = landing.and_then(|landing| view.resolve(landing, true));
             let is_new = target.as_ref().is_some_and(|target| view.kind(target).is_none());
+            let mut nodes: Vec<(String, Node)> = Vec::new();
             self.walk(view, &top, line.has("follow"), &mut |tracer, entry| {
                 let relative = below(&top, entry.path).unwrap_or(entry.name);
                 if is_excluded(&excluded, relative) {
@@ -103,17 +109,31 @@ impl Tracer<'_> {
                 if entry.kind == Kind::File {
                     tracer.emit_file(Access::Read, Some(entry.real))?;
                 }
-                match target.as_ref().map(|target| join(target, relative)) {
-                    Some(path) if is_new => tracer.emit_file(Access::Write, Some(&path))?,
-                    Some(path) => tracer.file(view, Access::Write, &path)?,
-                    None => {}
+                let Some(path) = target.as_ref().map(|target| join(target, relative)) else {
+                    return Ok(true);
+                };
+                if is_new {
+                    tracer.emit_file(Access::Write, Some(&path))?;
+                } else {
+                    tracer.file(view, Access::Write, &path)?;
+                }
+                match entry.kind {
+                    Kind::File => _ = tracer.created.insert(path),
+                    Kind::Folder if !is_new && view.kind(&path).is_some() => {}
+                    Kind::Folder => nodes.push((path, Node::Folder)),
+                    Kind::Link => {
+                        tracer.emit_file(Access::Write, Some(&path))?;
+                        nodes.extend(view.link_target(entry.real).map(|pointed| (path, Node::Link(pointed))));
+                    }
                 }
                 Ok(true)
             })?;
-            // What a copied link leads to is not worked out.
             landing.into_iter().for_each(|landing| _ = view.make_folder(landing));
+            nodes.into_iter().for_each(|(path, node)| view.put(path, node));
         }
-        if let Some((_, landing)) = pointed.zip(landing).filter(|_| line.has("deep")) {
+        // Whether a link is copied as a link depends on the program and on several options.
+        let may_keep_link = line.has("deep") || line.has("keeps-links") || run.entry.kind == "link";
+        if let Some((_, landing)) = pointed.zip(landing).filter(|_| may_keep_link) {
             self.link(view, landing, UNKNOWN.to_owned())?;
         }
         if moves || line.has("consumes") { self.remove(view, source) } else { Ok(()) }

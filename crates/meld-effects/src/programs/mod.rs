@@ -1,12 +1,14 @@
 //! What a program does with its command line. `table.txt` says so for most; the other files follow the rest.
 
 mod archives;
+mod compare;
 mod copy;
 mod find;
 mod git;
 mod network;
 mod print;
 mod search;
+mod sed;
 mod table;
 mod wrappers;
 
@@ -58,26 +60,39 @@ impl Tracer<'_> {
         input: &str,
     ) -> Step<String> {
         let words = &archives::with_dashes(entry.kind, words)[..];
-        let run = Run { name, entry, words, line: entry.read(words, IN_ORDER.contains(&entry.kind)), input };
+        let may_be_in_order = shell.has_variable_like("POSIXLY_CORRECT");
+        let mut outputs = Vec::new();
+        for line in entry.readings(words, IN_ORDER.contains(&entry.kind), may_be_in_order) {
+            outputs.push(self.follow_reading(shell, &Run { name, entry, words, line, input })?);
+        }
+        outputs.dedup();
+        Ok(outputs.pop().flatten().filter(|_| outputs.is_empty()).unwrap_or_else(|| UNKNOWN.to_owned()))
+    }
+
+    fn follow_reading(&mut self, shell: &mut Shell, run: &Run<'_>) -> Step<Option<String>> {
         let cwd = shell.view.cwd.clone();
         run.line.values("folder").for_each(|folder| shell.view = shell.view.within(folder));
-        if entry.kind != "print" {
+        if run.entry.kind != "print" || run.name == "date" {
             self.option_values(shell, &run.line)?;
         }
-        let output = self.by_kind(shell, &run)?;
+        let outer = std::mem::replace(&mut self.backup_suffixes, backup_suffixes(run));
+        let output = self.by_kind(shell, run)?;
+        self.backup_suffixes = outer;
         shell.view.cwd = cwd;
-        Ok(output.unwrap_or_else(|| UNKNOWN.to_owned()))
+        Ok(output)
     }
 
     fn option_values(&mut self, shell: &mut Shell, line: &Line) -> Step {
         for (role, value, _) in &line.given {
             match *role {
-                "read" | "write" | "tree" | "url" => self.operand(shell, role, value, false)?,
+                "read" | "write" | "edit" | "tree" | "url" => self.operand(shell, role, value, false)?,
                 // A list of files that is read from a file.
                 "list" => [value.as_str(), UNKNOWN]
                     .iter()
                     .try_for_each(|path| self.file(&shell.view, Access::Read, path))?,
                 "script" | "command" => self.inner_script(shell, value, Vec::new(), UNKNOWN)?,
+                "reads-any" => self.emit_file(Access::Read, None)?,
+                "writes-any" => self.emit_file(Access::Write, None)?,
                 "unknown" => self.unknown_program()?,
                 _ => {}
             }
@@ -104,16 +119,8 @@ impl Tracer<'_> {
             "script" => {
                 line.operands.iter().take(1).try_for_each(|path| self.operand(shell, "read", path, false))?
             }
-            "sed" => {
-                self.operands(shell, run)?;
-                let first =
-                    line.operands.iter().find(|operand| !operand.is_empty()).filter(|_| !line.has("given"));
-                for (role, path) in
-                    line.values("edits").chain(first.map(String::as_str)).flat_map(files_of_sed)
-                {
-                    self.operand(shell, role, path, false)?;
-                }
-            }
+            "sed" => self.sed(shell, run)?,
+            "diff" => self.compare(shell, run)?,
             "mkdir" => {
                 self.operands(shell, run)?;
                 line.operands.iter().for_each(|path| _ = shell.view.make_folder(path));
@@ -121,7 +128,11 @@ impl Tracer<'_> {
             "remove" => line.operands.iter().try_for_each(|path| self.remove(&mut shell.view, path))?,
             "split" => {
                 self.operands(shell, run)?;
-                self.file(&shell.view, Access::Write, if line.operands.len() < 2 { "xaa" } else { "" })?;
+                let (usual, first) = if run.name == "split" { ("x", "aa") } else { ("xx", "00") };
+                let operand = line.operands.get(1).filter(|_| run.name == "split").map(String::as_str);
+                let prefix = line.value("prefix").or(operand).unwrap_or(usual);
+                let first_piece = [prefix, first, line.value("ending").unwrap_or_default()].concat();
+                self.file(&shell.view, Access::Write, &first_piece)?;
             }
             "dd" | "openssl" => {
                 let pairs = run.words.windows(2).map(|pair| (pair[0].as_str(), pair[1].as_str()));
@@ -169,6 +180,10 @@ impl Tracer<'_> {
             self.operand(shell, role, operand, line.has("deep"))?;
             if line.has("consumes") {
                 self.file(&shell.view, Access::Delete, operand)?;
+            }
+            // `rmdir -p a/b` removes `a` too.
+            for (at, _) in operand.trim_end_matches('/').match_indices('/').filter(|_| line.has("parents")) {
+                self.operand(shell, role, &operand[..at], false)?;
             }
         }
         Ok(())
@@ -225,20 +240,14 @@ fn passed_on(shell: &Shell, run: &Run<'_>) -> Option<String> {
     }
 }
 
-/// The files that a script's `w` and `r` commands name. Such a name runs to the end of its line, and one that
-/// holds the script's own punctuation is taken for part of another command.
-fn files_of_sed(script: &str) -> impl Iterator<Item = (&'static str, &str)> {
-    script.lines().filter_map(|line| {
-        let (command, path) = line.trim_end().rsplit_once(' ')?;
-        let (before, letter) =
-            command.trim_end().split_at_checked(command.trim_end().len().checked_sub(1)?)?;
-        let is_command = !before.trim_end_matches('g').ends_with(char::is_alphabetic);
-        let is_path =
-            !path.ends_with(['/', '|', '#']) && !path.ends_with("/g") && !path.contains(['\\', ';', '}']);
-        let role = [("w", "write"), ("W", "write"), ("r", "read"), ("R", "read")]
-            .into_iter()
-            .find(|&(own, _)| own == letter)?
-            .1;
-        (is_command && is_path).then_some((role, path))
-    })
+/// What may be added to the name of a file that is replaced, to keep it.
+fn backup_suffixes(run: &Run<'_>) -> Vec<String> {
+    let given = run.line.values("suffix").filter(|suffix| !suffix.is_empty());
+    // In sed's suffix, `*` stands for the file's name.
+    let mut suffixes: Vec<String> = given.map(|suffix| suffix.replace(['*', '/'], UNKNOWN)).collect();
+    if run.line.has("backs-up") {
+        suffixes
+            .extend(if run.name == "patch" { [".orig", ".~1~"] } else { ["~", ".~1~"] }.map(str::to_owned));
+    }
+    suffixes
 }

@@ -15,6 +15,13 @@ impl Tracer<'_> {
         if line.has("config") || line.has("config-text") {
             self.emit(Effect::Connect(None))?;
         }
+        // Wget's `-e` can give any of its options.
+        if line.values("setting").any(|setting| !setting.starts_with("robots")) {
+            self.unknown_program()?;
+        }
+        // Without `=` a cookie is the name of a file of them.
+        let mut jars = line.values("cookie").filter(|cookie| !cookie.contains('='));
+        jars.try_for_each(|path| self.operand(shell, "read", path, false))?;
         // `@file` sends a file, and so do `name=@file`, `name=<file` and `name@file`.
         for value in line.values("at") {
             let (name, rest) = value.split_at(value.find(['@', '<']).unwrap_or(0));

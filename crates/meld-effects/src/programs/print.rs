@@ -23,13 +23,9 @@ impl Tracer<'_> {
             }
             ("printf", [format, values @ ..]) => return Ok(formatted(format, values)),
             ("pwd", []) => shell.scalar("PWD"),
-            ("date", _)
-                if words.iter().any(|word| word.contains('/') || word.contains("%D") || has_gap(word)) =>
-            {
-                None
-            }
-            ("date", _) if words.iter().any(|word| word.starts_with('+') && !word.contains('%')) => None,
-            ("date" | "seq" | "nproc" | "whoami" | "id" | "hostname" | "uname", _) => Some(RANDOM.into()),
+            ("date", _) => date(&words),
+            ("seq", _) => return Ok(sequence(&words)),
+            ("nproc" | "whoami" | "id" | "hostname" | "uname", _) => Some(RANDOM.into()),
             ("mktemp", _) => self.temporary(shell, &words)?,
             (_, all) if all.iter().any(|word| has_gap(word)) => None,
             ("basename", [path]) => Some(base_name(path).to_owned()),
@@ -91,4 +87,41 @@ fn formatted(format: &str, values: &[&str]) -> Option<String> {
             return values.peek().is_none().then_some(text);
         }
     }
+}
+
+/// The format, with a random part for each field.
+fn date(words: &[&str]) -> Option<String> {
+    let format = words.iter().find_map(|word| word.strip_prefix('+')).unwrap_or("%c");
+    if words.iter().any(|word| has_gap(word)) {
+        return None;
+    }
+    let (mut text, mut rest) = (String::new(), format.chars());
+    while let Some(character) = rest.next() {
+        if character != '%' {
+            text.push(character);
+            continue;
+        }
+        match rest.find(|&flag| !"-_^#:EO".contains(flag) && !flag.is_ascii_digit())? {
+            // These hold slashes or blanks of their own, or may be empty.
+            'D' | 'x' | 'n' | 't' | 'p' | 'P' | '%' => return None,
+            field if field.is_ascii_alphabetic() => text.push(RANDOM),
+            _ => return None,
+        }
+    }
+    Some(text)
+}
+
+/// A short run of whole numbers is spelt out. A format could print anything.
+fn sequence(words: &[&str]) -> Option<String> {
+    let numbers: Vec<Option<i64>> = words.iter().map(|word| word.parse().ok()).collect();
+    let (first, last) = match numbers[..] {
+        [Some(last)] => (1, last),
+        [Some(first), Some(last)] => (first, last),
+        _ if words.iter().any(|word| word.starts_with('-') && *word != "-w") => return None,
+        _ => return Some(format!("{RANDOM}\n")),
+    };
+    if last.saturating_sub(first) >= 100 {
+        return Some(format!("{RANDOM}\n"));
+    }
+    Some((first..=last).map(|number| format!("{number}\n")).collect())
 }

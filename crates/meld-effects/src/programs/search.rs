@@ -101,7 +101,7 @@ impl Tracer<'_> {
                 });
                 continue;
             }
-            self.sift(&shell.view, folder, search, filters, &mut |_, _, relative| {
+            self.walk_search(&shell.view, folder, search, filters, &mut |_, _, relative| {
                 found.extend(
                     Some(join(path, relative)).filter(|path| found.len() <= MOST_LISTED && wanted(path)),
                 );

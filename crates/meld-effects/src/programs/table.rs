@@ -2,7 +2,10 @@
 
 use crate::text::known;
 
-const TABLE: &str = include_str!("table.txt");
+const TABLE: &str = concat!(include_str!("table.txt"), include_str!("git/table.txt"));
+
+/// Marks that make a run do less. `--no-NAME` takes back the one that `--NAME` gave.
+const SPARING_MARKS: [&str; 4] = ["dry", "names", "staged", "standard"];
 
 /// One entry.
 #[derive(Clone, Copy)]
@@ -49,6 +52,16 @@ pub(super) struct Line {
     /// Each mark or role that an option gave, with its value, and how many operands came before it.
     pub(super) given: Vec<(&'static str, String, usize)>,
     pub(super) has_unknown_flag: bool,
+    /// Whether an option was taken for a longer one.
+    has_abbreviation: bool,
+}
+
+/// One way in which a program may read its words.
+#[derive(Clone, Copy)]
+struct Reading {
+    /// The first operand ends the options.
+    in_order: bool,
+    abbreviates: bool,
 }
 
 impl Line {
@@ -67,68 +80,104 @@ impl Line {
 }
 
 impl Entry {
-    fn flags(self) -> impl Iterator<Item = (&'static str, Flag)> + Clone {
-        self.options.split_ascii_whitespace().flat_map(|option| {
+    fn flags(self) -> Vec<(&'static str, Flag)> {
+        let mut flags = Vec::new();
+        for option in self.options.split_ascii_whitespace() {
+            if option.starts_with('@') {
+                flags.extend(find(option).into_iter().flat_map(Entry::flags));
+                continue;
+            }
             let (option, mark) =
                 option.split_once('>').map_or((option, None), |(option, mark)| (option, Some(mark)));
             let (spellings, role) =
                 option.split_once(['=', '?']).map_or((option, None), |(all, role)| (all, Some(role)));
             let flag = Flag { role, is_attached_only: option.contains('?'), mark };
-            spellings.split(',').map(move |spelling| (spelling, flag))
-        })
-    }
-
-    /// Where a cut spelling fits several options the program fails, so any but a dry run will do.
-    fn flag(self, written: &str) -> Option<Flag> {
-        let exact = self.flags().find(|&(spelling, _)| spelling == written);
-        let mut longer =
-            self.flags().filter(|(spelling, _)| written.len() > 2 && spelling.starts_with(written));
-        exact
-            .or_else(|| longer.clone().find(|(_, flag)| flag.mark != Some("dry")).or_else(|| longer.next()))
-            .map(|(_, flag)| flag)
-    }
-
-    /// Options may follow operands, unless `in_order`: then the first operand ends them.
-    pub(super) fn read(self, words: &[String], in_order: bool) -> Line {
-        let (mut line, mut rest) = (Line::default(), words.iter());
-        while let Some(word) = rest.next() {
-            if word == "--" {
-                line.before_dashes = Some(line.operands.len());
-            } else if word.starts_with("--") {
-                let (name, attached) =
-                    word.split_once('=').map_or((word.as_str(), None), |(name, value)| (name, Some(value)));
-                if name.starts_with("--no-dry") {
-                    line.given.retain(|given| given.0 != "dry");
-                }
-                line.note(self.flag(name), name, attached, &mut rest);
-                continue;
-            } else if word.starts_with('-') && word.len() > 1 {
-                for (at, letter) in word.char_indices().skip(1) {
-                    let (flag, after) = (self.flag(&format!("-{letter}")), &word[at + letter.len_utf8()..]);
-                    line.note(
-                        flag,
-                        &letter.to_string(),
-                        Some(after).filter(|after| !after.is_empty()),
-                        &mut rest,
-                    );
-                    if flag.is_some_and(|flag| flag.role.is_some()) {
-                        break;
-                    }
-                }
-                continue;
-            } else {
-                line.operands.push(word.clone());
-                if !in_order {
-                    continue;
-                }
-            }
-            line.operands.extend(rest.by_ref().cloned());
+            flags.extend(spellings.split(',').map(|spelling| (spelling, flag)));
         }
-        line
+        flags
+    }
+
+    /// Each way in which the program may read `words`. Nothing here tells an abbreviation from an option that the
+    /// table lacks, so such words have two readings. `may_be_in_order` adds the reading of a POSIX program.
+    pub(super) fn readings(self, words: &[String], in_order: bool, may_be_in_order: bool) -> Vec<Line> {
+        let flags = if words.iter().any(|word| word.starts_with('-')) { self.flags() } else { Vec::new() };
+        let mut lines = Vec::new();
+        for in_order in [in_order].into_iter().chain((may_be_in_order && !in_order).then_some(true)) {
+            let line = read(&flags, words, Reading { in_order, abbreviates: true });
+            let other =
+                line.has_abbreviation.then(|| read(&flags, words, Reading { in_order, abbreviates: false }));
+            lines.extend([line].into_iter().chain(other));
+        }
+        lines
     }
 }
 
+fn exact(flags: &[(&str, Flag)], written: &str) -> Option<Flag> {
+    flags.iter().find(|(spelling, _)| *spelling == written).map(|&(_, flag)| flag)
+}
+
+/// Where an abbreviation fits several options the program fails, so any but a dry run will do.
+fn abbreviated(flags: &[(&str, Flag)], written: &str) -> Option<Flag> {
+    let longer = flags.iter().filter(|(spelling, _)| spelling.starts_with(written));
+    longer.map(|&(_, flag)| flag).min_by_key(|flag| flag.mark == Some("dry"))
+}
+
+fn read(flags: &[(&str, Flag)], words: &[String], reading: Reading) -> Line {
+    let (mut line, mut rest) = (Line::default(), words.iter());
+    while let Some(word) = rest.next() {
+        if word == "--" {
+            line.before_dashes = Some(line.operands.len());
+            break;
+        } else if word.starts_with("--") {
+            line.long_option(flags, word, reading, &mut rest);
+        } else if word.starts_with('-') && word.len() > 1 {
+            for (at, letter) in word.char_indices().skip(1) {
+                let (flag, after) = (exact(flags, &format!("-{letter}")), &word[at + letter.len_utf8()..]);
+                line.note(
+                    flag,
+                    &letter.to_string(),
+                    Some(after).filter(|after| !after.is_empty()),
+                    &mut rest,
+                );
+                if flag.is_some_and(|flag| flag.role.is_some()) {
+                    break;
+                }
+            }
+        } else {
+            line.operands.push(word.clone());
+            if reading.in_order {
+                break;
+            }
+        }
+    }
+    line.operands.extend(rest.cloned());
+    line
+}
+
 impl Line {
+    fn long_option(
+        &mut self,
+        flags: &[(&str, Flag)],
+        word: &str,
+        reading: Reading,
+        rest: &mut std::slice::Iter<'_, String>,
+    ) {
+        let (name, attached) = word.split_once('=').map_or((word, None), |(name, value)| (name, Some(value)));
+        let mut flag = exact(flags, name);
+        if flag.is_none() && reading.abbreviates {
+            flag = abbreviated(flags, name);
+            self.has_abbreviation |= flag.is_some();
+        }
+        if flag.is_none()
+            && let Some(positive) = name.strip_prefix("--no-").map(|name| format!("--{name}"))
+            && let Some(negated) = exact(flags, &positive).or_else(|| abbreviated(flags, &positive))
+        {
+            self.given.retain(|given| Some(given.0) != negated.mark || !SPARING_MARKS.contains(&given.0));
+            return;
+        }
+        self.note(flag, name, attached, rest);
+    }
+
     fn note(
         &mut self,
         flag: Option<Flag>,

@@ -1,5 +1,7 @@
 //! Programs that run other programs, and shells.
 
+use std::rc::Rc;
+
 use super::Run;
 use crate::Access;
 use crate::files::is_stream;
@@ -59,40 +61,51 @@ impl Tracer<'_> {
         Ok(None)
     }
 
-    /// `arguments` start with `$0`.
+    /// Follows a text that a program hands to `sh`. `arguments` start with `$0`.
     pub(super) fn inner_script(
         &mut self,
         shell: &mut Shell,
         text: &str,
-        mut arguments: Vec<String>,
+        arguments: Vec<String>,
         input: &str,
     ) -> Step {
-        let name = (!arguments.is_empty()).then(|| arguments.remove(0));
-        let mut child = shell.child(arguments);
-        child.set("0", name.map(|name| vec![name]));
+        let child = shell.child(arguments, true);
         self.isolated(shell, |tracer, _| tracer.script(child, text, input))
     }
 
     fn shell(&mut self, shell: &mut Shell, run: &Run<'_>) -> Step {
-        let operands = run.line.operands.strip_prefix(&["-".to_owned()]).unwrap_or(&run.line.operands);
-        match operands.split_first() {
-            Some((option, _)) if option.starts_with('+') => self.unknown_program(),
-            Some((text, arguments)) if run.line.has("inline") => {
-                self.inner_script(shell, text, arguments.to_vec(), run.input)
+        let line = &run.line;
+        let operands = line.operands.strip_prefix(&["-".to_owned()]).unwrap_or(&line.operands);
+        // Bash expands this, and then reads the file that it names.
+        if let Some(path) = shell.scalar("BASH_ENV").filter(|path| !path.is_empty()) {
+            self.file(&shell.view, Access::Read, &path)?;
+            self.unknown_program()?;
+        }
+        let (text, arguments, input): (Rc<str>, &[String], &str) = match operands.split_first() {
+            Some((option, _)) if option.starts_with('+') => return self.unknown_program(),
+            Some((text, arguments)) if line.has("inline") => (text.as_str().into(), arguments, run.input),
+            Some((script, _)) if has_gap(script) || script == crate::files::PIPE => {
+                return self.unknown_program();
             }
-            Some((script, _)) if has_gap(script) || script == crate::files::PIPE => self.unknown_program(),
-            Some((script, _)) if !is_stream(script) && !run.line.has("stdin") => {
+            Some((script, _)) if !is_stream(script) && !line.has("stdin") => {
                 self.file(&shell.view, Access::Read, script)?;
                 // A script that this very command writes is as good as a part of it.
                 let written =
                     shell.view.resolve(script, true).and_then(|path| self.written.get(&path).cloned());
-                written
-                    .flatten()
-                    .map_or(Ok(()), |text| self.inner_script(shell, &text, operands.to_vec(), run.input))
+                let Some(text) = written.flatten() else { return Ok(()) };
+                (text, operands, run.input)
             }
-            _ if has_gap(run.input) => self.unknown_program(),
-            _ => self.inner_script(shell, &run.input.replace(PERHAPS, ""), Vec::new(), UNKNOWN),
+            _ if has_gap(run.input) => return self.unknown_program(),
+            _ => (run.input.replace(PERHAPS, "").into(), &[], UNKNOWN),
+        };
+        let mut child = shell.child(arguments.to_vec(), !["bash", "zsh"].contains(&run.name));
+        let inherited =
+            ["BASHOPTS", "SHELLOPTS"].map(|name| child.scalar(name).unwrap_or_default()).join(":");
+        let marks = ["noglob", "physical"].into_iter().filter(|mark| line.has(mark));
+        for option in line.values("option").chain(marks).chain(inherited.split(':')) {
+            self.set_option(&mut child, option, true)?;
         }
+        self.isolated(shell, |tracer, _| tracer.script(child, &text, input))
     }
 
     /// Follows the command once with all items, or once for each where a mark stands for it.

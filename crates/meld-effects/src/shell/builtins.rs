@@ -7,16 +7,43 @@ use super::state::Flow;
 use crate::Access;
 use crate::files::is_stream;
 use crate::limit::Step;
-use crate::text::{UNKNOWN, WORDS, known, tidy};
+use crate::text::{UNKNOWN, WORDS, has_gap, known, tidy};
 use crate::tracer::Tracer;
+
+/// The builtins that take the name of a variable, or give one a value.
+const TAKE_NAMES: [&str; 15] = [
+    "test",
+    "[",
+    "printf",
+    "read",
+    "mapfile",
+    "readarray",
+    "unset",
+    "let",
+    "set",
+    "wait",
+    "declare",
+    "typeset",
+    "local",
+    "export",
+    "readonly",
+];
 
 impl Tracer<'_> {
     /// A function, a builtin or a program.
     pub(super) fn run(&mut self, shell: Shell, words: &[String], input: &str) -> Step<Flow> {
-        match shell.function(&words[0]) {
-            Some(function) => self.call(shell, &function, &words[1..], input),
-            None => self.builtin(shell, words, input),
+        let functions = shell.functions(&words[0]).to_vec();
+        if !functions.is_empty() || TAKE_NAMES.contains(&words[0].as_str()) {
+            words.iter().try_for_each(|word| self.check_subscripts(word))?;
         }
+        let mut flow = Flow::default();
+        for function in &functions {
+            flow = flow.join(self.call(shell.clone(), &function.definition, &words[1..], input)?);
+        }
+        if !functions.iter().any(|function| function.is_certain) {
+            flow = flow.join(self.builtin(shell, words, input)?);
+        }
+        Ok(flow)
     }
 
     fn builtin(&mut self, mut shell: Shell, words: &[String], input: &str) -> Step<Flow> {
@@ -33,13 +60,9 @@ impl Tracer<'_> {
             }
             "cd" | "pushd" | "popd" | "chdir" => {
                 self.emit_run(Some(name), arguments)?;
-                return Ok(change_folder(
-                    shell,
-                    name,
-                    operands,
-                    has('P'),
-                    name == "cd" || options.is_empty(),
-                ));
+                let is_physical = has('P') || shell.options.is_physical && !has('L');
+                let is_plain = (name == "cd" || options.is_empty()) && !shell.options.are_unknown;
+                return Ok(change_folder(shell, name, operands, is_physical, is_plain));
             }
             "eval" => {
                 // What it is given has been expanded once already, and is not trusted to be all that runs.
@@ -77,30 +100,40 @@ impl Tracer<'_> {
                     }
                 }
             }
-            "unset" => operands.iter().for_each(|variable| shell.set(variable, Some(vec![String::new()]))),
+            "unset" => {
+                shell.doubt_functions(|function| {
+                    operands.iter().any(|name| name == function || has_gap(name))
+                });
+                for variable in operands.iter().filter(|_| !has('f')) {
+                    // Without `IFS`, words are split at blanks.
+                    shell.set(variable, Some(vec![String::new()]).filter(|_| variable != "IFS"));
+                }
+            }
             "read" | "mapfile" | "readarray" | "getopts" => {
                 arguments.iter().for_each(|variable| shell.set(variable, None))
             }
             "printf" if has('v') => operands.iter().take(1).for_each(|variable| shell.set(variable, None)),
             "let" => self.arithmetic(&mut shell, &arguments.join(" "))?,
-            "set" if arguments.first().is_some_and(|first| first == "--") => {
-                shell.arguments = Some(arguments[1..].to_vec())
-            }
-            "set" if operands.len() > usize::from(has('o')) => shell.arguments = None,
+            "set" => self.set(&mut shell, arguments)?,
             "shift" => {
                 let count = operands.first().map_or(Some(1), |count| count.parse::<usize>().ok());
                 let known = shell.arguments.take().filter(|all| !all.iter().any(|word| word.contains(WORDS)));
                 shell.arguments =
                     known.zip(count).map(|(all, count)| all.get(count..).unwrap_or(&all).to_vec());
             }
-            "shopt" | "setopt" => {
-                shell.globs_dots |= operands.iter().any(|option| option.to_lowercase().contains("dot"))
+            "shopt" if !has('s') && !has('u') => {}
+            "shopt" | "setopt" | "unsetopt" => {
+                let (before, is_on) = (shell.clone(), name == "setopt" || has('s'));
+                operands.iter().try_for_each(|option| self.set_option(&mut shell, option, is_on))?;
+                // Only one of bash and zsh has the command, and the other goes on as it was.
+                self.emit_run(Some(name), arguments)?;
+                return Ok(Flow::either(shell).join(Flow::either(before)));
             }
             // An alias takes effect in some shells, and could stand for anything.
             "alias" | "hash" | "enable" if operands.iter().any(|word| word.contains(['=', '/'])) => {
                 self.unknown_program()?
             }
-            "set" | "trap" | ":" => {}
+            "trap" | ":" => {}
             _ => {
                 let branches = shell.branches.clone();
                 let output = self.program(&mut shell, words, input)?;

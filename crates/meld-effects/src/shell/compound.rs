@@ -107,6 +107,7 @@ impl Tracer<'_> {
         let outer = std::mem::take(&mut self.escaped);
         let (mut shells, mut ends) = (vec![shell.clone()], vec![shell]);
         for value in values {
+            self.check_subscripts(&value)?;
             let is_many = has_gap(&value);
             shells.iter_mut().for_each(|shell| shell.set(name, Some(vec![value.clone()])));
             let after = if is_many {
@@ -156,7 +157,7 @@ impl Tracer<'_> {
             text.split(' ').filter(|word| !["IFS=", "-r", "-d", "''", "-rd"].contains(word)).collect();
         let is_name = |name: &str| name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
         match words[..] {
-            ["read", name] if is_name(name) && shell.function("read").is_none() => Some(name.to_owned()),
+            ["read", name] if is_name(name) && shell.functions("read").is_empty() => Some(name.to_owned()),
             _ => None,
         }
     }
@@ -191,14 +192,17 @@ impl Tracer<'_> {
                     pending.extend([&**right, &**left])
                 }
                 ExtendedTestExpr::Not(inner) | ExtendedTestExpr::Parenthesized(inner) => pending.push(inner),
-                ExtendedTestExpr::UnaryTest(_, word) => drop(self.one_word(shell, &word.value)?),
+                ExtendedTestExpr::UnaryTest(_, word) => self.tested_word(shell, &word.value)?,
                 ExtendedTestExpr::BinaryTest(_, left, right) => {
-                    [left, right]
-                        .into_iter()
-                        .try_for_each(|word| self.one_word(shell, &word.value).map(drop))?;
+                    [left, right].into_iter().try_for_each(|word| self.tested_word(shell, &word.value))?;
                 }
             }
         }
         Ok(())
+    }
+
+    fn tested_word(&mut self, shell: &mut Shell, written: &str) -> Step {
+        let text = self.one_word(shell, written)?;
+        self.check_subscripts(&text)
     }
 }

@@ -26,10 +26,7 @@ impl Fields {
     }
 
     fn quoted(&mut self, text: &str) {
-        let open = self.open.get_or_insert_default();
-        for character in text.chars() {
-            open.extend("\\*?[(".contains(character).then_some('\\').into_iter().chain([character]));
-        }
+        self.raw(&crate::files::pattern::escape(text));
     }
 
     fn end(&mut self) {
@@ -70,7 +67,8 @@ impl Tracer<'_> {
         let braces =
             may_have_braces.then(|| word::parse_brace_expansions(written, &ParserOptions::default()));
         let variants = match braces {
-            Some(Ok(Some(parts))) => self.braces(&parts)?,
+            // The parser drops the zeros of `{01..10}`.
+            Some(Ok(Some(parts))) => self.braces(&parts, padded_width(written))?,
             Some(Err(_)) => vec![format!("{WORDS}{written}")],
             _ => vec![written.to_owned()],
         };
@@ -111,12 +109,27 @@ impl Tracer<'_> {
 
     /// Follows the commands in an expression. The variables that it may set become numbers.
     pub(super) fn arithmetic(&mut self, shell: &mut Shell, written: &str) -> Step {
-        self.document(shell, written)?;
+        let expanded = self.document(shell, written)?;
+        self.check_subscripts(&expanded)?;
         if ["=", "++", "--"].iter().any(|operator| written.contains(operator)) {
             let names = written.split(|character: char| !character.is_alphanumeric() && character != '_');
             names
                 .filter(|name| name.starts_with(char::is_alphabetic))
                 .for_each(|name| shell.set(name, Some(vec![RANDOM.into()])));
+        }
+        Ok(())
+    }
+
+    /// Where bash takes a text for a number or a variable, it runs the commands in a subscript such as `a[$(…)]`,
+    /// however well that was quoted.
+    pub(super) fn check_subscripts(&mut self, text: &str) -> Step {
+        let is_name_end = |character: char| character.is_ascii_alphanumeric() || character == '_';
+        let Some((at, _)) = text.match_indices('[').find(|&(at, _)| text[..at].ends_with(is_name_end)) else {
+            return Ok(());
+        };
+        let mut subscripts = text[at..].split(']').filter_map(|part| Some(part.split_once('[')?.1));
+        if subscripts.any(|subscript| subscript.contains("$(") || subscript.contains('`')) {
+            self.unknown_program()?;
         }
         Ok(())
     }
@@ -200,6 +213,13 @@ impl Tracer<'_> {
                     };
                     fields.values(&[output.to_owned()], is_quoted);
                 }
+                WordPiece::ArithmeticExpression(expression) if !is_balanced(&expression.value) => {
+                    // `$((a) | (b))` is a command that starts with a subshell.
+                    let text = format!("({})", expression.value);
+                    let output =
+                        self.captured(shell, |tracer, shell| tracer.script(shell, &text, UNKNOWN))?;
+                    fields.values(&[output.trim_end_matches('\n').to_owned()], is_quoted);
+                }
                 WordPiece::ArithmeticExpression(expression) => {
                     self.arithmetic(shell, &expression.value)?;
                     fields.raw(&RANDOM.to_string());
@@ -211,7 +231,7 @@ impl Tracer<'_> {
         self.spend(Limit::Text, fields.open.as_ref().map_or(0, String::len))
     }
 
-    fn braces(&mut self, parts: &[BraceExpressionOrText]) -> Step<Vec<String>> {
+    fn braces(&mut self, parts: &[BraceExpressionOrText], width: usize) -> Step<Vec<String>> {
         let mut words = vec![String::new()];
         for part in parts {
             let mut endings = Vec::new();
@@ -221,17 +241,19 @@ impl Tracer<'_> {
                     for member in members {
                         match *member {
                             BraceExpressionMember::Child(ref inner) => {
-                                endings.extend(self.nested(|tracer| tracer.braces(inner))?)
+                                endings.extend(self.nested(|tracer| tracer.braces(inner, width))?)
                             }
-                            BraceExpressionMember::CharSequence { start, end, .. } => {
-                                endings.extend((start.min(end)..=start.max(end)).take(256).map(String::from));
+                            BraceExpressionMember::CharSequence { start, end, increment } => {
+                                let codes =
+                                    sequence(u32::from(start).into(), u32::from(end).into(), increment);
+                                let letters = codes.filter_map(|code| char::from_u32(code.try_into().ok()?));
+                                endings.extend(letters.take(256).map(String::from));
                             }
-                            BraceExpressionMember::NumberSequence { start, end, .. }
+                            BraceExpressionMember::NumberSequence { start, end, increment }
                                 if start.abs_diff(end) < 100 =>
                             {
-                                endings.extend(
-                                    (start.min(end)..=start.max(end)).map(|number| number.to_string()),
-                                );
+                                endings
+                                    .extend(sequence(start, end, increment).map(|n| format!("{n:0width$}")));
                             }
                             BraceExpressionMember::NumberSequence { .. } => endings.push(RANDOM.into()),
                         }
@@ -248,4 +270,30 @@ impl Tracer<'_> {
         }
         Ok(words)
     }
+}
+
+/// From `start` to `end`, up or down.
+fn sequence(start: i64, end: i64, increment: i64) -> impl Iterator<Item = i64> {
+    let step = usize::try_from(increment.unsigned_abs().max(1)).unwrap_or(usize::MAX);
+    let direction = if start <= end { 1 } else { -1 };
+    (0..=start.abs_diff(end) as i64).step_by(step).map(move |distance| start + direction * distance)
+}
+
+/// How many digits the numbers of a range such as `{01..10}` have. It is 0 if neither end starts with a zero.
+fn padded_width(word: &str) -> usize {
+    let ranges = word.split('{').filter_map(|part| part.split_once('}')?.0.split_once(".."));
+    let ends = ranges.map(|(start, rest)| [start, rest.split("..").next().unwrap_or(rest)]);
+    let is_padded = |end: &&str| end.len() > 1 && end.starts_with('0');
+    let padded = ends.filter(|ends| ends.iter().any(is_padded));
+    padded.flatten().map(str::len).max().unwrap_or(0).min(32)
+}
+
+/// Whether no `)` comes before its `(`.
+fn is_balanced(text: &str) -> bool {
+    let step = |depth: usize, character: char| match character {
+        '(' => Some(depth + 1),
+        ')' => depth.checked_sub(1),
+        _ => Some(depth),
+    };
+    text.chars().try_fold(0, step).is_some()
 }

@@ -17,14 +17,25 @@ impl Tracer<'_> {
         let Some(pattern) = as_path(pattern).filter(|pattern| is_wild(pattern)) else {
             return Ok(vec![plain]);
         };
-        if view.absolute(&pattern).is_none() {
+        let options = shell.options;
+        if view.absolute(&pattern).is_none() || options.are_unknown {
             return Ok(vec![format!("{WORDS}{plain}")]);
         }
+        if options.has_no_globs {
+            return Ok(vec![plain]);
+        }
+        // To set `GLOBIGNORE` turns on `dotglob`. What it leaves out is kept here.
+        let globs_dots =
+            options.globs_dots || shell.scalar("GLOBIGNORE").is_some_and(|list| !list.is_empty());
+        let fits = |segment: &str, name: &str| {
+            matches(segment, name)
+                || options.globs_any_case && matches(&segment.to_lowercase(), &name.to_lowercase())
+        };
         // Each ends with the slash before the next segment.
         let mut found = vec![String::new()];
         for segment in pattern.split('/') {
-            let is_shown =
-                |name: &str| !name.starts_with('.') || segment.starts_with('.') || shell.globs_dots;
+            let has_dot = segment.trim_start_matches('\\').starts_with('.');
+            let is_shown = |name: &str| !name.starts_with('.') || has_dot || globs_dots;
             let mut next = Vec::new();
             for start in found {
                 if !is_wild(segment) {
@@ -33,15 +44,18 @@ impl Tracer<'_> {
                 }
                 let Some(folder) = view.resolve(&format!("{start}."), true) else { continue };
                 let names = self.list(view, &folder)?.into_iter().map(|(name, _)| name);
+                let parents = [".", ".."].into_iter().filter(|_| options.globs_parent && has_dot);
+                let names = names.chain(parents.map(str::to_owned));
                 next.extend(
                     names
-                        .filter(|name| is_shown(name) && matches(segment, name))
+                        .filter(|name| is_shown(name) && fits(segment, name))
                         .map(|name| format!("{start}{name}/")),
                 );
                 if segment == "**" {
                     next.extend((!pattern.ends_with("**")).then(|| start.clone()));
                     self.walk(view, &folder, false, &mut |_, entry| {
-                        let is_deeper = entry.depth > 1 && entry.kind == Kind::Folder && is_shown(entry.name);
+                        let is_wanted = entry.kind != Kind::File || pattern.ends_with("**");
+                        let is_deeper = entry.depth > 1 && is_wanted && is_shown(entry.name);
                         next.extend(
                             below(&folder, entry.path)
                                 .filter(|_| is_deeper)
@@ -56,9 +70,11 @@ impl Tracer<'_> {
         found.iter_mut().for_each(|path| _ = path.pop());
         let is_last_listed = pattern.rsplit('/').next().is_some_and(is_wild);
         found.retain(|path| {
-            is_last_listed || if path.ends_with('/') { view.is_folder(path) } else { view.exists(path) }
+            let is_created = || view.resolve(path, false).is_some_and(|path| self.created.contains(&path));
+            is_last_listed
+                || if path.ends_with('/') { view.is_folder(path) } else { view.exists(path) || is_created() }
         });
         found.sort_unstable();
-        Ok(if found.is_empty() { vec![plain] } else { found })
+        Ok(if found.is_empty() && !options.drops_unmatched { vec![plain] } else { found })
     }
 }

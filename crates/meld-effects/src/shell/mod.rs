@@ -7,7 +7,9 @@ mod compound;
 mod documents;
 mod expand;
 mod glob;
+mod options;
 mod parameter;
+mod parentheses;
 mod simple;
 mod state;
 
@@ -39,6 +41,7 @@ impl Tracer<'_> {
         if tokens.as_ref().is_some_and(|tokens| depth(tokens) > DEEPEST_SYNTAX) {
             return Err(Stop::Limit(Limit::Nesting));
         }
+        let tokens = tokens.map(|tokens| parentheses::separate_subshells(tokens, shell.options.is_posix));
         let program = tokens.and_then(|tokens| brush_parser::parse_tokens(&tokens, &options).ok());
         // A gap in the text may hold commands of its own.
         if program.is_none() || has_gap(text) {

@@ -87,6 +87,10 @@ impl Tracer<'_> {
             _ => {
                 // Whatever the operator, the words after it may run commands.
                 self.document(shell, source.get(1..).unwrap_or_default())?;
+                // `${x@P}` expands the value once more, as a prompt.
+                if source.ends_with("@P}") {
+                    self.unknown_program()?;
+                }
                 match expression {
                     Expression::UseDefaultValues { parameter, indirect: false, .. }
                     | Expression::IndicateErrorIfNullOrUnset { parameter, indirect: false, .. }

@@ -102,6 +102,11 @@ impl Tracer<'_> {
             is_known = false;
             self.arithmetic(shell, index)?;
         }
+        values.iter().try_for_each(|value| self.check_subscripts(value))?;
+        // `set -x` expands this prompt before each command.
+        if name == "PS4" && values.iter().any(|value| value.contains("$(") || value.contains('`')) {
+            self.unknown_program()?;
+        }
         shell.set(name, is_known.then_some(values));
         Ok(name.clone())
     }

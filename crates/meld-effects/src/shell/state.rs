@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use brush_parser::ast::FunctionDefinition;
 
+use super::options::Options;
 use crate::Place;
 use crate::files::View;
 use crate::text::UNKNOWN;
@@ -24,19 +25,24 @@ pub(crate) struct Shell {
     exported: Rc<BTreeSet<String>>,
     /// Those of the running function.
     pub(super) locals: Vec<String>,
-    functions: BTreeMap<String, Function>,
+    /// Where ways have joined, a name may have several.
+    functions: BTreeMap<String, Vec<Function>>,
     /// `$1` and on.
     pub(crate) arguments: Option<Vec<String>>,
     pub(super) pushed_folders: Vec<Option<Rc<str>>>,
-    pub(super) globs_dots: bool,
+    pub(super) options: Options,
 }
 
 #[derive(Clone)]
-struct Function(Rc<FunctionDefinition>);
+pub(super) struct Function {
+    pub(super) definition: Rc<FunctionDefinition>,
+    /// If not, its name may still run the program of that name.
+    pub(super) is_certain: bool,
+}
 
 impl PartialEq for Function {
     fn eq(&self, other: &Function) -> bool {
-        Rc::ptr_eq(&self.0, &other.0)
+        Rc::ptr_eq(&self.definition, &other.definition) && self.is_certain == other.is_certain
     }
 }
 
@@ -53,7 +59,7 @@ impl Shell {
             functions,
             arguments: None,
             pushed_folders,
-            globs_dots: false,
+            options: Options::default(),
         };
         place.variables.iter().for_each(|(name, value)| shell.export(name, Some(value.clone())));
         shell
@@ -92,17 +98,30 @@ impl Shell {
     }
 
     pub(super) fn define(&mut self, definition: &FunctionDefinition) {
-        self.functions.insert(definition.fname.value.clone(), Function(Rc::new(definition.clone())));
+        let function = Function { definition: Rc::new(definition.clone()), is_certain: true };
+        self.functions.insert(definition.fname.value.clone(), vec![function]);
     }
 
-    pub(super) fn function(&self, name: &str) -> Option<Rc<FunctionDefinition>> {
-        self.functions.get(name).map(|function| function.0.clone())
+    pub(super) fn functions(&self, name: &str) -> &[Function] {
+        self.functions.get(name).map_or(&[], Vec::as_slice)
     }
 
-    /// The state of a new shell that this one starts.
-    pub(crate) fn child(&self, arguments: Vec<String>) -> Shell {
+    /// Notes that the functions whose names are `chosen` may be gone.
+    pub(super) fn doubt_functions(&mut self, chosen: impl Fn(&str) -> bool) {
+        let functions = self.functions.iter_mut().filter(|(name, _)| chosen(name)).flat_map(|(_, all)| all);
+        functions.for_each(|function| function.is_certain = false);
+    }
+
+    /// The state of a new shell that this one starts. `arguments` start with `$0`.
+    pub(crate) fn child(&self, mut arguments: Vec<String>, is_posix: bool) -> Shell {
+        let name = (!arguments.is_empty()).then(|| arguments.remove(0));
         let mut child = Shell { arguments: Some(arguments), ..self.clone() };
         Rc::make_mut(&mut child.variables).retain(|name, _| self.exported.contains(name));
+        child.set("0", name.map(|name| vec![name]));
+        child.doubt_functions(|_| true);
+        let inherits = ["BASHOPTS", "SHELLOPTS"].iter().any(|name| self.exported.contains(*name));
+        let are_unknown = inherits && self.options != Options::default();
+        child.options = Options { is_posix, globs_parent: is_posix, are_unknown, ..Options::default() };
         child
     }
 
@@ -125,12 +144,25 @@ impl Shell {
                 self.set(&name, Some(vec![UNKNOWN.to_owned()]));
             }
         }
-        self.functions.extend(other.functions);
+        let differing: Vec<String> = (self.functions.keys().chain(other.functions.keys()))
+            .filter(|name| self.functions(name) != other.functions(name))
+            .cloned()
+            .collect();
+        for name in &differing {
+            let own = self.functions.entry(name.clone()).or_default();
+            for function in other.functions(name) {
+                // A loop defines its function anew in each turn.
+                if own.iter().all(|known| known.definition.to_string() != function.definition.to_string()) {
+                    own.push(function.clone());
+                }
+            }
+        }
+        self.doubt_functions(|name| differing.iter().any(|other| other == name));
         self.arguments = self.arguments.filter(|own| other.arguments.as_ref() == Some(own));
         if self.pushed_folders != other.pushed_folders {
             self.pushed_folders.clear();
         }
-        self.globs_dots |= other.globs_dots;
+        self.options.are_unknown |= self.options != other.options;
         self.has_configured_git |= other.has_configured_git;
         self
     }

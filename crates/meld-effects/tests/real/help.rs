@@ -53,7 +53,8 @@ fn line(line: &str) -> Vec<Real> {
         }
     }
     // In `-n, --lines=NUM` the value is for both, but not in `-c, -C NUM`.
-    let shared = options.last().filter(|last| last.spelling.len() > 2).and_then(|last| last.value.clone());
+    let long = options.iter().find(|option| option.spelling.len() > 2 && !option.has_optional_value);
+    let shared = long.and_then(|long| long.value.clone());
     if shared.is_some() && options.iter().all(|option| option.spelling.len() > 2 || option.value.is_none()) {
         options.iter_mut().for_each(|option| option.value = shared.clone());
     }
@@ -62,9 +63,11 @@ fn line(line: &str) -> Vec<Real> {
 
 /// What follows a spelling is a value if it looks like a placeholder, and otherwise the start of the description.
 fn value(rest: &str) -> Option<String> {
-    let word = rest.split_whitespace().next()?;
+    let word = rest.split_whitespace().next().filter(|word| !word.starts_with('-'))?;
     let is_capitals = word.len() > 1 && word.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_');
-    let is_alone = rest.split_whitespace().count() == 1;
-    let is_placeholder = rest.starts_with(' ') && (word.starts_with(['<', '(']) || is_capitals || is_alone);
+    // jq has `--arg a v`.
+    let is_alone = rest.split_whitespace().count() == 1 || rest.starts_with(" a ");
+    let is_placeholder =
+        rest.starts_with(' ') && (word.starts_with(['<', '(', '[']) || is_capitals || is_alone);
     (rest.starts_with('=') || is_placeholder).then(|| word.trim_start_matches('=').to_owned())
 }

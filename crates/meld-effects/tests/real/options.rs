@@ -13,6 +13,10 @@ const PROGRAMS: &str = "cat tac nl od strings md5sum sha1sum sha256sum b2sum cks
 /// Their options are read by code of their own, or an option that is not listed makes the whole run unknown.
 const KINDS_THAT_NEED_NO_LIST: [&str; 4] = ["wrapper", "env", "xargs", "ls"];
 
+/// Their help reads as if a value were needed, or as if it were not, and the programs do otherwise.
+const MISLEADING_HELP: &str = "curl -h,curl --help,fdfind -x,fdfind --exec,fdfind -X,fdfind --exec-batch,\
+    diff --GTYPE-group-format,diff --LTYPE-line-format,sort --check,sort -C,ptx -O,ptx -T";
+
 fn faults(entry: &Entry, real: &[Real]) -> Vec<String> {
     // A value that is taken for one more operand is at worst one more effect.
     let is_plain = entry.kind == "files"
@@ -20,6 +24,9 @@ fn faults(entry: &Entry, real: &[Real]) -> Vec<String> {
         && entry.options.iter().all(|option| !option.has_mark);
     let mut faults = Vec::new();
     for Real { spelling, value, .. } in real {
+        if MISLEADING_HELP.split(',').any(|option| option == format!("{} {spelling}", entry.command)) {
+            continue;
+        }
         let listed = entry.options.iter().find(|listed| listed.spelling == *spelling);
         let is_start = |other: &str| spelling.len() > 2 && other.starts_with(spelling.as_str());
         let fault = match (listed, value) {

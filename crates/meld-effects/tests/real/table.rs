@@ -17,7 +17,11 @@ pub(crate) struct Listed {
 }
 
 pub(crate) fn entries() -> Vec<Entry> {
-    let text = include_str!("../../src/programs/table.txt").replace("\n ", " ");
+    let text = concat!(
+        include_str!("../../src/programs/table.txt"),
+        include_str!("../../src/programs/git/table.txt")
+    )
+    .replace("\n ", " ");
     let rows: Vec<Vec<&str>> = text
         .lines()
         .filter(|line| !line.is_empty() && !line.starts_with('#'))

@@ -1,17 +1,18 @@
 //! Git. A subcommand that the table does not list may be an alias, and so is an unknown program.
 
+mod pathspec;
 mod push;
 mod repository;
+mod show;
 mod worktree;
 
 use super::{Run, table};
-use crate::files::pattern::{is_wild, matches};
+use crate::Access;
 use crate::limit::Step;
 use crate::shell::Shell;
 use crate::text::{RANDOM, UNKNOWN, base_name, below, has_gap, join};
 use crate::tracer::Tracer;
 use crate::url::is_remote;
-use crate::{Access, Search};
 use repository::Repository;
 
 /// Starts of the settings that change what a push does.
@@ -54,11 +55,9 @@ impl Tracer<'_> {
             "git-branch" => !line.has("dry") && !operands.is_empty(),
             "gh" => first == "checkout" && self.lose_branch(shell, repository),
             "git-push" => return self.push(shell, line, repository).map(|()| None),
-            "git-grep" => return self.git_grep(shell, run),
+            "git-grep" => return self.git_grep(shell, run, repository),
             "git-show" | "git-log" => {
-                if !line.has("names") && (kind == "git-show" || line.has("patches")) {
-                    operands.iter().try_for_each(|operand| self.shown(shell, run, repository, operand))?;
-                }
+                self.show(shell, run, repository)?;
                 ["add", "stage", "commit"].contains(&run.name)
             }
             "git-fetch" => {
@@ -139,82 +138,6 @@ impl Tracer<'_> {
         self.file(&shell.view, Access::Write, folder)?;
         shell.view.make_folder(folder);
         Ok(())
-    }
-
-    /// An operand that may name a file whose content is shown or stored. An unknown one is far more often a revision.
-    fn shown(
-        &mut self,
-        shell: &mut Shell,
-        run: &Run<'_>,
-        repository: Option<&Repository>,
-        operand: &str,
-    ) -> Step {
-        let is_after_dashes = run
-            .line
-            .before_dashes
-            .is_some_and(|count| run.line.operands[count..].iter().any(|path| path == operand));
-        match operand.split_once(':') {
-            Some((_, path)) if !shell.view.exists(operand) => {
-                let top =
-                    repository.filter(|_| !path.starts_with("./")).map_or("", |repository| &repository.top);
-                self.file(&shell.view, Access::Read, &join(top, path))
-            }
-            _ if is_after_dashes && !is_wild(operand)
-                || shell.view.exists(operand)
-                || base_name(operand).starts_with('.') =>
-            {
-                self.operand(shell, "read", operand, run.line.has("deep"))
-            }
-            _ => Ok(()),
-        }
-    }
-
-    /// The index is not read, so every file that git does not ignore counts as tracked.
-    fn git_grep(&mut self, shell: &mut Shell, run: &Run<'_>) -> Step<Option<String>> {
-        let (line, is_listing) = (&run.line, run.name == "ls-files");
-        if is_listing && (self.printed.is_none() || line.has_unknown_flag) {
-            return Ok(None);
-        }
-        let skipped = usize::from(!is_listing && !line.has("given")).min(line.operands.len());
-        let operands = line.operands.iter().enumerate().skip(skipped);
-        let is_path = |&(at, word): &(usize, &String)| {
-            line.before_dashes
-                .map_or(is_wild(word) || has_gap(word) || shell.view.exists(word), |count| at >= count)
-        };
-        let (globs, paths): (Vec<String>, Vec<String>) = operands
-            .filter(is_path)
-            .map(|(_, word)| word.clone())
-            .partition(|word| is_wild(word) || word.starts_with(':'));
-        let ignored = line.has("ignored") && !line.has("standard");
-        let search = Search { hidden: true, ignored, globs: vec!["!.git".to_owned()], ..Search::default() };
-        let is_wanted = |path: &str| {
-            let selecting = || globs.iter().filter(|glob| !glob.starts_with(':'));
-            let excluded =
-                globs.iter().filter_map(|glob| glob.strip_prefix(":!").or(glob.strip_prefix(":^")));
-            let is_named = paths.iter().any(|named| below(named, path).is_some());
-            (selecting().next().is_none() || is_named || selecting().any(|glob| matches(glob, path)))
-                && !excluded.into_iter().any(|glob| matches(glob, path))
-        };
-        let here = [String::new()];
-        let tops =
-            if paths.is_empty() || !globs.is_empty() { [&here, &paths[..]].concat() } else { paths.clone() };
-        for top in tops.iter().filter(|_| !is_listing) {
-            let folder = if top.is_empty() { "." } else { top };
-            if !shell.view.is_folder(folder) {
-                self.file(&shell.view, Access::Read, folder)?;
-            }
-            self.sift(&shell.view, folder, &search, &[], &mut |tracer, entry, relative| match is_wanted(
-                &join(top, relative),
-            ) {
-                true => tracer.emit_file(Access::Read, Some(entry.real)),
-                false => Ok(()),
-            })?;
-        }
-        if self.printed.is_some() && (is_listing || line.has("names")) {
-            self.listing(shell, &tops, &search, &[], &is_wanted)
-        } else {
-            Ok(None)
-        }
     }
 
     fn git_config(&mut self, shell: &mut Shell, run: &Run<'_>, repository: Option<&Repository>) -> Step {

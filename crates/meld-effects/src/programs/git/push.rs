@@ -10,8 +10,10 @@ use crate::tracer::Tracer;
 
 impl Tracer<'_> {
     pub(super) fn push(&mut self, shell: &Shell, line: &Line, repository: Option<&Repository>) -> Step {
-        // An unknown word may be `--force`, or start with `+`.
-        if line.operands.iter().any(|word| word.starts_with(GAP) || word.contains(WORDS)) {
+        // An unknown word may be `--force`, or start with `+`. An unknown option may take the remote as its value.
+        if line.has_unknown_flag
+            || line.operands.iter().any(|word| word.starts_with(GAP) || word.contains(WORDS))
+        {
             self.unknown_program()?;
         }
         if line.has("dry") {

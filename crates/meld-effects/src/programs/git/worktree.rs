@@ -2,7 +2,7 @@
 
 use super::repository::Repository;
 use crate::Access;
-use crate::files::pattern::{is_wild, matches};
+use crate::files::pattern::is_wild;
 use crate::limit::Step;
 use crate::programs::Run;
 use crate::shell::Shell;
@@ -23,6 +23,10 @@ impl Tracer<'_> {
         let top = repository.map_or(".", |repository| &repository.top);
         let whole =
             [if below(top, &self.place.root).is_some() { self.place.root.clone() } else { top.to_owned() }];
+        let paths = match run.entry.kind {
+            "git-clean" | "git-restore" | "git-rm" => self.all_selected(shell, repository, operands)?,
+            _ => Vec::new(),
+        };
         match run.entry.kind {
             "git-apply" if !line.has("dry") || line.has("applies") => {
                 let strip = line.value("strip").map_or(Some(1), |count| count.parse().ok());
@@ -43,17 +47,17 @@ impl Tracer<'_> {
             }
             "git-clean" if operands.is_empty() => self.discard(shell, &[".".to_owned()])?,
             "git-clean" => {
-                self.discard(shell, operands)?;
-                operands.iter().try_for_each(|path| self.file(&shell.view, Access::Delete, path))?;
+                self.discard(shell, &paths)?;
+                paths.iter().try_for_each(|path| self.file(&shell.view, Access::Delete, path))?;
             }
             "git-restore" if !line.has("staged") || line.has("worktree") => {
-                self.restore(shell, operands, line.has("source"))?
+                self.restore(shell, &paths, line.has("source"))?
             }
             "git-checkout" => self.checkout(shell, run, repository, &whole)?,
             "git-stash" if ["drop", "clear"].contains(&first) => self.discard(shell, &whole)?,
             "git-stash" if first == "branch" => _ = self.lose_branch(shell, repository),
             "git-stash" => return Ok(!["list", "show"].contains(&first)),
-            "git-rm" => operands.iter().try_for_each(|path| self.remove_matching(shell, path))?,
+            "git-rm" => paths.iter().try_for_each(|path| self.remove(&mut shell.view, path))?,
             "git-worktree" => match (first, operands.get(1)) {
                 ("add", Some(folder)) => self.make_folder(shell, folder)?,
                 ("remove" | "move", Some(folder)) => self.remove(&mut shell.view, folder)?,
@@ -93,10 +97,11 @@ impl Tracer<'_> {
         let revisions =
             line.before_dashes.unwrap_or(usize::from(operands.first().is_some_and(|first| !is_path(first))));
         if is_checkout && (revisions < operands.len() || line.has("paths")) {
-            let paths = if revisions < operands.len() { &operands[revisions..] } else { whole };
+            let pathspecs = if revisions < operands.len() { &operands[revisions..] } else { whole };
+            let paths = self.all_selected(shell, repository, pathspecs)?;
             return self.restore(
                 shell,
-                paths,
+                &paths,
                 operands[..revisions].iter().any(|revision| revision != "HEAD"),
             );
         }
@@ -123,17 +128,23 @@ impl Tracer<'_> {
         Ok(())
     }
 
-    /// Git expands a pattern itself, and its `*` crosses folders.
-    fn remove_matching(&mut self, shell: &mut Shell, pattern: &str) -> Step {
-        let Some(top) = shell.view.resolve(".", true).filter(|_| is_wild(pattern) && !has_gap(pattern))
-        else {
-            return self.remove(&mut shell.view, if pattern.starts_with(':') { UNKNOWN } else { pattern });
-        };
-        self.walk(&shell.view, &top, false, &mut |tracer, entry| {
-            if below(&top, entry.path).is_some_and(|path| matches(pattern, path)) {
-                tracer.emit_file(Access::Delete, Some(entry.real))?;
-            }
-            Ok(entry.name != ".git")
-        })
+    /// A pattern that selects nothing on disk may still name what the index holds, and so stays as it is.
+    /// Exclusions alone select all else.
+    fn all_selected(
+        &mut self,
+        shell: &Shell,
+        repository: Option<&Repository>,
+        pathspecs: &[String],
+    ) -> Step<Vec<String>> {
+        let mut paths = Vec::new();
+        for pathspec in pathspecs {
+            paths.extend(self.selected(&shell.view, repository, pathspec, true)?);
+        }
+        if paths.is_empty() {
+            let unmatched =
+                |pathspec: &String| if pathspec.starts_with(':') { UNKNOWN } else { pathspec }.to_owned();
+            paths.extend(pathspecs.iter().map(unmatched));
+        }
+        Ok(paths)
     }
 }
