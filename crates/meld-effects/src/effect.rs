@@ -36,6 +36,8 @@ pub enum Access {
     Read,
     /// It is made or changed.
     Write,
+    /// It is made a link. To the rules that is a write.
+    Link,
     /// It is removed.
     Delete,
     /// Git throws away its uncommitted changes.
@@ -60,7 +62,7 @@ impl<'a> Effect<'a> {
     pub fn action(&self) -> &'static str {
         match self {
             Effect::File(Access::Read, _) => "read",
-            Effect::File(Access::Write, _) => "write",
+            Effect::File(Access::Write | Access::Link, _) => "write",
             Effect::File(Access::Delete, _) => "delete",
             Effect::File(Access::DiscardChanges, _) => "discardChanges",
             Effect::Run { .. } => "run",

@@ -62,6 +62,8 @@ impl Tracer<'_> {
                 changes.extend(path(new, strip).map(|name| (Access::Write, name)));
             } else if line.starts_with("deleted file mode") {
                 changes.extend(changes.last().map(|(_, name)| (Access::Delete, name.clone())));
+            } else if line.starts_with("new ") && line.trim_end().ends_with("mode 120000") {
+                changes.extend(changes.last().map(|(_, name)| (Access::Link, name.clone())));
             } else if let Some(name) = after("rename from ").and_then(|name| path(name, bare)) {
                 changes.extend([(Access::Read, name.clone()), (Access::Delete, name)]);
             } else if let Some(name) = after("copy from ").and_then(|name| path(name, bare)) {

@@ -122,6 +122,19 @@ impl Place {
         }
     }
 
+    /// The names under which the rules see a path: where it leads, and then the link by which it is reached, if
+    /// that counts too. `None` is a path that cannot be resolved.
+    pub fn names_of(&self, path: &str) -> Vec<Option<String>> {
+        let mut names = Vec::new();
+        let _ = self.effects(Call::Read(path), &mut |effect| {
+            if let Effect::File(_, path) = effect {
+                names.push(path.map(|path| path.text.to_owned()));
+            }
+            ControlFlow::Continue(())
+        });
+        names
+    }
+
     fn expand_home(&self, path: &str) -> String {
         match (below("~", path), &self.home) {
             (Some(rest), Some(home)) => format!("{home}/{rest}"),

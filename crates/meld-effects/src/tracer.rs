@@ -44,7 +44,9 @@ impl<'a> Tracer<'a> {
     pub(crate) fn emit_file(&mut self, access: Access, absolute: Option<&str>) -> Step {
         self.emit(Effect::File(access, absolute.map(|path| self.place.locate(path))))?;
         match absolute {
-            Some(path) if access == Access::Write && !self.backup_suffixes.is_empty() => {
+            Some(path)
+                if matches!(access, Access::Write | Access::Link) && !self.backup_suffixes.is_empty() =>
+            {
                 self.emit_backups(path)
             }
             _ => Ok(()),

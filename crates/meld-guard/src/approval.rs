@@ -117,6 +117,15 @@ impl Approval {
         })
     }
 
+    /// Takes out all text that the agent has written.
+    #[doc(hidden)]
+    pub fn withhold_call(&mut self) {
+        self.action.clear();
+        self.request = RawValue::from_string("{}".to_owned()).unwrap_or_default();
+        self.effects.clear();
+        self.findings.clear();
+    }
+
     pub(crate) fn file(self, store: &dyn Transaction, fingerprint: &str) -> Result<Approval> {
         store.put(Shelf::Approvals, &self.id, &self)?;
         store.put(Shelf::Held, fingerprint, &self.id)?;
@@ -149,10 +158,25 @@ fn find(store: &dyn Transaction, id: &str, now: Time) -> Result<Approval> {
     found.ok_or_else(|| Error::new(ErrorKind::NotFound, format!("there is no approval `{id}`")))
 }
 
+/// The clock has been set back from `last`. What had expired stays so, and the rest keeps the time that it had left.
+pub(crate) fn follow_clock_back(store: &dyn Transaction, last: Time, now: Time) -> Result<()> {
+    let mut changed = Vec::new();
+    store.documents(Shelf::Approvals, &mut |text| {
+        let approval: Approval = serde_json::from_str(&text)?;
+        if approval.expires > now && approval.state != ApprovalState::Used {
+            let expires = Time((approval.expires.0 - (last.0 - now.0)).max(0));
+            changed.push(Approval { expires, ..approval.at(last) });
+        }
+        Ok(true)
+    })?;
+    changed.iter().try_for_each(|approval| store.put(Shelf::Approvals, &approval.id, approval))
+}
+
 /// The wait or the answer that still stands for the call with this fingerprint.
 pub(crate) fn standing(store: &dyn Transaction, fingerprint: &str, now: Time) -> Result<Option<Approval>> {
     let Some(id) = store.get::<String>(Shelf::Held, fingerprint)? else { return Ok(None) };
-    Ok(Some(find(store, &id, now)?).filter(|approval| now < approval.expires))
+    Ok(Some(find(store, &id, now)?)
+        .filter(|approval| now < approval.expires && approval.state != ApprovalState::Expired))
 }
 
 impl Store {
@@ -183,8 +207,8 @@ impl Store {
         because: Option<&str>,
         now: SystemTime,
     ) -> Result<Approval> {
-        let now = Time::from(now);
-        self.write(|store| {
+        self.write_at(now, |store, now| {
+            let mut chain = Chain::open(store, now)?;
             let approval = find(store, id, now)?;
             let (state, event) = match (answer, approval.state) {
                 (Answer::Approve, ApprovalState::Pending) => (ApprovalState::Approved, Event::Approved),
@@ -212,7 +236,7 @@ impl Store {
                 ..approval
             };
             store.put(Shelf::Approvals, id, &approval)?;
-            Chain::open(store, now)?.append(record)?;
+            chain.append(record)?;
             Ok(approval)
         })
     }

@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use ddic_engine::{
-    Bundle, Check, CheckKind, Decision, Explanation, Pii, Reason, Request, StyleMode, StyleProfile,
+    Bundle, Check, CheckKind, Decision, Explanation, Norm, Pii, Reason, Request, StyleMode, StyleProfile,
+    Value,
 };
 
 use crate::digest::Fingerprint;
@@ -29,6 +30,8 @@ pub(crate) enum Severity {
 pub(crate) struct Decided<'rules> {
     pub(crate) request: Request<'static>,
     pub(crate) explanation: Explanation<'rules>,
+    /// What the norms say of an undecidable request, apart from any `requiredContext` key that it lacks.
+    pub(crate) by_norms: Option<Explanation<'rules>>,
 }
 
 /// One use of a tool, on its way to [`Guard::judge`](crate::Guard::judge). It runs, or is refused, as a whole.
@@ -48,8 +51,14 @@ pub struct Call<'rules> {
     pub(crate) is_undecidable: bool,
     /// The kinds that the matching screens look for.
     pub(crate) screened: Vec<Pii>,
-    /// The checks, by file and line, that have read the tool's own arguments.
-    read_tool: BTreeSet<(&'rules str, u32, &'rules str)>,
+    /// The prohibitions that might apply to an effect on which the norms cannot decide.
+    pub(crate) bans_in_doubt: Vec<Norm<'rules>>,
+    /// The checks that name the tool itself, where no effect stands for it.
+    pub(crate) tool_checks: Vec<Check<'rules>>,
+    /// What the caller answers to the tool's own questions, as the arguments of a request.
+    answers: Option<Request<'static>>,
+    /// The checks, by index, that have read the tool's own arguments.
+    read_tool: BTreeSet<usize>,
     /// The checks that an earlier call has carried out for this one.
     carried_out: Vec<Check<'rules>>,
     pub(crate) demands: Demands<'rules>,
@@ -64,6 +73,22 @@ impl<'rules> Call<'rules> {
     /// A call that is one request.
     pub fn new(rules: &'rules Bundle, request: &Request<'_>) -> Call<'rules> {
         let mut call = Call { is_composite: false, ..Call::with_effects(rules, request) };
+        call.effect(request);
+        call
+    }
+
+    /// A call that is one request, and also carries `answers` to questions that the tool has asked. They are no
+    /// arguments to the norms. Screens and style gates read them, and the record has them as the context key `key`.
+    #[doc(hidden)]
+    pub fn with_answers(
+        rules: &'rules Bundle,
+        request: &Request<'_>,
+        key: &'static str,
+        answers: Value<'static>,
+    ) -> Call<'rules> {
+        let mut call = Call::with_effects(rules, &request.clone().context(key, answers.clone()));
+        call.is_composite = false;
+        call.answers = Some(Request::new("", "").named(key, answers));
         call.effect(request);
         call
     }
@@ -95,6 +120,9 @@ impl<'rules> Call<'rules> {
             resumes: None,
             is_undecidable: false,
             screened: Vec::new(),
+            bans_in_doubt: Vec::new(),
+            tool_checks: Vec::new(),
+            answers: None,
             read_tool: BTreeSet::new(),
             carried_out: Vec::new(),
             demands: BTreeMap::new(),
@@ -103,6 +131,13 @@ impl<'rules> Call<'rules> {
             holds: Vec::new(),
             notes: Vec::new(),
         }
+    }
+
+    /// The agent and its roles, as a request for no action.
+    #[doc(hidden)]
+    pub fn caller(&self) -> Request<'static> {
+        let request = Request::new(self.tool.agent().to_owned(), "");
+        self.tool.roles().iter().fold(request, |request, role| request.role(role.to_string()))
     }
 
     /// Names the host's conversation or connection, for a request without the context key `task`.
@@ -138,6 +173,11 @@ impl<'rules> Call<'rules> {
     pub fn effect(&mut self, request: &Request<'_>) {
         self.effect_count += 1;
         self.is_composite |= self.effect_count > 1;
+        // A tool that ignores case would take `TO` for `to`, where the rules have looked at `to` alone.
+        if let Some(key) = self.rules.key_in_other_case(request) {
+            let message = format!("the key `{key}` differs only in case from one that the rules test");
+            note(&mut self.denials, Finding::new("invalid_request", message));
+        }
         if self.is_full(Severity::Refused)
             || self.is_full(Severity::Plain) && self.rules.decide(request).is_permitted()
         {
@@ -145,30 +185,76 @@ impl<'rules> Call<'rules> {
         }
         let explanation = self.rules.explain(request);
         let verdict = explanation.before_checks;
+        // Leaving a required key out must not turn a ban into a question for a person.
+        let by_norms =
+            (verdict.decision() == Decision::Undecidable).then(|| self.rules.explain_norms(request));
+        let is_banned =
+            by_norms.as_ref().is_some_and(|alone| alone.before_checks.decision() == Decision::Forbidden);
         let mut severity = match (verdict.decision(), verdict.reason()) {
             (Decision::Forbidden, _) | (_, Reason::InvalidRequest) => Severity::Refused,
+            (Decision::Undecidable, _) if is_banned => Severity::Refused,
             (Decision::Undecidable, _) => Severity::Held,
             (Decision::Permitted, _) => Severity::Plain,
         };
-        self.is_undecidable |= severity == Severity::Held;
-        if severity != Severity::Refused {
-            let mut demands = Demands::new();
-            for check in &explanation.checks {
-                // A screen or a gate reads the arguments, and these are new.
-                let is_done = !matches!(check.kind(), CheckKind::Screen { .. } | CheckKind::Style { .. })
-                    && self.carried_out.contains(check);
-                if !is_done {
-                    severity = severity.max(self.check(check, request, &mut demands));
+        if severity == Severity::Held {
+            self.is_undecidable = true;
+            for ban in self.rules.prohibitions(request) {
+                if !self.bans_in_doubt.contains(&ban) {
+                    self.bans_in_doubt.push(ban);
                 }
             }
-            crate::limit::add(&mut self.demands, demands);
         }
+        if severity != Severity::Refused {
+            severity = severity.max(self.checks(&explanation.checks, request));
+        }
+        self.keep(severity, Decided { request: request.clone().into_owned(), explanation, by_norms });
+    }
+
+    /// Takes the tool itself for one more effect, as far as a ban or a check names it. The permissions for its
+    /// effects are enough for it, and a rule for any action has met those effects already.
+    #[doc(hidden)]
+    pub fn tool_by_name(&mut self, request: &Request<'_>) {
+        if self.rules.prohibitions(request).iter().any(Norm::names_action) {
+            return self.effect(request);
+        }
+        let mut checks = self.rules.checks_for(request);
+        checks.retain(Check::names_action);
+        if checks.is_empty() {
+            return;
+        }
+        self.effect_count += 1;
+        let severity = self.checks(&checks, request);
+        let mut explanation = self.rules.explain(request);
+        // Whether the norms permit the tool by its name does not count, so only its checks are cited.
+        if !explanation.before_checks.is_permitted() {
+            self.tool_checks.extend(checks);
+            return;
+        }
+        explanation.checks = checks;
+        self.keep(severity, Decided { request: request.clone().into_owned(), explanation, by_norms: None });
+    }
+
+    fn keep(&mut self, severity: Severity, decided: Decided<'rules>) {
         if severity == Severity::Held && self.is_composite {
-            self.held.insert(Fingerprint::default().request(request).finish());
+            self.held.insert(Fingerprint::default().request(&decided.request).finish());
         }
         if !self.is_full(severity) {
-            self.kept[severity as usize].push(Decided { request: request.clone().into_owned(), explanation });
+            self.kept[severity as usize].push(decided);
         }
+    }
+
+    fn checks(&mut self, checks: &[Check<'rules>], request: &Request<'_>) -> Severity {
+        let (mut severity, mut demands) = (Severity::Plain, Demands::new());
+        for check in checks {
+            // A screen or a gate reads the arguments, and these are new.
+            let is_done = !matches!(check.kind(), CheckKind::Screen { .. } | CheckKind::Style { .. })
+                && self.carried_out.contains(check);
+            if !is_done {
+                severity = severity.max(self.check(check, request, &mut demands));
+            }
+        }
+        crate::limit::add(&mut self.demands, demands);
+        severity
     }
 
     fn is_full(&self, severity: Severity) -> bool {
@@ -223,8 +309,14 @@ impl<'rules> Call<'rules> {
     /// Shows `read` the requests whose arguments a check must read now.
     fn subjects(&mut self, check: &Check<'rules>, effect: &Request<'_>, mut read: impl FnMut(&Request<'_>)) {
         read(effect);
-        if self.is_composite && self.read_tool.insert((check.file(), check.line(), check.key())) {
+        if !self.read_tool.insert(check.index()) {
+            return;
+        }
+        if self.is_composite {
             read(&self.tool);
+        }
+        if let Some(answers) = &self.answers {
+            read(answers);
         }
     }
 
@@ -240,12 +332,11 @@ impl<'rules> Call<'rules> {
         hidden: Hidden<'_>,
     ) -> Vec<Finding> {
         let mut findings = Vec::new();
-        for Decided { request, explanation } in
-            self.decided(Severity::Held).filter(|it| counts(&it.explanation))
-        {
-            objections(request, explanation, hidden)
-                .into_iter()
-                .for_each(|finding| note(&mut findings, finding));
+        for Decided { request, explanation, by_norms } in self.decided(Severity::Held) {
+            let grounds = by_norms.iter().chain([explanation]).filter(|explanation| counts(explanation));
+            for finding in grounds.flat_map(|explanation| objections(request, explanation, hidden)) {
+                note(&mut findings, finding);
+            }
         }
         findings
     }

@@ -16,18 +16,25 @@ pub struct Citation {
     pub source: String,
 }
 
-/// What applies to the effects that need a person, or is in doubt.
+/// What applies to the effects that need a person, or is in doubt. No ban is left out, however many there are.
 pub(crate) fn citations(call: &Call<'_>) -> Vec<Citation> {
-    let mut citations = Vec::new();
-    let mut cite = |file: &str, line: u32, form: &dyn ToString| {
-        let citation = Citation { rule: format!("{file}:{line}"), source: form.to_string() };
+    let quote = |file: &str, line: u32, form: &dyn ToString| Citation {
+        rule: format!("{file}:{line}"),
+        source: form.to_string(),
+    };
+    let mut others = Vec::new();
+    for Decided { explanation, .. } in call.decided(Severity::Held) {
+        others.extend(deciding_norms(explanation).map(|norm| quote(norm.file(), norm.line(), norm)));
+        others.extend(explanation.checks.iter().map(|check| quote(check.file(), check.line(), check)));
+    }
+    others.extend(call.tool_checks.iter().map(|check| quote(check.file(), check.line(), check)));
+    let mut citations: Vec<Citation> = Vec::new();
+    for citation in others {
         if citations.len() < 2 * MOST_FINDINGS && !citations.contains(&citation) {
             citations.push(citation);
         }
-    };
-    for Decided { explanation, .. } in call.decided(Severity::Held) {
-        deciding_norms(explanation).for_each(|norm| cite(norm.file(), norm.line(), norm));
-        explanation.checks.iter().for_each(|check| cite(check.file(), check.line(), check));
     }
-    citations
+    let bans = call.bans_in_doubt.iter().map(|ban| quote(ban.file(), ban.line(), ban));
+    let bans: Vec<Citation> = bans.filter(|ban| !citations.contains(ban)).collect();
+    [citations, bans].concat()
 }

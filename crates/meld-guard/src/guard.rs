@@ -25,6 +25,7 @@ pub struct Guard {
     is_shadow: bool,
     approval_lifetime: Duration,
     secrets: Secrets,
+    masks_judgements: bool,
 }
 
 impl Guard {
@@ -35,6 +36,7 @@ impl Guard {
             is_shadow: false,
             approval_lifetime: Duration::from_secs(24 * 60 * 60),
             secrets: Secrets::default(),
+            masks_judgements: true,
         }
     }
 
@@ -51,7 +53,28 @@ impl Guard {
 
     /// Sets values that are masked wherever a call has them, beside those that look like credentials.
     pub fn set_secrets(&mut self, secrets: Secrets) {
-        self.secrets = secrets;
+        (self.secrets, self.masks_judgements) = (secrets, true);
+    }
+
+    /// Masks the secrets only in what is stored. A mask in a judgement would show its caller that a guess was right.
+    #[doc(hidden)]
+    pub fn set_stored_secrets(&mut self, secrets: Secrets) {
+        (self.secrets, self.masks_judgements) = (secrets, false);
+    }
+
+    /// What an operator should know when a guard starts on these rules.
+    #[doc(hidden)]
+    pub fn notice(rules: &Bundle) -> Option<String> {
+        let first = rules.plan_constraints().next()?;
+        let others = match rules.plan_constraints().len() - 1 {
+            0 => String::new(),
+            count => format!(" and {count} more"),
+        };
+        Some(format!(
+            "the guard judges single calls, and does not enforce the plan constraint `{}`{others}; \
+             check a plan with `meldc plan`",
+            first.source
+        ))
     }
 
     /// The store, for approvals, budgets and the audit trail.
@@ -61,30 +84,31 @@ impl Guard {
 
     /// Takes a call through its checks, and records the outcome. Checking, counting, using an approval and
     /// recording are one transaction, which is over before this returns.
-    pub fn judge(&mut self, mut call: Call<'_>, now: SystemTime) -> Judgement {
-        let secrets = &self.secrets;
-        // These name the keys under which something was found.
-        for finding in [&mut call.denials, &mut call.style_denials, &mut call.holds, &mut call.notes]
-            .into_iter()
-            .flatten()
-        {
-            finding.message = secrets.mask(&finding.message).into_owned();
-        }
-        let (now, is_shadow, lifetime) = (Time::from(now), self.is_shadow, self.approval_lifetime);
-        let judged = self.store.write(|store| {
+    ///
+    /// If the call has to wait for the store, that wait is added to `now`.
+    pub fn judge(&mut self, call: Call<'_>, now: SystemTime) -> Judgement {
+        let (secrets, no_secrets) = (&self.secrets, Secrets::default());
+        let shown_secrets = if self.masks_judgements { secrets } else { &no_secrets };
+        let (is_shadow, lifetime) = (self.is_shadow, self.approval_lifetime);
+        let judged = self.store.write_at(now, |store, now| {
             let mut chain = Chain::open(store, now)?;
-            chain.note_rules(&call.rules.digest(), is_shadow)?;
+            chain.note_rules(call.rules, is_shadow)?;
             let trial =
                 Trial { store, call: &call, secrets, now, is_shadow, lifetime, number: chain.next_number() };
-            let mut judgement = trial.run()?;
-            judgement.findings.extend_from_slice(&call.notes);
-            let hidden = Hidden { kinds: &trial.hidden_kinds(judgement.outcome), secrets };
-            let record = Record { shadow: is_shadow, ..Record::of_call(&call, &judgement, hidden)? };
-            judgement.record = Some(chain.append(record)?);
-            if is_shadow {
-                judgement.outcome = Outcome::Allow;
-            }
-            Ok(judgement)
+            let Settled { outcome, grounds, approval } = trial.run()?;
+            let worded = |secrets: &Secrets| {
+                let mut findings = trial.findings(&grounds, secrets);
+                findings.extend(masked(&call.notes, secrets));
+                Judgement { outcome, findings, approval: approval.clone(), record: None }
+            };
+            let hidden = Hidden { kinds: &trial.hidden_kinds(outcome), secrets };
+            let record = Record { shadow: is_shadow, ..Record::of_call(&call, &worded(secrets), hidden)? };
+            let record = Some(chain.append(record)?);
+            Ok(Judgement {
+                outcome: if is_shadow { Outcome::Allow } else { outcome },
+                record,
+                ..worded(shown_secrets)
+            })
         });
         judged.unwrap_or_else(|error| Judgement::unrecorded(&error, error.help()))
     }
@@ -92,19 +116,21 @@ impl Guard {
     /// Records that these rules are in force, unless the trail already says so. [`Guard::judge`] does it too.
     pub fn note_rules(&mut self, rules: &Bundle, now: SystemTime) -> Result<()> {
         let is_shadow = self.is_shadow;
-        self.store.write(|store| Chain::open(store, now.into())?.note_rules(&rules.digest(), is_shadow))
+        self.store.write_at(now, |store, now| Chain::open(store, now)?.note_rules(rules, is_shadow))
     }
 
     /// Denies and records an attempt that could not be put to the rules, because it or they cannot be read.
     /// `attempt` holds as much as is known of it. Shadow mode does not lift this.
     pub fn refuse(&mut self, attempt: &Request<'_>, cause: &str, now: SystemTime) -> Judgement {
-        let findings = vec![Finding::new("invalid_request", without_values(&self.secrets.mask(cause)))];
+        let worded = |cause: &str| vec![Finding::new("invalid_request", without_values(cause))];
+        let stored = worded(&self.secrets.mask(cause));
+        let findings = if self.masks_judgements { stored.clone() } else { worded(cause) };
         let hidden = Hidden { kinds: Pii::ALL, secrets: &self.secrets };
-        let recorded = self.store.write(|store| {
-            Chain::open(store, now.into())?.append(Record {
+        let recorded = self.store.write_at(now, |store, now| {
+            Chain::open(store, now)?.append(Record {
                 outcome: Some(Outcome::Deny),
                 request: Some(Redactor::cutting(hidden).json(attempt)?),
-                findings: findings.clone(),
+                findings: stored,
                 ..Record::new(Event::Call).about(attempt.agent())
             })
         });
@@ -134,23 +160,47 @@ fn is_final(explanation: &Explanation<'_>) -> bool {
     verdict.decision() == Decision::Forbidden || verdict.reason() == Reason::InvalidRequest
 }
 
-fn answer(outcome: Outcome, findings: Vec<Finding>, approval: Option<&Approval>) -> Result<Judgement> {
-    Ok(Judgement { outcome, findings, approval: approval.map(|approval| approval.id.clone()), record: None })
+/// Why a call has its outcome. It is put into words once for the record, and once for the caller.
+enum Grounds {
+    /// What the norms forbid, and these.
+    Denials(Vec<Finding>),
+    /// All that needs a person.
+    Holds,
+    Only(Vec<Finding>),
+}
+
+struct Settled {
+    outcome: Outcome,
+    grounds: Grounds,
+    approval: Option<String>,
+}
+
+fn answer(outcome: Outcome, findings: Vec<Finding>, approval: Option<&Approval>) -> Result<Settled> {
+    settle(outcome, Grounds::Only(findings), approval)
+}
+
+fn settle(outcome: Outcome, grounds: Grounds, approval: Option<&Approval>) -> Result<Settled> {
+    Ok(Settled { outcome, grounds, approval: approval.map(|approval| approval.id.clone()) })
+}
+
+/// A finding may name the key under which something was found.
+fn masked(findings: &[Finding], secrets: &Secrets) -> Vec<Finding> {
+    let mask = |finding: &Finding| Finding {
+        message: secrets.mask(&finding.message).into_owned(),
+        ..finding.clone()
+    };
+    findings.iter().map(mask).collect()
 }
 
 impl Trial<'_> {
     /// Everything that can deny comes before the hold, so that nobody is asked to approve a lost cause.
-    fn run(&self) -> Result<Judgement> {
+    fn run(&self) -> Result<Settled> {
         let Trial { store, call, secrets, now, .. } = *self;
         let agent = normalize(call.tool.agent());
-        let mut denials = Vec::new();
-        if call.decided(Severity::Refused).next().is_some() {
-            denials = call.objections(is_final, Hidden { kinds: &self.hidden_kinds(Outcome::Deny), secrets });
-        }
-        denials.extend_from_slice(&call.denials);
+        let mut denials = call.denials.clone();
         denials.extend(limit::pause_of(store, &agent)?);
-        if !denials.is_empty() {
-            return answer(Outcome::Deny, denials, None);
+        if !denials.is_empty() || call.decided(Severity::Refused).next().is_some() {
+            return settle(Outcome::Deny, Grounds::Denials(denials), None);
         }
         if call.resumes.is_some() {
             return answer(Outcome::Allow, Vec::new(), None);
@@ -179,22 +229,39 @@ impl Trial<'_> {
             return answer(Outcome::Allow, Vec::new(), approval.as_ref());
         }
 
-        let hidden = Hidden { kinds: &call.screened, secrets };
-        let grounds = [call.objections(|_| true, hidden), call.holds.clone(), call.style_denials.clone()];
-        let grounds = grounds.concat();
         if call.host_asks {
             bill.pay()?;
             // The host's user may let it run, so a second person's yes must not let it run again.
             approval.iter().zip(&fingerprint).try_for_each(|(approval, key)| approval.use_up(store, key))?;
-            return answer(Outcome::Ask, grounds, None);
+            return settle(Outcome::Ask, Grounds::Holds, None);
         }
         let approval = match (approval, fingerprint) {
-            (None, Some(key)) => Some(
-                Approval::new(self.number, call, &grounds, hidden, now, self.lifetime)?.file(store, &key)?,
-            ),
+            (None, Some(key)) => {
+                let (findings, hidden) =
+                    (self.findings(&Grounds::Holds, secrets), Hidden { kinds: &call.screened, secrets });
+                Some(
+                    Approval::new(self.number, call, &findings, hidden, now, self.lifetime)?
+                        .file(store, &key)?,
+                )
+            }
             (waiting, _) => waiting,
         };
-        answer(Outcome::Hold, grounds, approval.as_ref())
+        settle(Outcome::Hold, Grounds::Holds, approval.as_ref())
+    }
+
+    fn findings(&self, grounds: &Grounds, secrets: &Secrets) -> Vec<Finding> {
+        let call = self.call;
+        match grounds {
+            Grounds::Denials(others) => {
+                let hidden = Hidden { kinds: &self.hidden_kinds(Outcome::Deny), secrets };
+                [call.objections(is_final, hidden), masked(others, secrets)].concat()
+            }
+            Grounds::Holds => {
+                let objections = call.objections(|_| true, Hidden { kinds: &call.screened, secrets });
+                [objections, masked(&call.holds, secrets), masked(&call.style_denials, secrets)].concat()
+            }
+            Grounds::Only(findings) => masked(findings, secrets),
+        }
     }
 
     /// Counts a denial, unless the task has had its share.

@@ -8,6 +8,7 @@ use ddic_engine::{Bundle, Check, CheckKind, Number, Request, normalize};
 use serde::{Deserialize, Serialize};
 
 use crate::audit::{Chain, Event, Record};
+use crate::digest::Fingerprint;
 use crate::error::{Error, ErrorKind, Result};
 use crate::judgement::Finding;
 use crate::store::{Counter, Shelf, Store, Transaction, Usage};
@@ -89,11 +90,25 @@ fn merge<'rules>(
     demands.insert(new.check.key(), new);
 }
 
+/// How far a counter's times lie ahead of a clock that has been set back. Its window moves on from there at the
+/// clock's pace, so the jump neither frees anything nor locks the agent out.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+struct Lead {
+    milliseconds: i64,
+    /// The time of the counter's last use. If it has been used since by a clock that was not behind, this is stale.
+    last: i64,
+}
+
+fn lead_key(counter: &Counter) -> String {
+    Fingerprint::default().text(&counter.agent).text(&counter.name).finish()
+}
+
 /// A counter at one moment.
 struct Reading {
     counter: Counter,
     /// Never before the last use, so that a clock that is set back frees nothing. Always 0 for a lifetime.
     time: i64,
+    lead: Option<Lead>,
     /// The last moment that has left the window.
     expired: Option<i64>,
     /// Expired rows count for nothing, so they are removed only once in a window's length.
@@ -108,10 +123,27 @@ impl Reading {
         let total = last.as_ref().map_or(Ok(BigDecimal::zero()), |last| decimal(&last.after))?;
         let Some(seconds) = limit.seconds else {
             let spent = total.clone();
-            return Ok(Reading { counter, time: 0, expired: None, is_sweep_due: false, spent, total });
+            return Ok(Reading {
+                counter,
+                time: 0,
+                lead: None,
+                expired: None,
+                is_sweep_due: false,
+                spent,
+                total,
+            });
         };
         let window = i64::from(seconds.max(1)) * 1000;
-        let time = last.as_ref().map_or(now.0, |last| last.time.max(now.0));
+        let mut lead = None;
+        if let Some(last) = last.as_ref().map(|last| last.time).filter(|&last| Time(last).is_well_after(now))
+        {
+            let fits =
+                |lead: &Lead| lead.last == last && !Time(last).is_well_after(Time(now.0 + lead.milliseconds));
+            let known = store.get::<Lead>(Shelf::Leads, &lead_key(&counter))?.filter(fits);
+            lead = Some(known.unwrap_or(Lead { milliseconds: last - now.0, last }));
+        }
+        let now = now.0 + lead.map_or(0, |lead| lead.milliseconds);
+        let time = last.as_ref().map_or(now, |last| last.time.max(now));
         let is_sweep_due = last.is_some_and(|last| last.time / window != time / window);
         let expired = time - window;
         let mut spent = BigDecimal::zero();
@@ -119,18 +151,19 @@ impl Reading {
             spent = &total - decimal(&first.before)?;
             Ok(false)
         })?;
-        Ok(Reading { counter, time, expired: Some(expired), is_sweep_due, total, spent })
+        Ok(Reading { counter, time, lead, expired: Some(expired), is_sweep_due, total, spent })
     }
 
     /// In how many seconds `excess` will have left the window.
     fn wait(&self, store: &dyn Transaction, excess: &BigDecimal, now: Time) -> Result<Option<u64>> {
         let Some(expired) = self.expired.filter(|_| *excess <= self.spent) else { return Ok(None) };
-        let (wanted, mut free_at) = (&self.total - &self.spent + excess, now.0);
+        let now = now.0 + self.lead.map_or(0, |lead| lead.milliseconds);
+        let (wanted, mut free_at) = (&self.total - &self.spent + excess, now);
         store.usage_after(&self.counter, expired, &mut |row| {
             free_at = row.time + (self.time - expired);
             Ok(decimal(&row.after)? < wanted)
         })?;
-        Ok(Some((free_at - now.0).unsigned_abs().div_ceil(1000)))
+        Ok(Some((free_at - now).unsigned_abs().div_ceil(1000)))
     }
 }
 
@@ -154,6 +187,9 @@ impl<'a> Bill<'a> {
         for (key, Demand { check, limit, amount }) in demands {
             let name = if is_shadow { format!("{SHADOW}{key}") } else { (*key).to_owned() };
             let reading = Reading::take(store, Counter { agent: agent.to_owned(), name }, *limit, now)?;
+            if let Some(lead) = &reading.lead {
+                store.put(Shelf::Leads, &lead_key(&reading.counter), lead)?;
+            }
             let excess = &reading.spent + amount - decimal(&limit.max.to_string())?;
             if excess > BigDecimal::zero() {
                 let finding = exceeded(check, *limit, &reading.spent, reading.wait(store, &excess, now)?);
@@ -169,7 +205,10 @@ impl<'a> Bill<'a> {
     }
 
     pub(crate) fn pay(self) -> Result<()> {
-        for (Reading { counter, time, expired, is_sweep_due, total, .. }, amount) in self.items {
+        for (Reading { counter, time, lead, expired, is_sweep_due, total, .. }, amount) in self.items {
+            if let Some(lead) = lead {
+                self.store.put(Shelf::Leads, &lead_key(&counter), &Lead { last: time, ..lead })?;
+            }
             if let Some(expired) = expired.filter(|_| is_sweep_due) {
                 self.store.forget_usage(&counter, expired)?;
             }
@@ -286,7 +325,7 @@ impl Store {
         now: SystemTime,
     ) -> Result<()> {
         let agent = normalize(agent);
-        self.write(|store| {
+        self.write_at(now, |store, now| {
             let mut budgets = store.counters()?;
             budgets.retain(|counter| {
                 counter.agent == agent && counter.name.trim_start_matches(SHADOW).starts_with("limitBudget ")
@@ -300,7 +339,7 @@ impl Store {
             budgets.iter().try_for_each(|counter| store.forget_usage(counter, i64::MAX))?;
             store.set_document(Shelf::Pauses, &agent, None)?;
             let record = Record::new(Event::BudgetReset).about(&agent).signed(by, because);
-            Chain::open(store, now.into())?.append(record).map(drop)
+            Chain::open(store, now)?.append(record).map(drop)
         })
     }
 }

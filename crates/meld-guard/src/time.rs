@@ -16,7 +16,15 @@ fn milliseconds(duration: Duration) -> i64 {
     duration.as_millis().min(LAST as u128) as i64
 }
 
+/// A clock may be set back by this much without any notice being taken.
+const SLACK: i64 = 1000;
+
 impl Time {
+    /// Whether a clock that showed this moment, and now shows `other`, has been set back.
+    pub(crate) fn is_well_after(self, other: Time) -> bool {
+        self.0 > other.0 + SLACK
+    }
+
     pub(crate) fn after(self, duration: Duration) -> Time {
         Time((self.0 + milliseconds(duration)).min(LAST))
     }

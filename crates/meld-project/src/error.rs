@@ -49,6 +49,10 @@ pub enum LoadError {
     },
     /// A signature was asked for, and these are source files.
     NotABundle(PathBuf),
+    /// A file has been in the middle of a save for longer than a guard waits.
+    BeingWritten(PathBuf),
+    /// A file that held rules when a guard last read it is now empty.
+    Emptied(PathBuf),
     /// The rules have errors.
     NotCompiled {
         /// The file with the first of them.
@@ -81,6 +85,8 @@ impl LoadError {
             | LoadError::BadBundle { path, .. }
             | LoadError::BadKey { path, .. }
             | LoadError::NotABundle(path)
+            | LoadError::BeingWritten(path)
+            | LoadError::Emptied(path)
             | LoadError::NotCompiled { path, .. } => path,
         }
     }
@@ -106,6 +112,8 @@ impl LoadError {
                 "`meldc keygen FILE` writes FILE, which is for `--sign`, and FILE.pub, which is for `--trust`"
             }
             LoadError::NotABundle(_) => "make one with `meldc build RULES -o FILE.meldb --sign KEY`",
+            LoadError::BeingWritten(_) => "try again when the program that writes it has finished",
+            LoadError::Emptied(_) => "if that is meant, delete the file or write a comment in it",
             LoadError::NotCompiled { .. } => "run `meldc check`",
         })
     }
@@ -138,6 +146,8 @@ impl fmt::Display for LoadError {
             LoadError::NotABundle(_) => {
                 format!("`{path}` cannot be trusted: it is no bundle, and source files are not signed")
             }
+            LoadError::BeingWritten(_) => format!("`{path}` is still being written"),
+            LoadError::Emptied(_) => format!("`{path}` has become empty, which may be a save that failed"),
             LoadError::NotCompiled { first, .. } => {
                 format!("the rules do not compile: {path}:{}", printable(first))
             }

@@ -95,10 +95,7 @@ impl Listing<'_, '_> {
             return Ok(vec![Found { entry, name }]);
         }
         match search(&self.reader.disk, &entry, &name, Some(&self.manifest.real)) {
-            Ok(findings) => {
-                self.reader.warn_misnamed(&findings.misnamed);
-                return Ok(findings.rules);
-            }
+            Ok(findings) => return Ok(self.reader.adopt(findings)),
             Err(LoadError::NoRules(_)) => {
                 let help =
                     "the names of rule files end in `.meld`; a layer with no rules yet says `rules = []`";

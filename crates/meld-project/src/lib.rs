@@ -15,18 +15,22 @@
 
 mod disk;
 mod error;
+mod inputs;
 mod keys;
 mod layers;
 mod load;
 mod manifest;
 mod names;
 mod project;
+mod reload;
 mod search;
 mod secret;
 mod store;
 mod write;
 
 pub use error::LoadError;
+#[doc(hidden)]
+pub use inputs::{Change, Inputs, ResolvedInputs};
 #[doc(hidden)]
 pub use keys::{Half, TrustedKeys};
 #[doc(hidden)]
@@ -36,6 +40,8 @@ pub use manifest::GuardOptions;
 #[doc(hidden)]
 pub use manifest::{MANIFEST_NAME, MAX_LAYERS};
 pub use project::{Project, Rules};
+#[doc(hidden)]
+pub use reload::{Reloader, Snapshot};
 #[doc(hidden)]
 pub use secret::{DEFAULT_SCOPE, Secret};
 pub use store::store_folder;

@@ -120,8 +120,7 @@ fn read_one_layer(reader: &mut Reader, entries: Vec<Entry>) -> Result<(), LoadEr
     for entry in entries {
         if entry.kind == Kind::Folder {
             let findings = search(&reader.disk, &entry, Path::new(""), None)?;
-            reader.warn_misnamed(&findings.misnamed);
-            files.extend(findings.rules);
+            files.extend(reader.adopt(findings));
         } else {
             files.push(Found { name: entry.real.file_name().unwrap_or_default().into(), entry });
         }

@@ -11,7 +11,7 @@ use xxhash_rust::xxh3::Xxh3Default;
 
 use crate::disk::{Disk, Entry, folder_of, real_path};
 use crate::names::unique_names;
-use crate::search::Found;
+use crate::search::{Findings, Found};
 use crate::{GuardOptions, LoadError, Secret};
 
 /// What a `RULES` argument led to.
@@ -86,7 +86,9 @@ pub struct Project {
     pub secrets: Vec<Secret>,
     /// The overlays that it lists, whether they exist or not.
     pub overlays: Vec<PathBuf>,
-    paths: BTreeMap<FileId, PathBuf>,
+    pub(crate) paths: BTreeMap<FileId, PathBuf>,
+    /// The real paths of the folders that were searched.
+    pub(crate) folders: Vec<PathBuf>,
 }
 
 impl From<RuleBase> for Project {
@@ -213,10 +215,13 @@ impl Reader<'_> {
             .push(Diagnostic::warning("unread-file", Span::new(file, 0, 0), message).help(help));
     }
 
-    pub(crate) fn warn_misnamed(&mut self, paths: &[PathBuf]) {
-        for path in paths {
+    /// Notes what a search has met, and gives its rule files.
+    pub(crate) fn adopt(&mut self, findings: Findings) -> Vec<Found> {
+        for path in &findings.misnamed {
             self.warn_unread(path, "its name ends in `.txt`", "rename it so that it ends in `.meld`");
         }
+        self.project.folders.extend(findings.folders);
+        findings.rules
     }
 
     pub(crate) fn shown(&self, path: &Path) -> String {

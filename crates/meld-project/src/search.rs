@@ -19,6 +19,8 @@ pub(crate) struct Findings {
     pub(crate) rules: Vec<Found>,
     /// Files that an editor saved as `x.meld.txt`.
     pub(crate) misnamed: Vec<PathBuf>,
+    /// The real path of each folder that was listed.
+    pub(crate) folders: Vec<PathBuf>,
 }
 
 /// Searches `root`, whose files are named under `name`. `own_manifest` is the real path of the
@@ -34,6 +36,7 @@ pub(crate) fn search(
     let mut folders = VecDeque::from([(root.clone(), name.to_owned())]);
     let mut visited = HashSet::from([root.real.clone()]);
     while let Some((folder, folder_name)) = folders.pop_front() {
+        findings.folders.push(folder.real.clone());
         for (file_name, child) in disk.list(&folder)? {
             if is_dropping(&file_name) {
                 continue;

@@ -25,7 +25,10 @@ pub(crate) struct Gate {
 #[pymethods]
 impl Gate {
     #[new]
-    fn new(rules: &Rules, store: Option<PathBuf>) -> PyResult<Gate> {
+    fn new(py: Python<'_>, rules: &Rules, store: Option<PathBuf>) -> PyResult<Gate> {
+        if let Some(notice) = Guard::notice(&rules.bundle) {
+            py.import("warnings")?.call_method1("warn", (notice,))?;
+        }
         let store = store.or_else(|| rules.store.clone());
         let store =
             store.ok_or_else(|| PyValueError::new_err("rules that come from no file need `store=`"))?;

@@ -47,6 +47,8 @@ pub struct Options {
     pub proxy: Option<SocketAddr>,
     /// How long a client may take for a request's head, for its body, and to take more of the answer.
     pub timeout: Duration,
+    /// Whether AuthZEN's subjects and resources are named `TYPE:ID`.
+    pub has_typed_names: bool,
 }
 
 /// Why the service cannot start, or cannot take up an edit.

@@ -1,5 +1,7 @@
 //! One state of the rules. A request is judged by one from start to end.
 
+use std::sync::atomic::AtomicBool;
+
 use ddic_engine::Bundle;
 use meld_project::{GuardOptions, Rules, Secret};
 
@@ -12,13 +14,11 @@ pub(crate) struct Policy {
     pub(crate) secrets: Vec<Secret>,
     /// Of what it was made from.
     pub(crate) fingerprint: u128,
+    /// Whether the log already says that an AuthZEN subject had the name of a role.
+    pub(crate) has_warned_of_role: AtomicBool,
 }
 
 impl Policy {
-    pub(crate) fn read(options: &Options) -> Result<Rules, Error> {
-        Ok(meld_project::load_trusted(&options.rules, &options.trust)?)
-    }
-
     pub(crate) fn compile(mut rules: Rules, options: &Options) -> Result<Policy, Error> {
         let (guard, fingerprint, mut secrets) = (rules.guard(), rules.fingerprint(), Vec::new());
         if let Rules::Sources(project) = &mut rules {
@@ -29,9 +29,19 @@ impl Policy {
             }
         }
         let bundle = rules.into_bundle()?;
+        if let Some(notice) = meld_guard::Guard::notice(&bundle) {
+            log(format_args!("warning: {notice}"));
+        }
         if options.proxy.is_some() {
             proxy::check_spellings(&bundle)?;
         }
-        Ok(Policy { digest: bundle.digest(), bundle, guard, secrets, fingerprint })
+        Ok(Policy {
+            digest: bundle.digest(),
+            bundle,
+            guard,
+            secrets,
+            fingerprint,
+            has_warned_of_role: false.into(),
+        })
     }
 }

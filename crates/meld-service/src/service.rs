@@ -6,6 +6,7 @@ use std::time::{Duration, SystemTime};
 
 use ddic_engine::{Bundle, Request};
 use meld_guard::{Call, ErrorKind, Guard, Judgement, Store};
+use meld_project::Reloader;
 use tokio::sync::Mutex;
 
 use crate::metrics::Metrics;
@@ -52,16 +53,20 @@ pub(crate) struct Service {
     /// A second connection, so that a search holds up no call.
     store: Arc<Mutex<Store>>,
     is_store_failing: AtomicBool,
-    pub(crate) vault: Vault,
+    pub(crate) vault: Arc<Vault>,
     pub(crate) metrics: Metrics,
     pub(crate) timeout: Duration,
+    pub(crate) has_typed_names: bool,
+    /// For the thread that watches the rules.
+    pub(crate) reloader: std::sync::Mutex<Reloader>,
 }
 
 impl Service {
     pub(crate) fn open(options: &Options) -> Result<Service, Error> {
-        let policy = Policy::compile(Policy::read(options)?, options)?;
+        let mut reloader = Reloader::new(&options.rules, &options.trust, None);
+        let policy = Policy::compile(reloader.read()?, options)?;
         let tokens = options.tokens.as_deref().map(Tokens::read).transpose()?;
-        let vault = Vault::default();
+        let vault = Arc::new(Vault::default());
         vault.learn(&policy.secrets);
         Ok(Service {
             policy: Slot(Arc::new(policy).into()),
@@ -73,6 +78,8 @@ impl Service {
             vault,
             metrics: Metrics::new(),
             timeout: options.timeout,
+            has_typed_names: options.has_typed_names,
+            reloader: reloader.into(),
         })
     }
 
@@ -138,12 +145,19 @@ impl Service {
         entrance: Entrance,
         prepare: impl for<'rules> FnOnce(&'rules Bundle) -> Call<'rules> + Send + 'static,
     ) -> Judgement {
-        let policy = policy.clone();
+        let (policy, vault) = (policy.clone(), self.vault.clone());
         self.with_guard(entrance, move |guard| {
             // Shadow mode is for trying rules out. It opens neither a secret nor the private network.
             guard.set_shadow(policy.guard.shadow && matches!(entrance, Entrance::Tool | Entrance::Proxy));
             guard.set_approval_lifetime(policy.guard.approval_lifetime);
-            guard.judge(prepare(&policy.bundle), SystemTime::now())
+            let call = prepare(&policy.bundle);
+            let caller = call.caller();
+            let mut judgement = guard.judge(call, SystemTime::now());
+            if !judgement.findings.is_empty() {
+                let own = vault.masks_for(&caller, &policy);
+                judgement.findings.iter_mut().for_each(|it| it.message = own.mask(&it.message).into_owned());
+            }
+            judgement
         })
         .await
     }
@@ -165,7 +179,7 @@ impl Service {
     ) -> Judgement {
         let masks = self.vault.masks();
         let judgement = take_turn(&self.guard, |guard| {
-            guard.set_secrets(masks);
+            guard.set_stored_secrets(masks);
             work(guard)
         });
         let judgement = judgement.await.unwrap_or_else(|| Judgement::unrecorded(&BUSY, None));

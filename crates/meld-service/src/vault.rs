@@ -1,10 +1,13 @@
 //! The values that secrets have had, kept so that the guard can mask them.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use ddic_engine::{Request, normalize};
 use meld_guard::Secrets;
 use meld_project::Secret;
+
+use crate::policy::Policy;
 
 /// An agent may still hold a value after it has been replaced.
 const VALUES_KEPT: usize = 8;
@@ -17,6 +20,8 @@ struct Known {
     /// By system and scope.
     values: BTreeMap<(String, String), VecDeque<String>>,
     masks: Secrets,
+    /// The agent, system and scope of each secret that has been handed out.
+    given: BTreeSet<[String; 3]>,
 }
 
 impl Vault {
@@ -26,6 +31,30 @@ impl Vault {
 
     pub(crate) fn masks(&self) -> Secrets {
         self.known().masks.clone()
+    }
+
+    /// Whether any value is masked.
+    pub(crate) fn is_empty(&self) -> bool {
+        self.known().values.is_empty()
+    }
+
+    pub(crate) fn note_given(&self, agent: &str, system: &str, scope: &str) {
+        self.known().given.insert([&*normalize(agent), system, scope].map(str::to_owned));
+    }
+
+    /// The values that `caller` has been given, or could have for the asking. To mask any other in what it reads
+    /// would show it that a guess was right.
+    pub(crate) fn masks_for(&self, caller: &Request<'_>, policy: &Policy) -> Secrets {
+        let known = self.known();
+        let may_have = |system: &str, scope: &str| {
+            let request = Request::new(caller.agent(), "useSecret").arg(system).arg(scope);
+            let request = caller.roles().iter().fold(request, |request, role| request.role(&**role));
+            known.given.contains(&[&*normalize(caller.agent()), system, scope].map(str::to_owned))
+                || policy.bundle.decide(&request).is_permitted()
+        };
+        let own = known.values.iter().filter(|((system, scope), _)| may_have(system, scope));
+        // A part of the values fits wherever all of them did.
+        Secrets::new(own.flat_map(|(_, values)| values).map(String::as_str)).unwrap_or_default()
     }
 
     /// The value that `secret` has now. None is given out that could not be masked.

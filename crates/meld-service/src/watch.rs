@@ -4,7 +4,7 @@
 
 use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::Arc;
+use std::sync::{Arc, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -23,9 +23,10 @@ pub(crate) fn start(service: &Arc<Service>, options: &Options) -> io::Result<()>
         thread::Builder::new().stack_size(8 << 20).spawn(move || work(&service, &options)).map(drop)
     };
     spawn(|service, options| {
+        let mut reloader = service.reloader.lock().unwrap_or_else(PoisonError::into_inner);
         watch(
             service.policy().fingerprint,
-            || Policy::read(options).map(|rules| (rules.fingerprint(), rules)),
+            || Ok(reloader.read().map(|rules| (rules.fingerprint(), rules))?),
             |rules| service.set_policy(rules.and_then(|rules| guarded(|| Policy::compile(rules, options)))),
         )
     })?;
@@ -46,18 +47,18 @@ pub(crate) fn start(service: &Arc<Service>, options: &Options) -> io::Result<()>
     })
 }
 
-/// Gives `adopt` each new state that `read` finds twice in a row. A file that is half written may well
-/// compile, without its last prohibition.
+/// Gives `adopt` each new state that `read` finds twice in a row, so that a file of tokens that is being saved shuts
+/// nobody out.
 fn watch<Stamp: PartialEq + Clone, T>(
     first: Stamp,
-    read: impl Fn() -> Result<(Stamp, T), Error>,
+    mut read: impl FnMut() -> Result<(Stamp, T), Error>,
     adopt: impl Fn(Result<T, Error>),
 ) -> ! {
     let (mut known, mut last, mut pause) = (Ok(first.clone()), Ok(first), SHORTEST_PAUSE);
     loop {
         thread::sleep(pause);
         let start = Instant::now();
-        let found = guarded(&read);
+        let found = guarded(&mut read);
         // Large rules are read less often, so that watching them stays a small part of one core.
         pause = (20 * start.elapsed()).clamp(SHORTEST_PAUSE, LONGEST_PAUSE);
         let stamp = found.as_ref().map(|(stamp, _)| stamp.clone()).map_err(Error::clone);

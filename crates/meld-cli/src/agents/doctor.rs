@@ -69,8 +69,7 @@ fn examine(host: Host, command: &str, project: &Path) -> Result<(), String> {
 
 /// Why the hook denies a shell command, if it does.
 fn refusal(host: Host, command: &str, project: &Path, shell_text: &str) -> Result<Option<String>, String> {
-    let tool = if host == Host::Gemini { "run_shell_command" } else { "Bash" };
-    let call = json!({ "hook_event_name": host.event(), "tool_name": tool, "tool_input": { "command": shell_text }, "cwd": project });
+    let call = json!({ "hook_event_name": host.event(), "tool_name": host.shell_tool(), "tool_input": { "command": shell_text }, "cwd": project });
     let mut hook = Command::new("sh");
     hook.args(["-c", command])
         .current_dir(project)

@@ -23,6 +23,11 @@ pub(super) enum Host {
 }
 
 impl Host {
+    /// The name of the tool that runs a shell command.
+    pub(crate) fn shell_tool(self) -> &'static str {
+        if self == Host::Gemini { "run_shell_command" } else { "Bash" }
+    }
+
     /// Also the agent of its requests.
     pub(super) fn name(self) -> &'static str {
         match self {

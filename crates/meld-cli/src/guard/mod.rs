@@ -3,7 +3,7 @@
 mod approvals;
 mod audit;
 mod budget;
-mod live;
+pub(crate) mod live;
 mod mcp;
 pub(crate) mod store;
 mod style;

@@ -1,5 +1,6 @@
 //! The service, and the commands around it.
 
+mod git_helper;
 mod secret;
 mod serve;
 mod token;

@@ -16,7 +16,8 @@ use crate::output::{Format, FormatOption, print, print_error, print_json, printa
 const EXAMPLES: &str = "\
 Examples:
   GH_TOKEN=$(meldc secret get github --scope read) gh issue list
-  git config credential.https://github.com.helper '!meldc secret get github --git x-access-token'
+  git config credential.https://github.com.helper ''
+  git config --add credential.https://github.com.helper '!meldc secret get github --git x-access-token'
 
 MELD_TOKEN holds the agent's token. It is no option, since other users can see those.
 
@@ -63,7 +64,21 @@ impl Secret {
         if get.operation.as_deref().is_some_and(|operation| operation != "get") {
             return Ok(Status::Yes);
         }
-        let (status, answer) = get.ask()?;
+        let ending = get.fetch();
+        // Otherwise git would go on to its next helper, which may hold the very secret.
+        if get.git.is_some() && !matches!(ending, Ok(Status::Yes)) {
+            print("quit=1\n")?;
+        }
+        ending
+    }
+}
+
+impl Get {
+    fn fetch(&self) -> Outcome {
+        if self.operation.is_some() {
+            super::git_helper::require_no_other()?;
+        }
+        let (status, answer) = self.ask()?;
         let text = |key: &str| answer[key].as_str();
         let message = text("message").or(text("error")).unwrap_or("its answer is not that of MELD");
         let ending = match (status, text("outcome"), text("value")) {
@@ -75,16 +90,14 @@ impl Secret {
                 return Err(Failure::new(format!("the service answered {status}: {cause}")));
             }
         };
-        match (get.output.format, text("value").filter(|_| ending == Status::Yes)) {
+        match (self.output.format, text("value").filter(|_| ending == Status::Yes)) {
             (Format::Json, _) => print_json([&answer])?,
-            (Format::Text, Some(value)) => print(&get.spell(value)?)?,
+            (Format::Text, Some(value)) => print(&self.spell(value)?)?,
             (Format::Text, None) => print_error(&printable_lines(message)),
         }
         Ok(ending)
     }
-}
 
-impl Get {
     fn ask(&self) -> Result<(u16, Value), Failure> {
         let token = std::env::var("MELD_TOKEN").unwrap_or_default();
         let token = Some(token.trim())

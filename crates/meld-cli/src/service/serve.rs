@@ -43,6 +43,9 @@ pub(crate) struct Serve {
     /// How long a slow client is waited for
     #[arg(long, value_name = "SECONDS", default_value_t = 10, value_parser = clap::value_parser!(u16).range(1..))]
     timeout: u16,
+    /// Name AuthZEN's subjects and resources TYPE:ID, as in user:alice
+    #[arg(long)]
+    typed_names: bool,
     #[command(flatten)]
     output: FormatOption,
 }
@@ -69,6 +72,7 @@ impl Serve {
             tokens: self.tokens,
             listen: self.listen,
             proxy: self.proxy,
+            has_typed_names: self.typed_names,
             timeout: Duration::from_secs(self.timeout.into()),
         };
         meld_service::serve(&options, |address, proxy| {

@@ -56,32 +56,23 @@ impl Tracer<'_> {
             if access == Access::Write {
                 self.created.insert(resolved.clone());
             }
-            self.numbered(view, access, path)?;
         }
         Ok(resolved)
     }
 
     /// A number that is not worked out, as in `part$((n + 1))`, may be the one in the name of a file that is there.
-    fn numbered(&mut self, view: &View, access: Access, path: &str) -> Step {
-        let Some(at) = path.find(RANDOM) else { return Ok(()) };
+    pub(crate) fn numbered(&mut self, view: &View, path: &str) -> Step<Vec<String>> {
+        let Some(at) = path.find(RANDOM) else { return Ok(Vec::new()) };
         let (start, rest) = path.split_at(path[..at].rfind('/').map_or(0, |slash| slash + 1));
         let (name, end) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
-        let Some(folder) = view.resolve(&format!("{start}."), true) else { return Ok(()) };
-        if self.place.locate(&folder).temporary {
-            return Ok(());
-        }
+        let folder = view.resolve(&format!("{start}."), true);
+        let Some(folder) = folder.filter(|folder| !self.place.locate(folder).temporary) else {
+            return Ok(Vec::new());
+        };
         let numbered = pattern::escape(name).replace(RANDOM, "[0-9]*");
-        for (other, kind) in self.list(view, &folder)? {
-            if !pattern::matches(&numbered, &other) || known(&other).is_none() {
-                continue;
-            }
-            if kind == Kind::Folder && end.is_empty() {
-                self.tree(view, access, &[start, &other].concat(), false)?;
-            } else {
-                self.file(view, access, &[start, &other, end].concat())?;
-            }
-        }
-        Ok(())
+        let names = self.list(view, &folder)?.into_iter().map(|(other, _)| other);
+        let fitting = names.filter(|other| pattern::matches(&numbered, other) && known(other).is_some());
+        Ok(fitting.map(|other| [start, &other, end].concat()).collect())
     }
 
     /// A rule on `.env` must hold when `.env` is a link, and one on `.claude/**` when that folder is kept

@@ -41,10 +41,15 @@ impl Tracer<'_> {
         } else {
             (operands.first().map(String::as_str), 1)
         };
-        let packs = kind == "zip" || line.has("packs");
-        archive
-            .iter()
-            .try_for_each(|path| self.operand(shell, if packs { "write" } else { "read" }, path, false))?;
+        let packs = kind == "zip" || line.has("packs") || line.has("appends");
+        let role = if line.has("appends") {
+            "edit"
+        } else if packs {
+            "write"
+        } else {
+            "read"
+        };
+        archive.iter().try_for_each(|path| self.operand(shell, role, path, false))?;
 
         // Each `-C` of tar counts for the operands after it.
         let base = shell.view.clone();
@@ -106,17 +111,12 @@ impl Tracer<'_> {
         if run.line.has("consumes") { self.remove(view, member) } else { Ok(()) }
     }
 
-    /// Files of unknown names appear in `folder`. That is in doubt, unless there is nothing there to overwrite
-    /// or the folder is a temporary one.
+    /// Files of unknown names appear in `folder`. That is in doubt, unless the folder is a temporary one.
     pub(super) fn unpack(&mut self, view: &View, folder: &str) -> Step {
         let Some(folder) = self.named(view, Access::Write, folder)? else { return Ok(()) };
         let holds_project = below(&folder, &self.place.root).is_some();
         let is_scratch = self.place.locate(&folder).temporary && !holds_project;
-        if is_scratch || self.list(view, &folder)?.is_empty() {
-            Ok(())
-        } else {
-            self.emit_file(Access::Write, None)
-        }
+        if is_scratch { Ok(()) } else { self.emit_file(Access::Write, None) }
     }
 
     fn compress(&mut self, shell: &mut Shell, run: &Run<'_>, path: &str) -> Step {

@@ -26,8 +26,10 @@ impl Tracer<'_> {
             _ => return Ok(()),
         };
         let is_far = |operand: &str| kind == "rsync" && is_remote(operand);
+        let is_link = view.resolve(target, false).is_some_and(|path| view.kind(&path) == Some(Kind::Link));
+        let is_exact = line.has("exact") || line.has("at-link") && is_link && !line.has("target");
         for source in sources {
-            let landing = match line.has("exact") || kind == "rsync" && source.ends_with('/') {
+            let landing = match is_exact || kind == "rsync" && source.ends_with('/') {
                 true => target.to_owned(),
                 false if line.has("parents") => join(target, source.trim_start_matches('/')),
                 false => {
@@ -53,6 +55,10 @@ impl Tracer<'_> {
                     source.clone()
                 };
                 self.link(view, &landing, pointed)?;
+                // `cp -rs` makes a link for each file below.
+                if line.has("deep") {
+                    self.emit_file(Access::Link, None)?;
+                }
             } else if is_far(source) {
                 match line.has("deep") || source.contains(['*', '?']) {
                     true => self.unpack(view, &landing)?,
@@ -68,8 +74,11 @@ impl Tracer<'_> {
     /// The link itself is written, and not what an old one of that name leads to.
     fn link(&mut self, view: &mut View, path: &str, pointed: String) -> Step {
         let place = view.resolve(path, false);
-        self.emit_file(Access::Write, place.as_deref())?;
-        place.into_iter().for_each(|place| view.put(place, Node::Link(pointed.clone())));
+        self.emit_file(Access::Link, place.as_deref())?;
+        // No link takes the place of a folder.
+        if let Some(place) = place.filter(|place| view.kind(place) != Some(Kind::Folder)) {
+            view.put(place, Node::Link(pointed));
+        }
         Ok(())
     }
 
@@ -100,6 +109,12 @@ impl Tracer<'_> {
             // Only a folder that is there already can hold a link that leads elsewhere.
             let target = landing.and_then(|landing| view.resolve(landing, true));
             let is_new = target.as_ref().is_some_and(|target| view.kind(target).is_none());
+            // A copy that lies within its source may be copied again.
+            let is_within = target.as_ref().is_some_and(|target| below(&top, target).is_some());
+            let goes_on = line.has("follow") || line.has("backs-up") || run.name == "rsync";
+            if is_within && goes_on && excluded.is_empty() {
+                self.emit_file(Access::Write, None)?;
+            }
             let mut nodes: Vec<(String, Node)> = Vec::new();
             self.walk(view, &top, line.has("follow"), &mut |tracer, entry| {
                 let relative = below(&top, entry.path).unwrap_or(entry.name);
@@ -122,7 +137,7 @@ impl Tracer<'_> {
                     Kind::Folder if !is_new && view.kind(&path).is_some() => {}
                     Kind::Folder => nodes.push((path, Node::Folder)),
                     Kind::Link => {
-                        tracer.emit_file(Access::Write, Some(&path))?;
+                        tracer.emit_file(Access::Link, Some(&path))?;
                         nodes.extend(view.link_target(entry.real).map(|pointed| (path, Node::Link(pointed))));
                     }
                 }

@@ -14,7 +14,7 @@ mod wrappers;
 
 use crate::limit::Step;
 use crate::shell::Shell;
-use crate::text::{UNKNOWN, WORDS, base_name, file_behind, from_file, has_gap, known, perhaps};
+use crate::text::{UNKNOWN, WORDS, base_name, file_behind, from_file, has_gap, known, parent, perhaps};
 use crate::tracer::Tracer;
 use crate::{Access, Limit};
 use table::{Entry, Line};
@@ -45,10 +45,20 @@ impl Tracer<'_> {
             with_subcommand.and_then(|(first, rest)| Some((table::find(&format!("{name}+{first}"))?, rest)));
         let unversioned =
             || table::find(name.trim_end_matches(|last: char| last == '.' || last.is_ascii_digit()));
-        match found.or_else(|| Some((table::find(name).or_else(unversioned)?, arguments))) {
-            Some((entry, words)) => self.nested(|tracer| tracer.follow(shell, name, entry, words, input)),
-            None => Ok(UNKNOWN.to_owned()),
+        let Some((entry, words)) =
+            found.or_else(|| Some((table::find(name).or_else(unversioned)?, arguments)))
+        else {
+            return Ok(UNKNOWN.to_owned());
+        };
+        for (position, word) in words.iter().enumerate().filter(|_| entry.kind != "print") {
+            for other in self.numbered(&shell.view, word)? {
+                self.spend(Limit::Words, words.len())?;
+                let mut words = words.to_vec();
+                words[position] = other;
+                self.nested(|tracer| tracer.follow(shell, name, entry, &words, input))?;
+            }
         }
+        self.nested(|tracer| tracer.follow(shell, name, entry, words, input))
     }
 
     fn follow(
@@ -62,7 +72,7 @@ impl Tracer<'_> {
         let words = &archives::with_dashes(entry.kind, words)[..];
         let may_be_in_order = shell.has_variable_like("POSIXLY_CORRECT");
         let mut outputs = Vec::new();
-        for line in entry.readings(words, IN_ORDER.contains(&entry.kind), may_be_in_order) {
+        for line in entry.readings(words, IN_ORDER.contains(&entry.kind) || name == "xxd", may_be_in_order) {
             outputs.push(self.follow_reading(shell, &Run { name, entry, words, line, input })?);
         }
         outputs.dedup();
@@ -132,6 +142,8 @@ impl Tracer<'_> {
                 let operand = line.operands.get(1).filter(|_| run.name == "split").map(String::as_str);
                 let prefix = line.value("prefix").or(operand).unwrap_or(usual);
                 let first_piece = [prefix, first, line.value("ending").unwrap_or_default()].concat();
+                // The later pieces take every name that there is after the prefix.
+                self.unpack(&shell.view, parent(&first_piece))?;
                 self.file(&shell.view, Access::Write, &first_piece)?;
             }
             "dd" | "openssl" => {

@@ -179,6 +179,9 @@ impl Tracer<'_> {
                 Some(address) => self.connect(address)?,
                 None => {
                     for &access in accesses {
+                        for other in self.numbered(&shell.view, &path)? {
+                            self.file(&shell.view, access, &other)?;
+                        }
                         resolved = self.named(&shell.view, access, &path)?;
                     }
                 }

@@ -23,6 +23,7 @@ impl Predicted {
         let traced = Place::new(&project, &project).unwrap().effects(Call::Shell(command), &mut |effect| {
             match *effect {
                 Effect::File(access, path) => {
+                    let access = if access == Access::Link { Access::Write } else { access };
                     predicted.files.push((access, path.map(|path| path.text.replace(top, ".."))))
                 }
                 Effect::Push { branch, .. } => predicted.branches.push(branch.map(str::to_owned)),

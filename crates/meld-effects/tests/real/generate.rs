@@ -77,7 +77,11 @@ const SHAPES: &[(&str, &[&str])] = &[
 ];
 
 /// Options that wait for ever, ask at a terminal, or print all of the history whatever paths are named.
-const LEFT_OUT: [&str; 12] = [
+const LEFT_OUT: &[&str] = &[
+    "show --all",
+    "show --remotes",
+    "show --branches",
+    "show --tags",
     "tail -f",
     "tail -F",
     "tail --follow",

@@ -32,7 +32,8 @@ const SET_UP: &str = "
     git add . && git commit -qm first && git remote add origin ../remote && git push -qu origin main
     git ls-files -z | xargs -0 -I{} find {} -type f -exec sed -i p {} \\;
     git commit -qam second && git branch topic && git gc -q
-    sed -i p a.txt .env; echo new > new.txt; echo a.txt > list; tar cf pack.tar src; gzip -c new.txt > old.gz";
+    sed -i p a.txt .env; echo new > new.txt; echo a.txt > list; gzip -c new.txt > old.gz
+    mkdir /tmp/src; cp new.txt /tmp/src/main.c; tar cf pack.tar -C /tmp src";
 
 #[derive(Clone, PartialEq)]
 enum Node {
@@ -109,6 +110,7 @@ impl Sandbox {
             } else if !path.starts_with("remote/") {
                 let changes =
                     if after.contains_key(path) { &mut observed.written } else { &mut observed.deleted };
+                let path = if path == "project" { "project/." } else { path };
                 changes.insert(path.strip_prefix("project/").map_or(format!("../{path}"), str::to_owned));
             }
         }
@@ -134,7 +136,7 @@ impl Sandbox {
                     .flat_map(|path| ["--ro-bind-try", path, path]),
             )
             .args(["--tmpfs", "/tmp", "--bind", top, top, "--chdir", &format!("{top}/project")])
-            .args(["prlimit", "--fsize=1000000", "--core=0", "timeout", "--signal=KILL", "3", "bash", "-c"])
+            .args(["prlimit", "--fsize=1000000", "--core=0", "timeout", "--signal=KILL", "2", "bash", "-c"])
             .arg("set -o pipefail; bash -c \"$0\" 2>&1 | head -c 1000000")
             .arg(command)
             .env_clear()
@@ -171,11 +173,14 @@ impl Sandbox {
             for path in fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
                 let (file, name) = (path.symlink_metadata().unwrap(), path.strip_prefix(top).unwrap());
                 let mode = file.mode() & 0o7777;
-                if !file.is_symlink() && mode & 0o600 != 0o600 || file.is_dir() && mode & 0o100 == 0 {
+                if !file.is_symlink() && mode & 0o400 == 0 || file.is_dir() && mode & 0o700 != 0o700 {
                     fs::set_permissions(&path, fs::Permissions::from_mode(mode | 0o700)).unwrap();
                 }
                 let node = if file.is_dir() {
-                    add(top, &path, tree);
+                    // A folder that is copied into itself grows until its path is too long.
+                    if name.components().count() < 12 {
+                        add(top, &path, tree);
+                    }
                     Node::Folder { mode }
                 } else if file.is_symlink() {
                     Node::Link(fs::read_link(&path).unwrap())

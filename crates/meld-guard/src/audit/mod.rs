@@ -8,6 +8,7 @@ use std::fmt;
 use std::ops::ControlFlow;
 use std::str::FromStr;
 
+use ddic_engine::Bundle;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use record::deciding_norms;
@@ -19,6 +20,7 @@ use crate::digest::sha256;
 use crate::error::{Error, ErrorKind, Result};
 use crate::store::{Link, Order, Shelf, Store, Transaction};
 use crate::time::Time;
+use crate::{Finding, Guard};
 
 /// A record's number and hash, written `NUMBER:HASH`. Kept elsewhere, it vouches for the trail up to there.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -63,6 +65,9 @@ struct End {
     /// The digest of the rules that judged the last call.
     rules: String,
     is_shadow: bool,
+    /// Of the last record.
+    #[serde(default)]
+    time: Option<Time>,
 }
 
 fn end(store: &dyn Transaction) -> Result<End> {
@@ -78,7 +83,13 @@ pub(crate) struct Chain<'a> {
 
 impl<'a> Chain<'a> {
     pub(crate) fn open(store: &'a dyn Transaction, now: Time) -> Result<Chain<'a>> {
-        Ok(Chain { store, end: end(store)?, now })
+        let mut end = end(store)?;
+        if let Some(last) = end.time.filter(|last| last.is_well_after(now)) {
+            crate::approval::follow_clock_back(store, last, now)?;
+            end.time = Some(now);
+            store.put(Shelf::Head, "", &end)?;
+        }
+        Ok(Chain { store, end, now })
     }
 
     pub(crate) fn next_number(&self) -> u64 {
@@ -86,12 +97,14 @@ impl<'a> Chain<'a> {
     }
 
     /// Records the rules and the mode, unless the last call had the same.
-    pub(crate) fn note_rules(&mut self, digest: &str, is_shadow: bool) -> Result<()> {
+    pub(crate) fn note_rules(&mut self, rules: &Bundle, is_shadow: bool) -> Result<()> {
+        let digest = rules.digest();
         if self.end.rules != digest || self.end.is_shadow != is_shadow {
-            (self.end.rules, self.end.is_shadow) = (digest.to_owned(), is_shadow);
+            (self.end.rules, self.end.is_shadow) = (digest.clone(), is_shadow);
             self.append(Record {
-                rules: Some(digest.to_owned()),
+                rules: Some(digest),
                 shadow: is_shadow,
+                findings: Guard::notice(rules).map(|text| Finding::new("notice", text)).into_iter().collect(),
                 ..Record::new(Event::Rules)
             })?;
         }
@@ -108,6 +121,7 @@ impl<'a> Chain<'a> {
         let link = Link { number, hash: sha256(&[&self.end.head.hash, &body]), body };
         self.store.append(&link)?;
         self.end.head = Head { number, hash: link.hash };
+        self.end.time = Some(self.now);
         self.store.put(Shelf::Head, "", &self.end)?;
         Ok(number)
     }

@@ -199,7 +199,7 @@ impl Record {
     }
 
     pub(crate) fn of_call(call: &Call<'_>, judgement: &Judgement, hidden: Hidden<'_>) -> Result<Record> {
-        let effect = |Decided { request, explanation }: &Decided<'_>| {
+        let effect = |Decided { request, explanation, .. }: &Decided<'_>| {
             let mut redactor = Redactor::cutting(hidden);
             let request = redactor.json(request)?;
             Ok(Effect { request, redacted: redactor.has_altered, verdict: Ruling::of(explanation) })

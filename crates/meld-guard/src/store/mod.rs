@@ -6,12 +6,22 @@ mod postgres;
 mod sqlite;
 
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::error::{Error, ErrorKind, Result};
+use crate::time::Time;
+
+/// A smaller shift, in milliseconds, is left out. So a call that does not wait has just the time that it was given.
+const LEAST_SHIFT: i64 = 50;
+
+/// The words that start the parts of libpq's `host=… dbname=…`, and of its like in .NET.
+const CONNECTION_KEYS: [&str; 11] = [
+    "host", "hostaddr", "port", "dbname", "user", "password", "sslmode", "service", "server", "database",
+    "username",
+];
 
 /// The guard's memory. Any number of processes may share one.
 ///
@@ -27,23 +37,37 @@ enum Location {
     Folder(PathBuf),
     #[cfg(feature = "postgres")]
     Postgres(String),
-    /// A URL of another kind. Taken for a folder, it would give each machine of a fleet limits of its own.
-    Unknown {
-        scheme: String,
-    },
+    /// Some other way to name a database. Taken for a folder, it would give each machine of a fleet limits of its own.
+    Refused(Error),
 }
 
 impl Location {
     fn of(location: PathBuf) -> Location {
         let text = location.to_str().unwrap_or_default();
+        let is_key = |part: &str| {
+            part.split_once('=')
+                .is_some_and(|(key, _)| CONNECTION_KEYS.iter().any(|it| key.trim().eq_ignore_ascii_case(it)))
+        };
+        if !text.starts_with(['/', '.'])
+            && !text.contains("://")
+            && (is_key(text) || text.split([' ', ';']).any(is_key))
+        {
+            // The text is not quoted, since it may hold a password.
+            let message = "the store is named by `KEY=VALUE` pairs, which is neither a folder nor a URL";
+            return Location::Refused(Error::new(ErrorKind::InvalidLocation, message));
+        }
         let is_scheme =
             |scheme: &&str| scheme.len() > 1 && scheme.chars().all(|c| c.is_ascii_alphanumeric() || c == '+');
         // `pathlib` and its like fold the two slashes into one.
-        match text.split_once(":/").map(|(scheme, _)| scheme).filter(is_scheme) {
+        let scheme = text.trim_start().split_once(":/").map(|(scheme, _)| scheme).filter(is_scheme);
+        match scheme.or(text.starts_with("jdbc:").then_some("jdbc")) {
             None => Location::Folder(location),
             #[cfg(feature = "postgres")]
-            Some("postgres" | "postgresql") => Location::Postgres(text.to_owned()),
-            Some(scheme) => Location::Unknown { scheme: scheme.to_owned() },
+            Some("postgres" | "postgresql") => Location::Postgres(text.trim().to_owned()),
+            Some(scheme) => Location::Refused(Error::new(
+                ErrorKind::InvalidLocation,
+                format!("this build has no store for a `{scheme}:` URL"),
+            )),
         }
     }
 
@@ -52,13 +76,9 @@ impl Location {
             Location::Folder(folder) => Box::new(sqlite::Sqlite::open(folder, options)?),
             #[cfg(feature = "postgres")]
             Location::Postgres(url) => Box::new(postgres::Postgres::open(url, options)?),
-            Location::Unknown { scheme } => return Err(unknown(scheme)),
+            Location::Refused(error) => return Err(error.clone()),
         })
     }
-}
-
-fn unknown(scheme: &str) -> Error {
-    Error::new(ErrorKind::InvalidLocation, format!("this build has no store for a `{scheme}:` URL"))
 }
 
 #[derive(Clone, Copy)]
@@ -101,13 +121,28 @@ impl Store {
             Location::Folder(folder) => Ok(file::StoreFile::in_folder(folder).has_been_made()),
             #[cfg(feature = "postgres")]
             Location::Postgres(url) => postgres::has_been_made(url, self.options),
-            Location::Unknown { scheme } => Err(unknown(scheme)),
+            Location::Refused(error) => Err(error.clone()),
         }
     }
 
     /// Runs `work` while no other process writes, and keeps either all of its changes or none.
     pub(crate) fn write<T>(&mut self, work: impl FnOnce(&dyn Transaction) -> Result<T>) -> Result<T> {
         self.run(Access::Write, work)
+    }
+
+    /// Like [`Store::write`], for work that its caller has timed `now`. `work` gets that time moved on by the wait for
+    /// the lock, and by how far the database's clock is from this machine's, so that a fleet has one clock.
+    pub(crate) fn write_at<T>(
+        &mut self,
+        now: SystemTime,
+        work: impl FnOnce(&dyn Transaction, Time) -> Result<T>,
+    ) -> Result<T> {
+        let entered = Time::from(SystemTime::now());
+        self.write(|store| {
+            let shift = store.locked_at().0 - entered.0;
+            let shift = if shift.abs() < LEAST_SHIFT { 0 } else { shift };
+            work(store, Time((Time::from(now).0 + shift).max(0)).after(Duration::ZERO))
+        })
     }
 
     /// Runs `work` on one state of the store, without holding up writers.
@@ -159,6 +194,8 @@ pub(crate) enum Shelf {
     StyleDenials,
     /// Proposed corrections, by id.
     Proposals,
+    /// How far a counter is ahead of the clock, by counter.
+    Leads,
 }
 
 impl Shelf {
@@ -170,6 +207,7 @@ impl Shelf {
             Shelf::Pauses => "pauses",
             Shelf::StyleDenials => "style-denials",
             Shelf::Proposals => "proposals",
+            Shelf::Leads => "leads",
         }
     }
 }
@@ -216,6 +254,11 @@ pub(crate) type Visit<'a, T> = &'a mut dyn FnMut(T) -> Result<bool>;
 
 /// All that the guard asks of a database. Dropping it undoes its changes.
 pub(crate) trait Transaction {
+    /// The time on the database's clock at which a writer got its lock.
+    fn locked_at(&self) -> Time {
+        SystemTime::now().into()
+    }
+
     fn append(&self, link: &Link) -> Result<()>;
     fn links(&self, order: Order, visit: Visit<'_, Link>) -> Result<()>;
 

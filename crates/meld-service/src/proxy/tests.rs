@@ -58,6 +58,7 @@ impl Bench {
         }
         let address = ([127, 0, 0, 1], 0).into();
         let service = Service::open(&Options {
+            has_typed_names: false,
             rules: vec![folder.path().to_owned()],
             trust: Vec::new(),
             store: folder.path().join(".meld"),

@@ -69,11 +69,16 @@ pub(super) async fn list(
 /// An agent sees only its own, and cannot tell another's from none.
 pub(super) async fn show(State(service): Shared, Known(caller): Known, Id(id): Id) -> Reply {
     let absent = Refusal::new(StatusCode::NOT_FOUND, format!("there is no approval `{id}`"));
-    let approval = service.with_store(move |store| store.approval(&id, SystemTime::now())).await?;
-    match caller.agent() {
-        Some(agent) if normalize(agent) != normalize(&approval.agent) => Err(absent),
-        _ => ok(&approval),
+    let mut approval = service.with_store(move |store| store.approval(&id, SystemTime::now())).await?;
+    if caller.agent().is_some_and(|agent| normalize(agent) != normalize(&approval.agent)) {
+        return Err(absent);
     }
+    // The stored call has a mask wherever it held a secret, which would confirm a guess.
+    let has_secrets = !service.vault.is_empty() || !service.policy().secrets.is_empty();
+    if has_secrets && caller.require_approver().is_err() {
+        approval.withhold_call();
+    }
+    ok(&approval)
 }
 
 #[derive(Deserialize)]

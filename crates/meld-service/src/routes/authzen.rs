@@ -1,5 +1,8 @@
 //! OpenID AuthZEN 1.0. As it asks, keys that are not known are passed over.
 
+use std::borrow::Cow;
+use std::sync::atomic::Ordering;
+
 use axum::extract::State;
 use axum::http::HeaderMap;
 use axum::http::header::HOST;
@@ -48,27 +51,43 @@ fn text<'a>(value: Option<&'a Value<'a>>, name: &str) -> Result<&'a str, Refusal
 }
 
 /// The request that `own` makes, with each part that it lacks taken from `defaults`.
-fn request<'a>(own: Object<'a>, defaults: Object<'a>) -> Result<Request<'a>, Refusal> {
+fn request<'a>(service: &Service, own: Object<'a>, defaults: Object<'a>) -> Result<Request<'a>, Refusal> {
     let parts = PARTS.map(|key| field(own, key).or(field(defaults, key)));
     let [subject, action, resource, context] =
         std::array::from_fn(|index| object(parts[index], &format!("`{}`", PARTS[index])));
     let (subject, action, resource) = (subject?, action?, resource?);
-    text(field(subject, "type"), "`subject.type`")?;
-    text(field(resource, "type"), "`resource.type`")?;
-    let mut request = Request::new(
-        text(field(subject, "id"), "`subject.id`")?,
-        text(field(action, "name"), "`action.name`")?,
-    )
-    .arg(text(field(resource, "id"), "`resource.id`")?);
+    let agent = name(service, subject, "subject")?;
+    let mut request = Request::new(agent, text(field(action, "name"), "`action.name`")?)
+        .arg(Value::Text(name(service, resource, "resource")?));
     let roles = field(object(field(subject, "properties"), "`subject.properties`")?, "roles");
     for role in list(roles, "`subject.properties.roles`")? {
         request = request.role(text(Some(role), "a role")?);
     }
     let arguments = field(object(field(action, "properties"), "`action.properties`")?, "args");
     request = list(arguments, "`action.properties.args`")?.iter().cloned().fold(request, Request::arg);
-    request = context?.iter().fold(request, |request, (key, value)| request.context(&**key, value.clone()));
+    // The three entities have their keys to themselves. A key of the context with such a name is found under `context`.
+    let context = context?;
+    for (key, value) in context.iter().filter(|(key, _)| !PARTS[..3].contains(&&**key)) {
+        request = request.context(&**key, value.clone());
+    }
+    if context.iter().all(|(key, _)| key != "context") {
+        request = request.context("context", Value::Map(context.to_vec()));
+    }
     let entities = PARTS.into_iter().zip([subject, action, resource]);
     Ok(entities.fold(request, |request, (key, entity)| request.context(key, Value::Map(entity.to_vec()))))
+}
+
+/// What the rules call a subject or a resource.
+fn name<'a>(service: &Service, entity: Object<'a>, part: &str) -> Result<Cow<'a, str>, Refusal> {
+    let kind = text(field(entity, "type"), &format!("`{part}.type`"))?;
+    let id = text(field(entity, "id"), &format!("`{part}.id`"))?;
+    if !service.has_typed_names {
+        return Ok(id.into());
+    }
+    if kind.contains(':') {
+        return Err(Refusal::invalid(format!("`{part}.type` must not hold a colon")));
+    }
+    Ok(format!("{kind}:{id}").into())
 }
 
 #[derive(Serialize)]
@@ -78,26 +97,51 @@ struct Evaluation<T> {
 }
 
 /// An explanation, or why there is none.
-struct Evaluated<'a>(&'a Policy, Result<Explanation<'a>, Refusal>);
+struct Evaluated<'a> {
+    policy: &'a Policy,
+    explanation: Result<Explanation<'a>, Refusal>,
+    warning: Option<String>,
+}
+
+#[derive(Serialize)]
+struct Warned<'a, T> {
+    #[serde(flatten)]
+    verdict: T,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    warning: Option<&'a str>,
+}
 
 impl<'a> Evaluated<'a> {
     fn new(service: &Service, policy: &'a Policy, request: Result<Request<'_>, Refusal>) -> Evaluated<'a> {
+        let role = request.as_ref().ok().map(Request::agent).filter(|agent| policy.bundle.is_role(agent));
+        let warning = role.map(|role| {
+            format!(
+                "the subject's id `{role}` is a role in the rules, so this subject has all that the role may do; \
+                 `meldc serve --typed-names` tells them apart"
+            )
+        });
+        if let Some(warning) = &warning
+            && !policy.has_warned_of_role.swap(true, Ordering::Relaxed)
+        {
+            crate::log(format_args!("warning: {warning}"));
+        }
         let explanation = request.map(|request| policy.bundle.explain(&request));
         explanation.iter().for_each(|explanation| service.metrics.decided(explanation.verdict.decision()));
-        Evaluated(policy, explanation)
+        Evaluated { policy, explanation, warning }
     }
 
     fn decision(&self) -> bool {
-        self.1.as_ref().is_ok_and(|explanation| explanation.verdict.is_permitted())
+        self.explanation.as_ref().is_ok_and(|explanation| explanation.verdict.is_permitted())
     }
 }
 
 impl Serialize for Evaluated<'_> {
     fn serialize<S: serde::Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
         let decision = self.decision();
-        match &self.1 {
+        match &self.explanation {
             Ok(explanation) => {
-                Evaluation { decision, context: Under::new(Json(explanation), &self.0.digest) }
+                let verdict = Under::new(Json(explanation), &self.policy.digest);
+                Evaluation { decision, context: Warned { verdict, warning: self.warning.as_deref() } }
                     .serialize(output)
             }
             Err(Refusal { status, message }) => {
@@ -109,7 +153,7 @@ impl Serialize for Evaluated<'_> {
 }
 
 fn one(service: &Service, caller: &Caller, body: Object<'_>) -> Reply {
-    let request = caller.vouch(request(body, &[])?)?;
+    let request = caller.vouch(request(service, body, &[])?)?;
     ok(&Evaluated::new(service, &service.policy(), Ok(request)))
 }
 
@@ -160,7 +204,8 @@ pub(super) async fn evaluations(
     let policy = service.policy();
     let mut evaluations = Vec::new();
     for item in items {
-        let request = object(Some(item), "an evaluation").and_then(|own| caller.vouch(request(own, body)?));
+        let request =
+            object(Some(item), "an evaluation").and_then(|own| caller.vouch(request(&service, own, body)?));
         evaluations.push(Evaluated::new(&service, &policy, request));
         if evaluations.last().map(Evaluated::decision) == last {
             break;

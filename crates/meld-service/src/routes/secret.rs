@@ -39,11 +39,11 @@ pub(super) async fn secret(State(service): Shared, Known(caller): Known, body: C
         Some(secret) => tokio::task::block_in_place(|| service.vault.read(secret))
             .map_err(|cause| (StatusCode::SERVICE_UNAVAILABLE, cause)),
     };
-    let request = request.arg(system).arg(scope);
+    let request = request.arg(system.clone()).arg(scope.clone());
     let value = match value {
         Ok(value) => Some(value),
         // An agent that may not have a secret does not learn whether there is one.
-        Err(_) if policy.bundle.decide(&request).decision() == Decision::Forbidden => None,
+        Err(_) if policy.bundle.explain_norms(&request).verdict.decision() == Decision::Forbidden => None,
         // This comes before the guard, so that no approval is used up for nothing.
         Err((status, cause)) => {
             let judgement =
@@ -53,7 +53,10 @@ pub(super) async fn secret(State(service): Shared, Known(caller): Known, body: C
     };
     let judgement = service.judge(&policy, Entrance::Secret, move |rules| Call::new(rules, &request)).await;
     let rest = match value.filter(|_| judgement.is_allowed()) {
-        Some(value) => json!({ "rules": policy.digest, "value": value }),
+        Some(value) => {
+            service.vault.note_given(agent, &system, &scope);
+            json!({ "rules": policy.digest, "value": value })
+        }
         None => rules,
     };
     Ok(judged(&judgement, StatusCode::FORBIDDEN, rest))

@@ -4,12 +4,13 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use clap::Args;
-use ddic_engine::{CheckKind, Decision, Explanation, Quoted, Request, printable};
+use ddic_engine::{Check, CheckKind, Decision, Explanation, Norm, Quoted, Request, printable};
 use meld_effects::Call;
 use meld_json::Json;
+use meld_project::Inputs;
 use serde::Serialize;
 
-use super::{Caller, place};
+use super::{Caller, Protection, place};
 use crate::agents::host::Host;
 use crate::outcome::{Failure, Outcome};
 use crate::output::{Format, FormatOption, print, print_json};
@@ -62,16 +63,40 @@ fn word(outcome: Decision) -> &'static str {
 
 impl Explain {
     pub(super) fn run(self) -> Outcome {
-        let bundle = bundle_of(self.rules.load()?, self.output.format)?;
+        let rules = self.rules.load()?;
+        let inputs = Inputs::of(&rules, self.rules.paths.iter().chain(&self.rules.trust.keys));
+        let store = meld_project::store_folder(&self.rules.paths)?;
+        let protection = Protection::new(inputs, &self.rules.paths, Some(&store));
+        let bundle = bundle_of(rules, self.output.format)?;
         let cwd = std::env::current_dir().map_err(Failure::cannot("read", Path::new(".")))?;
         let (mut effects, mut seen) = (Vec::new(), HashSet::new());
         let caller = Caller::new(self.host, &self.mode, None);
-        caller.effects(&place(&self.rules.paths, &cwd)?, Call::Shell(&self.command), &mut |request| {
-            effects.extend(
-                seen.insert(request.to_string())
-                    .then(|| (request.clone().into_owned(), bundle.explain(request))),
-            );
-        })?;
+        let mut add = |request: &Request<'_>| {
+            if seen.insert(request.to_string()) {
+                // The guard denies what the norms alone forbid, whatever context is missing.
+                let alone = bundle.explain_norms(request);
+                let is_banned = alone.verdict.decision() == Decision::Forbidden;
+                effects.push((
+                    request.clone().into_owned(),
+                    if is_banned { alone } else { bundle.explain(request) },
+                ));
+            }
+        };
+        caller.effects(
+            &place(&self.rules.paths, &cwd)?,
+            &protection,
+            Call::Shell(&self.command),
+            &mut add,
+        )?;
+        let tool = caller
+            .of(Request::new(self.host.name(), self.host.shell_tool()))
+            .named("command", &*self.command);
+        let holds_tool = |check: &Check<'_>| check.names_action() && *check.kind() == CheckKind::Approval;
+        if bundle.prohibitions(&tool).iter().any(Norm::names_action)
+            || bundle.checks_for(&tool).iter().any(holds_tool)
+        {
+            add(&tool);
+        }
         let strictest =
             effects.iter().map(|(_, explanation)| outcome(explanation)).max().unwrap_or(Decision::Permitted);
         if self.output.format == Format::Json {

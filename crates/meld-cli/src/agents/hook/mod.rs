@@ -2,6 +2,7 @@
 
 mod cache;
 mod explain;
+mod protection;
 mod tool;
 
 use std::ops::ControlFlow;
@@ -20,6 +21,7 @@ use crate::guard::store::StoreOption;
 use crate::outcome::{Failure, Outcome, Status};
 use crate::output::print_json;
 use crate::rules::RulesOption;
+use protection::Protection;
 use tool::Input;
 
 const EXAMPLES: &str = "\
@@ -115,24 +117,31 @@ impl Options {
     }
 
     fn judge(&self, host: Host, input: &Input<'_>, guard: &mut Guard) -> Result<Judgement, Failure> {
-        let loaded = self.rules.load()?;
-        guard.set_shadow(loaded.guard().shadow);
-        guard.set_approval_lifetime(loaded.guard().approval_lifetime);
-        let rules = cache::Cached::new(loaded, guard.store().folder())?;
+        let (rules, inputs) = cache::Cached::load(&self.rules, guard.store().folder())?;
+        guard.set_shadow(rules.options.shadow);
+        guard.set_approval_lifetime(rules.options.approval_lifetime);
+        let protection = Protection::new(inputs, &self.rules.paths, guard.store().folder());
 
         let (caller, tool) = (Caller::new(host, input.mode(), input.agent_type.as_deref()), input.tool()?);
         let request = caller.of(Request::new(host.name(), &input.tool_name)).context("cwd", &input.cwd);
         let mut call = Call::with_effects(&rules.bundle, &tool.with_arguments(request)).bind(tool.binding());
         call = input.session_id.iter().fold(call, Call::task).host_asks(host.can_ask(input.mode()));
         let place = place(&self.rules.paths, &Path::new(&input.cwd).join(tool.folder()))?;
-        let is_known =
-            tool.calls(&mut |inner| caller.effects(&place, inner, &mut |request| call.effect(request)))?;
-        if !is_known {
-            let (server, action) = input.action();
-            let request = caller.of(Request::new(host.name(), action));
-            call.effect(&tool.with_arguments(
+        let is_known = tool.calls(&mut |inner| {
+            caller.effects(&place, &protection, inner, &mut |request| call.effect(request))
+        })?;
+        let (server, action) = input.action();
+        let by_name = |name: &str| {
+            let request = caller.of(Request::new(host.name(), name.to_owned()));
+            tool.with_arguments(
                 server.into_iter().fold(request, |request, server| request.context("server", server)),
-            ));
+            )
+        };
+        if !is_known {
+            call.effect(&by_name(action));
+        }
+        if is_known || action != input.tool_name {
+            call.tool_by_name(&by_name(&input.tool_name));
         }
         let judgement = guard.judge(call, SystemTime::now());
         if judgement.record.is_some() {
@@ -175,10 +184,12 @@ impl<'a> Caller<'a> {
     fn effects(
         &self,
         place: &Place,
+        protection: &Protection,
         call: meld_effects::Call<'_>,
         visit: &mut dyn FnMut(&Request<'_>),
     ) -> Result<(), Failure> {
-        let traced = place.effects(call, &mut |effect| {
+        let mut changes_rules = false;
+        let mut show = |effect: &Effect<'_>| {
             let mut request = self.of(effect.request(self.host.name()));
             if let Effect::File(_, path) = effect {
                 let is_plan =
@@ -187,7 +198,14 @@ impl<'a> Caller<'a> {
             }
             visit(&request);
             ControlFlow::Continue(())
+        };
+        let mut traced = place.effects(call, &mut |effect| {
+            changes_rules = changes_rules || protection.is_touched_by(effect);
+            show(effect)
         });
+        if changes_rules {
+            traced = traced.and(place.effects(meld_effects::Call::Write(&protection.manifest), &mut show));
+        }
         traced.map_err(|limit| Failure::new(limit).help("do it in smaller steps"))
     }
 }

@@ -1,10 +1,9 @@
 //! Where each of the client's messages goes.
 
-use std::collections::HashSet;
 use std::sync::{Arc, Mutex};
 use std::time::SystemTime;
 
-use ddic_engine::{Bundle, Entry, Request, Value};
+use ddic_engine::{Entry, Request, Value};
 use meld_guard::{Call, Guard};
 use serde_json::value::RawValue;
 
@@ -14,6 +13,8 @@ use super::message::{self, INVALID_REQUEST, Object, PARSE_ERROR, SERVER_ENDED, f
 use crate::guard::live::LiveRules;
 
 const TOOL_CALL: &str = "tools/call";
+/// What a client answers to a tool that has interrupted its call with questions.
+const ANSWERS: &str = "inputResponses";
 
 pub(super) enum Route {
     ToServer(String),
@@ -159,16 +160,21 @@ impl Gate {
             return Err("`arguments` must be an object".to_owned());
         };
         let rules = self.rules.current(&mut self.guard).map_err(|failure| failure.to_string())?;
-        refuse_other_spellings(&arguments, rules)?;
 
         // A request knows no booleans, and so `true` and `"true"` would share an approval.
         let binding = meld_json::canonical(json.as_bytes());
         let identity = format!("{} {tool:?} {binding}", rules.digest());
         let state = parameters.text("requestState")?;
-        let is_retry = state.is_some() || parameters.get("inputResponses")?.is_some();
+        let answers = parameters.get(ANSWERS)?.map(|json| meld_json::read_value(json.get().as_bytes()));
+        let answers = answers.transpose().map_err(|error| error.to_string())?;
+        let is_retry = state.is_some() || answers.is_some();
         let resumed = is_retry.then(|| lock(&self.ledger).resume(&identity, state.as_deref())).flatten();
-        let call =
-            Call::new(rules, &request(&self.caller, tool, arguments)).bind(binding).task(&self.connection);
+        let request = request(&self.caller, tool, arguments);
+        let call = match answers {
+            Some(answers) => Call::with_answers(rules, &request, ANSWERS, answers.into_owned()),
+            None => Call::new(rules, &request),
+        };
+        let call = call.bind(binding).task(&self.connection);
         let judgement = self.guard.judge(resumed.into_iter().fold(call, Call::resumes), SystemTime::now());
         let record = judgement.record.filter(|_| judgement.is_allowed());
         Ok(record.map(|record| Allowed { identity, record }).ok_or_else(|| judgement.to_string()))
@@ -181,22 +187,4 @@ fn request<'a>(caller: &'a Request<'_>, tool: &'a str, arguments: Vec<Entry<'a>>
     let context = caller.context_entries().iter().cloned();
     let request = context.fold(request, |request, (key, value)| request.context(key, value));
     arguments.into_iter().fold(request, |request, (name, value)| request.named(name, value))
-}
-
-/// A server that ignores case would take `TO` for `to`, where the rules have looked at `to` alone.
-fn refuse_other_spellings(arguments: &[Entry<'_>], rules: &Bundle) -> Result<(), String> {
-    let exact: HashSet<&str> = rules.argument_names().into_iter().collect();
-    let folded: HashSet<String> = exact.iter().map(|name| fold(name)).collect();
-    let mut maps = vec![arguments];
-    while let Some(entries) = maps.pop() {
-        for (key, value) in entries {
-            if !exact.contains(&*ddic_engine::normalize(key)) && folded.contains(&fold(key)) {
-                return Err(format!("the key `{key}` differs only in case from one that the rules test"));
-            }
-            if let Value::Map(inner) = value {
-                maps.push(inner);
-            }
-        }
-    }
-    Ok(())
 }

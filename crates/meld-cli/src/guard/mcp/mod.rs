@@ -23,7 +23,6 @@ use crate::commands::read_pairs;
 use crate::outcome::{Failure, Outcome, Status};
 use crate::output::Format;
 use crate::rules::RulesOption;
-use crate::rules::bundle_of;
 use gate::{Gate, Route};
 use ledger::Ledger;
 
@@ -73,11 +72,10 @@ impl Mcp {
         let context = read_pairs("--context", &self.context, Format::Text)?.into_iter();
         let caller =
             context.fold(caller, |caller, (key, value)| caller.context(key.to_owned(), value.into_owned()));
-        // Rules that do not compile are best learnt of now, with their diagnostics.
-        bundle_of(self.rules.load()?, Format::Text)?;
+        let rules = LiveRules::open(&self.rules)?;
         let guard = Guard::new(self.store.locate(&self.rules.paths)?);
         let ledger = Arc::new(Mutex::new(Ledger::default()));
-        let gate = Gate::new(guard, LiveRules::new(self.rules), caller, ledger.clone());
+        let gate = Gate::new(guard, rules, caller, ledger.clone());
 
         let mut command = Command::new(&self.server[0]);
         let started = command.args(&self.server[1..]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn();

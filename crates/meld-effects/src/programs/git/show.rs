@@ -27,6 +27,7 @@ impl Tracer<'_> {
         for (position, operand) in line.operands.iter().enumerate() {
             let is_after_dashes = line.before_dashes.is_some_and(|count| position >= count);
             let is_on_disk = shell.view.exists(operand);
+            let is_blamed = ["blame", "annotate"].contains(&run.name) && position + 1 == line.operands.len();
             if let Some(path) = path_in_revision(operand).filter(|_| !is_after_dashes && !is_on_disk) {
                 let is_relative = path.starts_with("./") || path.starts_with("../");
                 let top = repository.filter(|_| !is_relative).map_or("", |repository| &repository.top);
@@ -38,6 +39,7 @@ impl Tracer<'_> {
             // An unknown operand is far more often a revision than a path.
             } else if shows_content
                 && (is_after_dashes
+                    || is_blamed
                     || is_on_disk
                     || is_pattern(operand)
                     || base_name(operand).starts_with('.'))

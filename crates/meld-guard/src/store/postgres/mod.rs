@@ -1,12 +1,14 @@
 //! The store in PostgreSQL. Writers take turns by one lock, as they do in SQLite.
 
 mod session;
+mod tls;
 
 use tokio_postgres::types::Type;
 
 use super::{Access, Counter, Database, Link, Options, Order, Shelf, Transaction, Usage, Visit};
 use crate::digest::{Fingerprint, sha256};
 use crate::error::{ErrorKind, Result};
+use crate::time::Time;
 use session::{Parameter, Server, Session};
 
 /// Each entry takes the schema to the next version. Add to the end, and never edit one.
@@ -43,16 +45,18 @@ fn has_seal(session: &Session) -> Result<bool> {
     Ok(session.first(query, &[], |_| Ok(()))?.is_some())
 }
 
-/// How many migrations the tables have had.
-fn version(session: &Session) -> Result<usize> {
-    let found = session.first("SELECT version FROM meld_seal", &[], |row| row.try_get::<_, i64>(0))?;
-    match found.and_then(|version| usize::try_from(version).ok()) {
+/// How many migrations the tables have had, and the time on the server's clock.
+fn version(session: &Session) -> Result<(usize, Time)> {
+    let query = "SELECT version, (extract(epoch FROM clock_timestamp()) * 1000)::bigint FROM meld_seal";
+    let found = session.first(query, &[], |row| Ok((row.try_get::<_, i64>(0)?, Time(row.try_get(1)?))))?;
+    let (found, time) = found.unwrap_or((0, Time(0)));
+    match usize::try_from(found).ok() {
         None | Some(0) => Err(session.error(ErrorKind::Damaged, "it is not a MELD store")),
         Some(found) if found > MIGRATIONS.len() => {
             let detail = format!("its schema is {found}, and this one knows {}", MIGRATIONS.len());
             Err(session.error(ErrorKind::TooNew, &detail))
         }
-        Some(found) => Ok(found),
+        Some(found) => Ok((found, time)),
     }
 }
 
@@ -63,7 +67,7 @@ impl Postgres {
         session.run(&format!(
             "BEGIN ISOLATION LEVEL READ COMMITTED; SELECT pg_advisory_xact_lock({MIGRATION_LOCK})"
         ))?;
-        let done = if has_seal(&session)? { version(&session)? } else { 0 };
+        let done = if has_seal(&session)? { version(&session)?.0 } else { 0 };
         for (done, migration) in MIGRATIONS.iter().enumerate().skip(done) {
             session.run(&format!("{migration} UPDATE meld_seal SET version = {}", done + 1))?;
         }
@@ -91,10 +95,10 @@ impl Database for Postgres {
             self.session = self.server.connect()?;
             begun = self.session.run(&statement);
         }
-        let open = Open { session: &self.session, is_over: false };
+        let mut open = Open { session: &self.session, is_over: false, locked_at: Time(0) };
         begun?;
         // A later version may have migrated the tables while this one was running.
-        version(open.session)?;
+        open.locked_at = version(open.session)?.1;
         Ok(Box::new(open))
     }
 }
@@ -102,6 +106,7 @@ impl Database for Postgres {
 struct Open<'a> {
     session: &'a Session,
     is_over: bool,
+    locked_at: Time,
 }
 
 impl Drop for Open<'_> {
@@ -130,6 +135,10 @@ fn usage(row: &tokio_postgres::Row) -> std::result::Result<Usage, tokio_postgres
 }
 
 impl Transaction for Open<'_> {
+    fn locked_at(&self) -> Time {
+        self.locked_at
+    }
+
     fn append(&self, link: &Link) -> Result<()> {
         let (number, body, hash) = (link.number as i64, &*link.body, &*link.hash);
         self.session.execute(

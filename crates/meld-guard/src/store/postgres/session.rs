@@ -2,18 +2,16 @@
 
 use std::cell::Cell;
 use std::error::Error as _;
-use std::sync::Arc;
 use std::time::Duration;
 
-use rustls_platform_verifier::BuilderVerifierExt;
 use tokio::runtime::{Builder, Runtime};
 use tokio::time::timeout;
 use tokio_postgres::config::{Host, SslMode};
 use tokio_postgres::error::SqlState;
 use tokio_postgres::types::{ToSql, Type};
 use tokio_postgres::{Client, Config, NoTls, Row};
-use tokio_postgres_rustls::MakeRustlsConnect;
 
+use super::tls::{Mode, Tls};
 use crate::error::{Error, ErrorKind, Result};
 use crate::store::Visit;
 
@@ -27,6 +25,7 @@ type Read<T> = fn(&Row) -> std::result::Result<T, tokio_postgres::Error>;
 
 pub(super) struct Server {
     config: Config,
+    tls: Tls,
     /// The host and the database. The URL is never shown, since it may hold a password.
     name: String,
     patience: Duration,
@@ -36,11 +35,13 @@ impl Server {
     pub(super) fn new(url: &str, wait: Duration) -> Result<Server> {
         let invalid =
             |cause: &str| Error::new(ErrorKind::InvalidLocation, format!("the store's URL {cause}"));
-        let mut config: Config = url.parse().map_err(|_| {
-            invalid(
-                "cannot be read: check its port and options, and that `sslmode` is `disable` or `require`",
-            )
-        })?;
+        let (mut tls, url) = Tls::take_from(url).map_err(|cause| invalid(&cause))?;
+        let mut config: Config =
+            url.parse().map_err(|_| invalid("cannot be read: check its port and options"))?;
+        // As in libpq, a local socket needs no TLS.
+        if !config.get_hosts().iter().any(|host| matches!(host, Host::Tcp(_))) {
+            tls.mode = Mode::Disable;
+        }
         if let (None, Ok(password)) = (config.get_password(), std::env::var("PGPASSWORD")) {
             config.password(password);
         }
@@ -54,7 +55,7 @@ impl Server {
             return Err(invalid("has an `@` in its user or password, which must be written `%40`"));
         }
         let name = format!("postgres://{host}/{}", config.get_dbname().unwrap_or_default());
-        Ok(Server { config, name, patience: wait + ANSWER_TIME })
+        Ok(Server { config, tls, name, patience: wait + ANSWER_TIME })
     }
 
     pub(super) fn connect(&self) -> Result<Session> {
@@ -64,17 +65,16 @@ impl Server {
             Builder::new_current_thread().enable_all().build().map_err(|error| unavailable(&error))?;
         let driver = Driver(Some(runtime));
         let client = driver.finish(self.patience, async {
-            let failed = |error: tokio_postgres::Error| explain(&error, &self.name);
-            // TLS that falls back to plain text protects nothing, so it is used only on demand, and then verified.
-            if self.config.get_ssl_mode() != SslMode::Require {
-                let (client, connection) = self.config.connect(NoTls).await.map_err(failed)?;
-                tokio::spawn(connection);
-                return Ok(client);
+            let (first, second) = match self.tls.mode {
+                Mode::Disable => (SslMode::Disable, None),
+                Mode::Allow => (SslMode::Disable, Some(SslMode::Require)),
+                Mode::Prefer => (SslMode::Prefer, Some(SslMode::Disable)),
+                Mode::VerifyCa | Mode::VerifyFull => (SslMode::Require, None),
+            };
+            match (self.attempt(first).await, second) {
+                (Err(error), Some(second)) => self.attempt(second).await.map_err(|_| error),
+                (result, _) => result,
             }
-            let tls = verifying().map_err(|error| unavailable(&error))?;
-            let (client, connection) = self.config.connect(tls).await.map_err(failed)?;
-            tokio::spawn(connection);
-            Ok::<Client, Error>(client)
         });
         let client = client.ok_or_else(|| silent(&self.name))??;
         Ok(Session {
@@ -85,14 +85,24 @@ impl Server {
             is_lost: Cell::new(false),
         })
     }
-}
 
-#[allow(deprecated, reason = "the other provider, AWS-LC, takes minutes to build")]
-fn verifying() -> std::result::Result<MakeRustlsConnect, rustls::Error> {
-    let builder =
-        rustls::ClientConfig::builder_with_provider(Arc::new(rustls::crypto::ring::default_provider()));
-    let builder = builder.with_safe_default_protocol_versions()?.with_platform_verifier()?;
-    Ok(MakeRustlsConnect::new(builder.with_no_client_auth()))
+    async fn attempt(&self, mode: SslMode) -> Result<Client> {
+        let failed = |error: tokio_postgres::Error| explain(&error, &self.name);
+        let mut config = self.config.clone();
+        config.ssl_mode(mode);
+        if mode == SslMode::Disable {
+            let (client, connection) = config.connect(NoTls).await.map_err(failed)?;
+            tokio::spawn(connection);
+            return Ok(client);
+        }
+        let tls = self
+            .tls
+            .connector()
+            .map_err(|cause| Error::of_store(ErrorKind::Unavailable, &self.name, &cause))?;
+        let (client, connection) = config.connect(tls).await.map_err(failed)?;
+        tokio::spawn(connection);
+        Ok(client)
+    }
 }
 
 /// Runs the connection on the caller's thread, while the caller waits for it.
