@@ -2,9 +2,9 @@
 
 use std::fmt;
 
-use crate::decide::Automata;
+use crate::decide::{Aliases, Automata};
 use crate::format::catalog::{Catalog, Layout};
-use crate::format::codec::Reader;
+
 use crate::format::records::{NameRecord, NormRecord};
 use crate::format::validate::validate;
 use crate::format::{Image, Section, VERSION};
@@ -17,6 +17,7 @@ pub struct Bundle {
     pub(crate) layout: Layout,
     pub(crate) catalog: Catalog,
     pub(crate) automata: Automata,
+    pub(crate) aliases: Aliases,
     pub(crate) matrix: Matrix,
     /// Whether decisions can take the short way.
     pub(crate) is_plain: bool,
@@ -49,11 +50,13 @@ impl Bundle {
     }
 
     pub(crate) fn from_image(image: Image) -> Result<Bundle, BundleError> {
-        let (layout, catalog): (Layout, Catalog) = Reader::whole(image.section(Section::Catalog))?;
+        let (layout, catalog): (Layout, Catalog) =
+            Catalog::read_section(image.section(Section::Catalog), image.features)?;
         validate(&image, &layout, &catalog)?;
         let matrix = Matrix::new(&image, layout.kind_count);
         Ok(Bundle {
             automata: Automata::new(&catalog),
+            aliases: Aliases::default(),
             is_plain: catalog.layers.len() == 1 && catalog.checks.is_empty() && matrix.has_rows(),
             matrix,
             identity: image.digest() as u64,

@@ -17,6 +17,7 @@
 #![cfg_attr(not(feature = "write"), allow(unreachable_pub))]
 
 mod bundle;
+mod canonical;
 mod check;
 mod decide;
 mod explain;
@@ -41,6 +42,8 @@ mod verdict;
 pub mod write;
 
 pub use bundle::{Bundle, BundleError};
+#[doc(hidden)]
+pub use canonical::TextType;
 pub use check::{Check, CheckKind, Pii};
 pub use explain::{Defeat, Doubt, Explanation};
 pub use names::Name;
@@ -51,9 +54,9 @@ pub use request::Request;
 #[doc(hidden)]
 pub use spelling::Spelling;
 pub use style::{Band, Metric, StyleMode, StyleProfile};
-#[doc(hidden)]
-pub use text::has_dot_segment;
 pub use text::{Quoted, normalize, printable};
+#[doc(hidden)]
+pub use text::{has_dot_segment, is_unclear_to_glob};
 pub use value::{Entry, Value};
 pub use verdict::{Decision, Modality, Reason, Refusal, Verdict};
 

@@ -3,10 +3,10 @@
 
 use std::ops::Range;
 
-use crate::decide::{Matches, Scene, Side, Truth};
+use crate::decide::{Matches, Scene, Scope, Side, Truth};
 use crate::format::condition::{Operand, Test};
 use crate::format::records::Pattern;
-use crate::{Bundle, Norm, Reason, Request};
+use crate::{Bundle, Norm, Reason, Request, TextType};
 
 impl Bundle {
     /// Every norm that applies or is in doubt in some run, in the order of files and lines.
@@ -33,6 +33,16 @@ impl Bundle {
     #[doc(hidden)]
     pub fn is_role(&self, name: &str) -> bool {
         self.term(name).name < self.layout.kind_count
+    }
+
+    /// The names of an action's parameters of type `Path`.
+    #[doc(hidden)]
+    pub fn path_parameters(&self, action: &str) -> impl Iterator<Item = &str> {
+        let signature = self.signature(self.term(action).profile + self.catalog.vocabulary_count() - 1);
+        let parameters = signature.into_iter().flat_map(|signature| &signature.parameters);
+        parameters
+            .filter(|parameter| parameter.text_type == TextType::Path)
+            .map(|parameter| parameter.name.as_str())
     }
 
     /// The names of all parameters, and the argument names and map keys that conditions read. Some may repeat.
@@ -118,7 +128,7 @@ impl Norm<'_> {
         let vocabulary = self.vocabularies().start.max(other.vocabularies().start);
         let [own, narrower] = [self, other].map(|norm| Pattern::from_word(norm.details().situation));
         self.bundle.identity == other.bundle.identity
-            && self.bundle.is_inside(&other.record, &self.record, vocabulary)
+            && self.bundle.is_inside(&other.record, &self.record, other.scope(vocabulary))
             && self.bundle.is_pattern_under(narrower, own, vocabulary)
     }
 
@@ -142,7 +152,17 @@ impl Norm<'_> {
             [self, other].map(|norm| self.bundle.contender(norm.index() as u32, vocabulary));
         let (allowance, ban) =
             if Side::of(self.modality()) == Side::Allowance { (own, opposing) } else { (opposing, own) };
-        self.bundle.duel(&allowance, &ban, vocabulary)
+        let named = if self.names_action() { self } else { other };
+        self.bundle.duel(&allowance, &ban, named.scope(vocabulary))
+    }
+
+    /// The parameters of its action, if that is a name.
+    fn scope(&self, vocabulary: u32) -> Scope<'_> {
+        let Pattern::Name(action) = Pattern::from_word(self.record.action) else {
+            return Scope::untyped(vocabulary);
+        };
+        let signature = self.bundle.signature(self.bundle.profile_of(action) + vocabulary);
+        Scope { vocabulary, parameters: signature.map_or(&[], |signature| &signature.parameters) }
     }
 
     fn layer_index(&self) -> usize {

@@ -52,6 +52,26 @@ pub fn has_dot_segment(text: &str) -> bool {
         && text.as_bytes().split(|&byte| byte == b'/').any(|segment| matches!(segment, b"." | b".."))
 }
 
+/// Whether a text has `//` other than after a URL's scheme, as in `https://a` and `file:///a`.
+pub(crate) fn has_empty_segment(text: &str) -> bool {
+    let follows_scheme = |before: &[u8]| {
+        matches!(before, [.., one, other, b':'] if one.is_ascii_alphanumeric() && other.is_ascii_alphanumeric())
+            || before.ends_with(b"file:/")
+    };
+    let bytes = text.as_bytes();
+    let mut pairs = bytes.windows(2).enumerate();
+    text.contains("//")
+        && pairs.any(|(at, pair)| pair == b"//" && !follows_scheme(bytes.get(..at).unwrap_or_default()))
+}
+
+/// Whether the glob with this regular expression cannot tell which file a text names.
+pub fn is_unclear_to_glob(regex: &str, text: &str) -> bool {
+    // Labels such as `//src/app` start as their globs do.
+    let path = if regex.starts_with(r"(?s)\A(?://") { text.strip_prefix('/').unwrap_or(text) } else { text };
+    let can_match_slash = || regex.matches('/').count() > regex.matches("[^/]").count();
+    has_dot_segment(text) || (has_empty_segment(path) && can_match_slash())
+}
+
 /// Whether `text`, once normalised, is `key`, which is in NFC.
 #[inline]
 pub(crate) fn is_spelling_of(text: &str, key: &str) -> bool {

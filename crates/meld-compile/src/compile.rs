@@ -4,7 +4,7 @@ use ddic_engine::write::{Catalog, Draft, Hierarchy, MAX_LAYERS};
 use ddic_engine::{Bundle, BundleError, Value};
 use meld_syntax::{Diagnostic, Span};
 
-use crate::glob::Glob;
+use crate::glob::{Glob, add_canonical_globs};
 use crate::problems::Problems;
 use crate::program::Program;
 use crate::settings::Settings;
@@ -48,6 +48,8 @@ pub fn compile_program(rule_base: &RuleBase) -> (Compiled, Program<'_>) {
     problems.extend(settings_diagnostics);
     let (mut program, expectations) = read::read(rule_base, &settings, &mut problems);
 
+    add_canonical_globs(&mut program);
+
     // A fault of the whole rule base is shown at the start of its first file.
     let start = rule_base.sources.iter().next().map(|(file, _)| Span::new(file, 0, 0));
     let too_large = |message: String| start.map(|start| Diagnostic::error("too-large", start, message));
@@ -76,6 +78,7 @@ fn lower(
         codes: program.codes.clone(),
         numbers: program.numbers.iter().copied().collect(),
         matchers: program.matchers.clone(),
+        canonical_globs: program.canonical_globs.clone(),
         constants: program.constants.clone(),
         tests: program.tests.iter().cloned().collect(),
         constraints: program.constraints.clone(),
@@ -85,8 +88,13 @@ fn lower(
     };
     let names: Vec<&str> = program.names.iter().map(AsRef::as_ref).collect();
     let lists: Vec<&[_]> = program.lists.iter().map(AsRef::as_ref).collect();
-    let tokens: Vec<Vec<String>> =
+    let mut tokens: Vec<Vec<String>> =
         program.globs.iter().map(|glob| glob.as_ref().map(Glob::tokens).unwrap_or_default()).collect();
+    // The index does not know at which type of parameter a glob will be tried.
+    for (glob, &(path, host)) in program.canonical_globs.iter().enumerate() {
+        let others = [path, host].map(|other| tokens[other as usize].clone());
+        tokens[glob].retain(|token| others.iter().all(|other| other.contains(token)));
+    }
     Draft {
         names: &names,
         hierarchy,

@@ -26,6 +26,7 @@ mod read;
 mod rule_base;
 pub mod settings;
 mod style_profile;
+mod unreadable;
 
 pub use compile::{Compiled, compile, compile_program};
 pub use expectation::Expectation;

@@ -9,6 +9,7 @@ use ddic_engine::{Number, Value};
 use meld_syntax::Span;
 
 use crate::glob::Glob;
+use crate::unreadable::Reading;
 
 /// Every name strictly under one of these is a declared action.
 pub const ACTION_TYPES: [&str; 2] = ["ActionType", "MissionActionType"];
@@ -62,6 +63,8 @@ pub struct Program<'text> {
     pub matchers: Vec<Matcher>,
     /// For each matcher, its glob if it is one.
     pub globs: Vec<Option<Glob>>,
+    /// For each written matcher, the ones that stand for it at a `Path` and at a `Host`. Empty if none differs.
+    pub canonical_globs: Vec<(u32, u32)>,
     /// The literals and settings in conditions.
     pub constants: Vec<Value<'static>>,
     /// For each constant, its key if it is a setting.
@@ -71,6 +74,7 @@ pub struct Program<'text> {
     /// The constraints on plans.
     pub constraints: Vec<Constraint>,
     pub(crate) files: Vec<File>,
+    pub(crate) readings: Vec<Reading>,
 }
 
 /// Says that `child` is under `parent`.

@@ -210,6 +210,13 @@ impl<'rules> Call<'rules> {
         self.keep(severity, Decided { request: request.clone().into_owned(), explanation, by_norms });
     }
 
+    /// Judges the call's one request again, under other names for its values. No limit counts it twice.
+    #[doc(hidden)]
+    pub fn also_named(&mut self, request: &Request<'_>) {
+        self.carried_out.extend(self.rules.checks_for(&self.tool));
+        self.effect(request);
+    }
+
     /// Takes the tool itself for one more effect, as far as a ban or a check names it. The permissions for its
     /// effects are enough for it, and a rule for any action has met those effects already.
     #[doc(hidden)]

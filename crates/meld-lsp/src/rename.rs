@@ -197,7 +197,7 @@ impl Spelling<'_> {
     fn matters_to_matcher(&self, matcher: u32) -> bool {
         let (Matcher::Glob(_, regex, _) | Matcher::Regex(regex)) = &self.program.matchers[matcher as usize];
         let [old, new] = self.names;
-        ddic_engine::has_dot_segment(old) != ddic_engine::has_dot_segment(new)
+        ddic_engine::is_unclear_to_glob(regex, old) != ddic_engine::is_unclear_to_glob(regex, new)
             || build_regex(regex).map_or(true, |regex| regex.is_match(old) != regex.is_match(new))
     }
 }

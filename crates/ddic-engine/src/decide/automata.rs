@@ -11,7 +11,7 @@ use super::Truth;
 use super::fault::Problem;
 use crate::format::catalog::{Catalog, Matcher};
 use crate::text::fold_case;
-use crate::{Bundle, Value, has_dot_segment, normalize};
+use crate::{Bundle, Value, has_dot_segment, is_unclear_to_glob, normalize};
 
 /// The most memory that one pattern's automaton may take.
 const MAX_AUTOMATON_BYTES: usize = 10 << 20;
@@ -55,6 +55,9 @@ impl Bundle {
         let text = normalize(text);
         let source = match matcher {
             Matcher::Glob(..) if has_dot_segment(&text) => return Err(Problem::DotSegment),
+            Matcher::Glob(_, regex, _) if is_unclear_to_glob(regex, &text) => {
+                return Err(Problem::EmptySegment);
+            }
             Matcher::Glob(_, _, literal) if !text.contains(literal.as_str()) => return Ok(false),
             Matcher::Glob(_, source, _) | Matcher::Regex(source) => source,
         };

@@ -5,9 +5,12 @@ use std::cmp::Ordering;
 
 use super::fault::{Place, Problem};
 use super::scene::look_up;
+use super::typed::search;
 use super::{Given, Scene, Truth};
+use crate::format::catalog::Matcher;
 use crate::format::condition::{Comparison, Operand, Test};
-use crate::{Entry, Number, Value, normalize};
+use crate::names::Term;
+use crate::{Entry, Number, TextType, Value, normalize};
 
 /// Why an operand has no value, and which operand is to blame.
 struct Gap<'a> {
@@ -33,17 +36,28 @@ impl<'a> Scene<'a> {
             Test::In(item, list) => {
                 let (value, items) = (self.value(item)?, self.value(list)?);
                 let items = expect(list, &items, "a list", Value::as_list)?;
-                let truth = Truth::any(items.iter().map(|other| equal(&value, other)));
-                if truth == Truth::Doubt {
-                    let other = items.iter().find(|other| equal(&value, other) == Truth::Doubt);
-                    return Err(mismatch((item, &value), (list, other.unwrap_or(&Value::Null))));
+                let (text_type, mut doubt) = (self.text_type(Place::Operand(item)), None);
+                for (position, other) in items.iter().enumerate() {
+                    let source =
+                        if let Operand::List(operands) = list { operands.get(position) } else { None };
+                    let text_type = source.map_or(text_type, |source| self.shared_type(item, source));
+                    match equal_as(text_type, (item, &value), (list, other)) {
+                        Ok(true) => return Ok(Truth::Yes),
+                        Ok(false) => {}
+                        Err(gap) => doubt = doubt.or(Some(gap)),
+                    }
                 }
-                truth
+                doubt.map_or(Ok(Truth::No), Err)?
             }
             Test::Under(operand, name) => {
                 let value = self.value(operand)?;
                 let term = self.bundle.term(expect(operand, &value, "text", Value::as_text)?);
-                self.bundle.is_under_text(term, name, self.vocabulary).into()
+                let text_type = self.text_type(Place::Operand(operand));
+                let is_under = |alias: Term<'_>| self.bundle.is_under_text(alias, name, self.vocabulary);
+                match self.bundle.any_alias(text_type, term, is_under) {
+                    Some(Truth::Doubt) => return Err(Gap { operand, problem: Problem::Spelling }),
+                    truth => truth.ok_or(Gap { operand, problem: Problem::Unresolved(text_type) })?,
+                }
             }
             Test::Present(operand) => match self.value(operand) {
                 Err(gap) if matches!(gap.problem, Problem::Ambiguous) => return Err(gap),
@@ -51,22 +65,38 @@ impl<'a> Scene<'a> {
             },
             Test::Matches(operand, matcher) => {
                 let value = self.value(operand)?;
-                self.matches(
-                    *matcher,
-                    expect(operand, &value, "text", Value::as_text)?,
-                    Place::Operand(operand),
-                )
+                let text = expect(operand, &value, "text", Value::as_text)?;
+                let text_type = self.text_type(Place::Operand(operand));
+                let matches = match self.bundle.catalog.matchers.get(*matcher as usize) {
+                    Some(Matcher::Glob(..)) => self.bundle.run_glob(text_type, *matcher, text),
+                    _ => search(text_type, text, |text| self.bundle.run_matcher(*matcher, text)),
+                };
+                matches.map_err(|problem| Gap { operand, problem })?.into()
             }
             Test::Mentions(operand, terms) => {
                 let value = self.value(operand)?;
                 let text = expect(operand, &value, "text", Value::as_text)?;
                 let constant = if let Operand::Constant(index) = terms { Some(*index) } else { None };
-                match self.bundle.mentions(text, &*self.value(terms)?, constant) {
-                    Truth::Doubt => return Err(Gap { operand: terms, problem: Problem::Untestable }),
-                    truth => truth,
-                }
+                let wanted = self.value(terms)?;
+                let mentions = |text: &str| match self.bundle.mentions(text, &wanted, constant) {
+                    Truth::Doubt => Err(Problem::Untestable),
+                    truth => Ok(truth == Truth::Yes),
+                };
+                let blame = |problem: Problem<'static>| Gap {
+                    operand: if matches!(problem, Problem::Untestable) { terms } else { operand },
+                    problem,
+                };
+                search(self.text_type(Place::Operand(operand)), text, mentions).map_err(blame)?.into()
             }
         })
+    }
+
+    /// The type in which two operands are compared: the first that is not plain.
+    fn shared_type(&self, left: &Operand, right: &Operand) -> TextType {
+        match self.text_type(Place::Operand(left)) {
+            TextType::Plain => self.text_type(Place::Operand(right)),
+            text_type => text_type,
+        }
     }
 
     fn compare(
@@ -76,9 +106,9 @@ impl<'a> Scene<'a> {
         right: &'a Operand,
     ) -> Result<Truth, Gap<'a>> {
         let (left_value, right_value) = (self.value(left)?, self.value(right)?);
-        let equality = || match equal(&left_value, &right_value) {
-            Truth::Doubt => Err(mismatch((left, &left_value), (right, &right_value))),
-            truth => Ok(truth),
+        let equality = || {
+            equal_as(self.shared_type(left, right), (left, &left_value), (right, &right_value))
+                .map(Truth::from)
         };
         let order = |holds: fn(Ordering) -> bool| {
             let left = expect(left, &left_value, "a number", Value::as_number)?;
@@ -152,6 +182,23 @@ fn expect<'a, 'value, T>(
     as_kind: impl FnOnce(&'value Value<'a>) -> Option<T>,
 ) -> Result<T, Gap<'a>> {
     as_kind(value).ok_or_else(|| Gap { operand, problem: Problem::of_value(value, kind) })
+}
+
+/// `=`, with texts in their canonical spelling.
+fn equal_as<'a>(
+    text_type: TextType,
+    left: (&'a Operand, &Value<'_>),
+    right: (&'a Operand, &Value<'_>),
+) -> Result<bool, Gap<'a>> {
+    match (equal(left.1, right.1), left.1, right.1) {
+        (Truth::Doubt, ..) => Err(mismatch(left, right)),
+        (Truth::No, Value::Text(one), Value::Text(other)) if text_type != TextType::Plain => {
+            let unresolved = |operand: &'a Operand| Gap { operand, problem: Problem::Unresolved(text_type) };
+            Ok(text_type.canonical(one).ok_or(unresolved(left.0))?
+                == text_type.canonical(other).ok_or(unresolved(right.0))?)
+        }
+        (truth, ..) => Ok(truth == Truth::Yes),
+    }
 }
 
 /// Blames the side of a doubtful comparison that came from the request.

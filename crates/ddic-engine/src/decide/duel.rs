@@ -3,9 +3,11 @@
 use std::cmp::Ordering;
 use std::iter;
 
-use crate::format::catalog::Inner;
+use super::Truth;
+use crate::format::catalog::{Inner, Parameter};
 use crate::format::records::{Conjunct, Details, NONE, NormRecord, Override, Pattern, Profile};
-use crate::{Bundle, Modality, Reason};
+use crate::names::Term;
+use crate::{Bundle, Modality, Reason, TextType};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Side {
@@ -40,6 +42,19 @@ impl Contender {
     }
 }
 
+/// What a duel is read under: a vocabulary, and the parameters of the action that is asked about.
+#[derive(Clone, Copy)]
+pub(crate) struct Scope<'a> {
+    pub(crate) vocabulary: u32,
+    pub(crate) parameters: &'a [Parameter],
+}
+
+impl Scope<'_> {
+    pub(crate) fn untyped(vocabulary: u32) -> Scope<'static> {
+        Scope { vocabulary, parameters: &[] }
+    }
+}
+
 impl Bundle {
     #[inline]
     pub(crate) fn contender(&self, index: u32, vocabulary: u32) -> Contender {
@@ -61,9 +76,10 @@ impl Bundle {
         &self,
         allowance: &Contender,
         ban: &Contender,
-        vocabulary: u32,
+        scope: Scope<'_>,
     ) -> Option<(Side, Reason)> {
-        let is_exception = || self.is_inside(&allowance.norm, &ban.norm, vocabulary);
+        let vocabulary = scope.vocabulary;
+        let is_exception = || self.is_inside(&allowance.norm, &ban.norm, scope);
         if allowance.norm.details != 0 && ban.norm.details != 0 {
             if self.overrides(&ban.norm, &allowance.norm) {
                 return Some((Side::Prohibition, Reason::Override));
@@ -88,7 +104,7 @@ impl Bundle {
             return Some((Side::Allowance, Reason::Specificity));
         }
         if allowance.norm.code() == ban.norm.code() {
-            return match (is_exception(), self.is_inside(&ban.norm, &allowance.norm, vocabulary)) {
+            return match (is_exception(), self.is_inside(&ban.norm, &allowance.norm, scope)) {
                 (true, false) => Some((Side::Allowance, Reason::Specificity)),
                 (false, true) => Some((Side::Prohibition, Reason::Specificity)),
                 _ => None,
@@ -118,15 +134,40 @@ impl Bundle {
     }
 
     /// Whether `inner` asks all that `outer` asks of agent, action, arguments and conditions.
-    pub(crate) fn is_inside(&self, inner: &NormRecord, outer: &NormRecord, vocabulary: u32) -> bool {
+    pub(crate) fn is_inside(&self, inner: &NormRecord, outer: &NormRecord, scope: Scope<'_>) -> bool {
+        let vocabulary = scope.vocabulary;
         let is_under = |inner: u32, outer: u32| {
             self.is_pattern_under(Pattern::from_word(inner), Pattern::from_word(outer), vocabulary)
         };
         is_under(inner.agent, outer.agent)
             && is_under(inner.action, outer.action)
-            && is_under(inner.first, outer.first)
-            && self.is_pattern_under(Pattern::List(inner.rest), Pattern::List(outer.rest), vocabulary)
+            && self.has_arguments_of(inner, outer, scope)
             && self.has_conditions_of(inner, outer)
+    }
+
+    fn has_arguments_of(&self, inner: &NormRecord, outer: &NormRecord, scope: Scope<'_>) -> bool {
+        let padded = self.argument_patterns(inner).chain(iter::repeat(Pattern::Any));
+        padded.zip(self.argument_patterns(outer)).enumerate().all(|(position, (inner, outer))| {
+            let text_type =
+                scope.parameters.get(position).map_or(TextType::Plain, |parameter| parameter.text_type);
+            let canonical = |pattern: Pattern| match pattern {
+                Pattern::Glob(glob) => Pattern::Glob(self.canonical_glob(text_type, glob)),
+                other => other,
+            };
+            match (inner, outer) {
+                _ if text_type == TextType::Plain => self.is_pattern_under(inner, outer, scope.vocabulary),
+                (Pattern::Name(name), Pattern::Name(ancestor)) => {
+                    let is_under = |alias: Term<'_>| {
+                        self.is_under(alias.name, alias.profile, ancestor, scope.vocabulary)
+                    };
+                    self.any_alias(text_type, self.term(self.text_of(name)), is_under) == Some(Truth::Yes)
+                }
+                (Pattern::Name(name), Pattern::Glob(glob)) if name >= self.layout.kind_count => {
+                    matches!(self.run_glob(text_type, glob, self.text_of(name)), Ok(true))
+                }
+                _ => self.is_pattern_under(canonical(inner), canonical(outer), scope.vocabulary),
+            }
+        })
     }
 
     fn has_conditions_of(&self, inner: &NormRecord, outer: &NormRecord) -> bool {

@@ -1,8 +1,8 @@
 //! Naming the value that put a test in doubt.
 
 use super::{Given, Scene, Truth};
-use crate::Value;
 use crate::format::condition::Operand;
+use crate::{TextType, Value};
 
 /// A value at fault and what is wrong with it, in words.
 pub(crate) struct Fault {
@@ -34,6 +34,11 @@ pub(crate) enum Problem<'a> {
         position: usize,
     },
     DotSegment,
+    EmptySegment,
+    /// It has no canonical spelling.
+    Unresolved(TextType),
+    /// The answer depends on how a path or a host is spelt.
+    Spelling,
     /// It could not be compared with another value, or a pattern could not be built.
     Untestable,
 }
@@ -127,6 +132,12 @@ impl Scene<'_> {
                 format!("is `{shown}{cut}`, which is not a known `{kind}`")
             }
             Problem::DotSegment => "has a `.` or `..` segment, so no glob can tell what it names".to_owned(),
+            Problem::EmptySegment => {
+                "has an empty segment (`//`), so no glob can tell what it names".to_owned()
+            }
+            Problem::Unresolved(TextType::Host) => "is neither a host name nor an address".to_owned(),
+            Problem::Unresolved(_) => "has a `..` segment, so there is no telling what it names".to_owned(),
+            Problem::Spelling => "fits the rule in one spelling, and not in another".to_owned(),
             Problem::Untestable => "holds something that the rule cannot test".to_owned(),
         }
     }

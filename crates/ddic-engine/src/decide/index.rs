@@ -3,6 +3,8 @@
 //! The index only rules norms out, and only those that would surely say no. Each norm that it
 //! reaches is tested in full.
 
+use std::borrow::Cow;
+
 use smallvec::SmallVec;
 
 use super::{Given, Match, Matches, Scene, Truth};
@@ -12,7 +14,8 @@ use crate::format::records::{
     Edge, Keys, NONE, Node, NodeKind, NormRecord, Profile, Selector, Subject, Target,
 };
 use crate::names::Term;
-use crate::{Bundle, Value, has_dot_segment, normalize};
+use crate::text::has_empty_segment;
+use crate::{Bundle, TextType, Value, has_dot_segment};
 
 /// The targets that are still to be visited.
 type Pending = SmallVec<[u32; 32]>;
@@ -86,8 +89,22 @@ impl Scene<'_> {
             Subject::Argument(position) => self.argument(position.into()),
             Subject::Item(position, item) => self.item(self.argument(position.into()), item.into()),
         };
+        let text_type = match subject {
+            Subject::Argument(position) => self.signature.text_type(position.into()),
+            _ => TextType::Plain,
+        };
         let already = pending.len();
         match (keys, given) {
+            (Keys::Names, Given::Text(term)) if text_type != TextType::Plain => {
+                if !self
+                    .bundle
+                    .for_each_alias(text_type, term, |alias, _| self.follow_name(id, node, alias, pending))
+                {
+                    pending.truncate(already);
+                    return false;
+                }
+                drop_repeats(pending, already);
+            }
             (Keys::Names, Given::Text(term)) => {
                 self.follow_name(id, node, term, pending);
                 if subject == Subject::Agent && !self.roles.is_empty() {
@@ -98,8 +115,10 @@ impl Scene<'_> {
             (Keys::Numbers, Given::Other(Value::Number(number))) => {
                 self.follow(id, loose_key(&number.to_bytes()), pending);
             }
-            (Keys::Tokens, Given::Text(term) | Given::Stranger(term)) if !has_dot_segment(term.text) => {
-                self.follow_tokens(id, term.text, pending);
+            (Keys::Tokens, Given::Text(term) | Given::Stranger(term)) => {
+                let is_clear = |text: &Cow<'_, str>| !has_dot_segment(text) && !has_empty_segment(text);
+                let Some(text) = text_type.canonical(term.text).filter(is_clear) else { return false };
+                self.follow_tokens(id, &text, pending);
                 drop_repeats(pending, already);
             }
             _ => return false,
@@ -133,7 +152,7 @@ impl Scene<'_> {
     #[inline(never)]
     fn follow_tokens(&self, id: u32, text: &str, pending: &mut Pending) {
         let is_gap = |byte: &u8| byte.is_ascii() && !byte.is_ascii_alphanumeric();
-        for token in normalize(text).as_bytes().split(is_gap).filter(|token| !token.is_empty()) {
+        for token in text.as_bytes().split(is_gap).filter(|token| !token.is_empty()) {
             self.follow(id, loose_key(token), pending);
         }
     }

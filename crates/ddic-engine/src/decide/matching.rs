@@ -2,8 +2,9 @@
 
 use super::fault::{Place, Problem};
 use super::{Given, Scene};
+use crate::format::condition::Operand;
 use crate::format::records::{Conjunct, Details, NormRecord, Pattern};
-use crate::{Modality, Value};
+use crate::{Modality, TextType, Value};
 
 /// The context key against which situations are tested.
 pub(crate) const SITUATION_KEY: &str = "ddic_context";
@@ -117,7 +118,9 @@ impl<'a> Scene<'a> {
             return Truth::Yes;
         }
         match (pattern, given()) {
-            (Pattern::Name(name), Given::Text(term)) => self.is_under(term, name).into(),
+            (Pattern::Name(name), Given::Text(term)) if self.text_type(place) == TextType::Plain => {
+                self.is_under(term, name).into()
+            }
             (_, given) => self.accepts_otherwise(pattern, given, place, is_ban),
         }
     }
@@ -125,14 +128,26 @@ impl<'a> Scene<'a> {
     #[inline(never)]
     fn accepts_otherwise(&self, pattern: Pattern, given: Given<'a>, place: Place<'_>, is_ban: bool) -> Truth {
         match (pattern, given) {
-            (Pattern::Name(name), Given::Stranger(term)) => match (self.is_under(term, name), place) {
-                (false, Place::Argument(position)) if is_ban => {
-                    self.doubt(place, Problem::Stranger { text: term.text, position })
+            (Pattern::Name(name), Given::Text(term) | Given::Stranger(term)) => {
+                let text_type = self.text_type(place);
+                match (
+                    self.bundle.any_alias(text_type, term, |alias| self.is_under(alias, name)),
+                    given,
+                    place,
+                ) {
+                    (Some(Truth::Yes), ..) => Truth::Yes,
+                    (Some(Truth::Doubt), ..) => self.doubt(place, Problem::Spelling),
+                    _ if !is_ban => Truth::No,
+                    (None, ..) => self.doubt(place, Problem::Unresolved(text_type)),
+                    (_, Given::Stranger(_), Place::Argument(position)) => {
+                        self.doubt(place, Problem::Stranger { text: term.text, position })
+                    }
+                    _ => Truth::No,
                 }
-                (is_under, _) => is_under.into(),
-            },
+            }
             (Pattern::Glob(glob), Given::Text(term) | Given::Stranger(term)) => {
-                self.matches(glob, term.text, place)
+                let matches = self.bundle.run_glob(self.text_type(place), glob, term.text);
+                matches.map_or_else(|problem| self.doubt(place, problem), Truth::from)
             }
             (Pattern::Number(index), Given::Other(Value::Number(number))) => {
                 (self.bundle.catalog.numbers.get(index as usize) == Some(number)).into()
@@ -149,8 +164,19 @@ impl<'a> Scene<'a> {
         }
     }
 
-    /// Runs a glob or a regular expression.
-    pub(super) fn matches(&self, matcher: u32, text: &str, place: Place<'_>) -> Truth {
-        self.bundle.run_matcher(matcher, text).map_or_else(|problem| self.doubt(place, problem), Truth::from)
+    /// How the value at a place is spelt. Only a whole argument has a type.
+    #[inline]
+    pub(super) fn text_type(&self, place: Place<'_>) -> TextType {
+        match place {
+            Place::Argument(position) => self.signature.text_type(position),
+            Place::Operand(Operand::Position(position, items)) if items.is_empty() => {
+                self.signature.text_type(*position as usize)
+            }
+            Place::Operand(Operand::Argument(name)) => {
+                let parameter = self.signature.parameters.iter().find(|parameter| parameter.name == *name);
+                parameter.map_or(TextType::Plain, |parameter| parameter.text_type)
+            }
+            _ => TextType::Plain,
+        }
     }
 }

@@ -9,17 +9,19 @@ mod matching;
 mod plain;
 mod scene;
 mod settle;
+mod typed;
 mod voices;
 
 pub(crate) use automata::Automata;
 #[cfg(feature = "write")]
 pub use automata::build_regex;
 pub(crate) use condition::equal;
-pub(crate) use duel::{Contender, Side};
+pub(crate) use duel::{Contender, Scope, Side};
 pub(crate) use fault::Fault;
 pub(crate) use matching::{SITUATION_KEY, Truth};
 pub(crate) use scene::{Given, Scene};
 pub(crate) use settle::{Match, Matches};
+pub(crate) use typed::Aliases;
 use voices::Voices;
 
 use crate::{Bundle, Name, Reason, Request, Verdict};

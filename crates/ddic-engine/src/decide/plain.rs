@@ -3,10 +3,10 @@
 //! Nothing here can be in doubt. At the first thing that could be, or that is not a name, it gives `None`
 //! and a [`super::Scene`] decides instead. Both walk the same index, and settle by the same code.
 
-use super::Voices;
+use super::{Scope, Voices};
 use crate::format::records::{Details, Keys, Node, NormRecord, Pattern, Selector, Subject, Target};
 use crate::names::Known;
-use crate::{Bundle, Name, Request, Verdict};
+use crate::{Bundle, Name, Request, TextType, Verdict};
 
 const MAX_ARGUMENTS: usize = 4;
 const MAX_APPLYING: usize = 12;
@@ -84,7 +84,7 @@ impl<'a> Plain<'a> {
         let mut found = Found { voices, norms: [0; MAX_APPLYING], count: 0, side_branches: 0 };
         self.gather(self.action.entry, &mut found)?;
         match found.voices.verdict() {
-            None => Some(self.bundle.contest(found.norms.get(..found.count)?, 0)),
+            None => Some(self.bundle.contest(found.norms.get(..found.count)?, Scope::untyped(0))),
             agreed => agreed,
         }
     }
@@ -94,7 +94,7 @@ impl<'a> Plain<'a> {
     fn is_declared(&self) -> Option<bool> {
         let signature = self.bundle.signature(self.action.profile)?;
         for (position, parameter) in signature.parameters.iter().enumerate() {
-            let argument = self.argument(position)?;
+            let argument = self.argument(position).filter(|_| parameter.text_type == TextType::Plain)?;
             if let Some(kind) = parameter.kind
                 && (argument.name == kind || !self.bundle.matrix.has(argument.profile, kind)?)
             {

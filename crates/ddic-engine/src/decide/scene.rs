@@ -4,6 +4,7 @@ use std::cell::RefCell;
 
 use smallvec::SmallVec;
 
+use super::Truth;
 use super::fault::{Fault, Place, Problem};
 use crate::format::catalog::Signature;
 use crate::names::Term;
@@ -171,11 +172,16 @@ impl<'a> Scene<'a> {
             }
         };
         match (given, parameter.and_then(|parameter| parameter.kind)) {
-            (Given::Text(term), Some(kind)) if term.name == kind || !self.is_under(term, kind) => {
-                Given::Stranger(term)
-            }
+            (Given::Text(term), Some(kind)) if !self.is_member(term, kind, position) => Given::Stranger(term),
             _ => given,
         }
+    }
+
+    #[inline]
+    fn is_member(&self, term: Term<'_>, kind: u32, position: usize) -> bool {
+        let is_member = |alias: Term<'_>| alias.name != kind && self.is_under(alias, kind);
+        is_member(term)
+            || self.bundle.any_alias(self.signature.text_type(position), term, is_member) == Some(Truth::Yes)
     }
 
     /// The arguments, if they came by name.

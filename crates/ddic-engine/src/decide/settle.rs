@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{Contender, Scene, Side, Truth, Voices};
+use super::{Contender, Scene, Scope, Side, Truth, Voices};
 use crate::format::records::{NONE, NormRecord};
 use crate::{Bundle, Modality, Reason, Verdict};
 
@@ -69,15 +69,19 @@ impl Scene<'_> {
     fn contest(&self, favoured: Side, matches: &[Match]) -> Verdict {
         let counted = matches.iter().filter(|found| found.counts(favoured));
         let norms: SmallVec<[u32; 32]> = counted.map(|found| found.index).collect();
-        self.bundle.contest(&norms, self.vocabulary)
+        self.bundle.contest(&norms, self.scope())
+    }
+
+    pub(crate) fn scope(&self) -> Scope<'_> {
+        Scope { vocabulary: self.vocabulary, parameters: &self.signature.parameters }
     }
 }
 
 impl Bundle {
     /// Settles defeasible norms of which there are some on each side.
     #[inline(never)]
-    pub(super) fn contest(&self, norms: &[u32], vocabulary: u32) -> Verdict {
-        let contest = Contest { bundle: self, vocabulary };
+    pub(super) fn contest(&self, norms: &[u32], scope: Scope<'_>) -> Verdict {
+        let (contest, vocabulary) = (Contest { bundle: self, scope }, scope.vocabulary);
         match *norms {
             [one, other] => {
                 contest.between(self.contender(one, vocabulary), self.contender(other, vocabulary))
@@ -90,7 +94,7 @@ impl Bundle {
 
 struct Contest<'a> {
     bundle: &'a Bundle,
-    vocabulary: u32,
+    scope: Scope<'a>,
 }
 
 impl Contest<'_> {
@@ -98,7 +102,7 @@ impl Contest<'_> {
     #[inline(always)]
     fn between(&self, one: Contender, other: Contender) -> Option<Verdict> {
         let (allowance, ban) = if one.side() == Side::Allowance { (&one, &other) } else { (&other, &one) };
-        Some(match self.bundle.duel(allowance, ban, self.vocabulary)? {
+        Some(match self.bundle.duel(allowance, ban, self.scope)? {
             (Side::Allowance, reason) => Verdict::permitted(reason, allowance.obliges()),
             (Side::Prohibition, reason) => Verdict::forbidden(reason),
         })
@@ -109,7 +113,7 @@ impl Contest<'_> {
         let mut allowances: SmallVec<[Contender; 16]> = SmallVec::new();
         let mut bans: SmallVec<[Contender; 16]> = SmallVec::new();
         for &index in norms {
-            let contender = self.bundle.contender(index, self.vocabulary);
+            let contender = self.bundle.contender(index, self.scope.vocabulary);
             if contender.side() == Side::Allowance { &mut allowances } else { &mut bans }.push(contender);
         }
         self.permit(&allowances, &bans).or_else(|| self.forbid(&allowances, &bans))
@@ -118,7 +122,7 @@ impl Contest<'_> {
     /// Why `side` wins a duel, if it does.
     #[inline]
     fn win(&self, side: Side, allowance: &Contender, ban: &Contender) -> Option<Reason> {
-        let (winner, reason) = self.bundle.duel(allowance, ban, self.vocabulary)?;
+        let (winner, reason) = self.bundle.duel(allowance, ban, self.scope)?;
         (winner == side).then_some(reason)
     }
 

@@ -5,7 +5,7 @@ mod paths;
 
 use std::cell::RefCell;
 
-use crate::decide::{Contender, Fault, Match, Matches, Run, Scene, Side};
+use crate::decide::{Contender, Fault, Match, Matches, Run, Scene, Scope, Side};
 use crate::norm::filled;
 use crate::{Bundle, Check, Decision, Norm, Reason, Request, Verdict};
 
@@ -103,7 +103,7 @@ impl Bundle {
         let mut matches = Matches::new();
         let _ = scene.run(layer, &mut matches);
         matches.sort_by_key(|found| self.norm(found.index));
-        explanation.cast(&matches);
+        explanation.cast(&matches, scene.scope());
         scene.faults = Some(&faults);
         explanation.note_doubts(&scene, &matches, &faults);
         explanation
@@ -112,7 +112,7 @@ impl Bundle {
 
 impl<'a> Explanation<'a> {
     /// Sorts the norms into winning, defeated and conflicting.
-    fn cast(&mut self, matches: &[Match]) {
+    fn cast(&mut self, matches: &[Match], scope: Scope<'_>) {
         let bundle = self.bundle;
         let counted = || matches.iter().filter(|found| found.counts(Side::Prohibition));
         let axioms =
@@ -124,9 +124,9 @@ impl<'a> Explanation<'a> {
                 .collect()
         };
         let (allowances, bans) = (contenders(Side::Allowance), contenders(Side::Prohibition));
-        let vocabulary = self.vocabulary;
+
         let duel = |allowance: &(Norm<'a>, Contender), ban: &(Norm<'a>, Contender)| {
-            bundle.duel(&allowance.1, &ban.1, vocabulary)
+            bundle.duel(&allowance.1, &ban.1, scope)
         };
         let win =
             |side: Side, allowance, ban| duel(allowance, ban).filter(|won| won.0 == side).map(|won| won.1);

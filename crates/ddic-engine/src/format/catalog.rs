@@ -1,8 +1,9 @@
 //! The part of a bundle that is decoded when it is opened.
 
-use super::codec::codec;
+use super::TEXT_TYPES;
+use super::codec::{MALFORMED, Reader, codec};
 use super::condition::{Operand, Test};
-use crate::{CheckKind, Entry, Number, Value};
+use crate::{BundleError, CheckKind, Entry, Number, TextType, Value};
 
 /// The most layers, and so vocabularies, in a bundle.
 pub const MAX_LAYERS: usize = 16;
@@ -36,6 +37,8 @@ pub struct Catalog {
     pub checks: Vec<CheckEntry>,
     /// The merged settings.
     pub settings: Vec<Entry<'static>>,
+    /// For each matcher, the ones that stand for it at a `Path` and at a `Host`. Empty if none differs.
+    pub canonical_globs: Vec<(u32, u32)>,
 }
 
 /// One owner's rules.
@@ -78,6 +81,14 @@ pub struct Signature {
     pub required: Vec<String>,
 }
 
+impl Signature {
+    /// How the argument at a position is spelt.
+    #[inline]
+    pub(crate) fn text_type(&self, position: usize) -> TextType {
+        self.parameters.get(position).map_or(TextType::Plain, |parameter| parameter.text_type)
+    }
+}
+
 /// One parameter of an action.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Parameter {
@@ -85,6 +96,8 @@ pub struct Parameter {
     pub name: String,
     /// Its type's bit among the kinds, if the type has names under it.
     pub kind: Option<u32>,
+    /// How its values are spelt.
+    pub text_type: TextType,
 }
 
 /// A pattern for text.
@@ -170,14 +183,15 @@ pub(crate) struct Layout {
 codec!(struct Layout { kind_count, longest_name, name_seed, edge_seed, roots });
 codec!(struct Catalog {
     layers, files, codes, signatures, numbers, matchers, containments, constants, tests, times, constraints, checks,
-    settings,
+    settings; canonical_globs
 });
 codec!(struct CheckEntry { kind, key, cost });
 codec!(struct Layer { name, vocabulary });
 codec!(struct File { name, first_place, layer });
 codec!(struct Code { name, rank });
 codec!(struct Signature { declared_by, parameters, required });
-codec!(struct Parameter { name, kind });
+codec!(struct Parameter { name, kind; text_type });
+codec!(enum TextType { 0 => Plain, 1 => Path, 2 => Host });
 codec!(enum Matcher { 0 => Regex(regex), 1 => Glob(source, regex, literal) });
 codec!(struct Containment { outer, inner, vocabularies });
 codec!(enum Inner { 0 => Glob(glob), 1 => Kind(kind) });
@@ -185,6 +199,41 @@ codec!(struct Constraint { action, demand, source, place });
 codec!(enum Demand { 0 => After(action), 1 => AtMost(count), 2 => Within(seconds), 3 => First, 4 => State(key, value) });
 
 impl Catalog {
+    /// Whether any parameter is a `Path` or a `Host`.
+    pub(crate) fn has_text_types(&self) -> bool {
+        let mut parameters = self.signatures.iter().flat_map(|signature| &signature.parameters);
+        parameters.any(|parameter| parameter.text_type != TextType::Plain)
+    }
+
+    /// Reads a catalog's section, whose end depends on the bundle's features.
+    pub(crate) fn read_section(bytes: &[u8], features: u32) -> Result<(Layout, Catalog), BundleError> {
+        if features & TEXT_TYPES == 0 {
+            return Reader::whole(bytes);
+        }
+        let ((layout, catalog), (types, canonical_globs)): ((Layout, Catalog), (Vec<TextType>, _)) =
+            Reader::whole(bytes)?;
+        let mut catalog = Catalog { canonical_globs, ..catalog };
+        let mut types = types.into_iter();
+        for parameter in catalog.signatures.iter_mut().flat_map(|signature| &mut signature.parameters) {
+            parameter.text_type = types.next().ok_or(MALFORMED)?;
+        }
+        if types.next().is_some() { Err(MALFORMED) } else { Ok((layout, catalog)) }
+    }
+
+    /// Writes a catalog's section, and gives the features that it needs.
+    #[cfg(feature = "write")]
+    pub(crate) fn write_section(&self, layout: &Layout, output: &mut Vec<u8>) -> u32 {
+        use super::codec::Codec;
+        layout.write(output);
+        self.write(output);
+        if !self.has_text_types() {
+            return 0;
+        }
+        let parameters = self.signatures.iter().flat_map(|signature| &signature.parameters);
+        parameters.map(|parameter| parameter.text_type).collect::<Vec<_>>().write(output);
+        self.canonical_globs.write(output);
+        TEXT_TYPES
+    }
     pub(crate) fn vocabulary_count(&self) -> u32 {
         self.layers.last().map_or(1, |layer| layer.vocabulary.saturating_add(1))
     }

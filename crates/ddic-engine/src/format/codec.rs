@@ -50,11 +50,12 @@ pub(crate) trait Codec: Sized {
 }
 
 /// Stores a struct as its fields in order, and an enum as a tag and then the variant's fields.
+/// A struct's fields after `;` are stored elsewhere.
 macro_rules! codec {
-    (struct $name:ident { $($field:ident),+ $(,)? }) => {
+    (struct $name:ident { $($field:ident),+ $(,)? $(; $($elsewhere:ident),+)? }) => {
         impl $crate::format::codec::Codec for $name {
             fn read(reader: &mut $crate::format::codec::Reader<'_>) -> Result<Self, $crate::BundleError> {
-                Ok($name { $($field: reader.read()?),+ })
+                Ok($name { $($field: reader.read()?,)+ $($($elsewhere: Default::default()),+)? })
             }
 
             #[cfg(feature = "write")]

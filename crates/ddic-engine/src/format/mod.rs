@@ -21,8 +21,10 @@ use records::Record;
 /// The high bit and the line ending show a transfer that treated the bundle as text.
 const MAGIC: [u8; 8] = *b"\x89MELDB\r\n";
 pub(crate) const VERSION: u32 = 1;
-/// The required-feature bits that this engine implements. Format 1 defines none.
-const KNOWN_FEATURES: u32 = 0;
+/// The feature bit of a bundle with a `Path` or `Host` parameter. An engine without it would miss bans.
+pub(crate) const TEXT_TYPES: u32 = 1;
+/// The required-feature bits that this engine implements.
+const KNOWN_FEATURES: u32 = TEXT_TYPES;
 const TABLE_START: usize = 20;
 const HEADER_BYTES: usize = TABLE_START + 8 * SECTION_COUNT;
 const DIGEST_BYTES: usize = 16;
@@ -58,6 +60,7 @@ pub(crate) const SECTION_COUNT: usize = Section::Signature as usize + 1;
 pub(crate) struct Image {
     bytes: Vec<u8>,
     sections: [(u32, u32); SECTION_COUNT],
+    pub(crate) features: u32,
 }
 
 impl Image {
@@ -92,7 +95,7 @@ impl Image {
         if !in_order || end != body.len() as u64 {
             return Err(BundleError::Damaged("its section table does not fit it"));
         }
-        Ok(Image { bytes, sections })
+        Ok(Image { bytes, sections, features })
     }
 
     pub(crate) fn bytes(&self) -> &[u8] {
@@ -168,12 +171,12 @@ impl Image {
 
 /// Lays out the header and the sections. Gives `None` past the format's 4 GiB.
 #[cfg(feature = "write")]
-pub(crate) fn frame(sections: &[Vec<u8>; SECTION_COUNT]) -> Option<Vec<u8>> {
+pub(crate) fn frame(sections: &[Vec<u8>; SECTION_COUNT], features: u32) -> Option<Vec<u8>> {
     const ALIGNMENT: usize = 16;
     let room: usize = sections.iter().map(|section| section.len() + ALIGNMENT).sum();
     let mut bytes = Vec::with_capacity(HEADER_BYTES + room + DIGEST_BYTES);
     bytes.extend(MAGIC);
-    bytes.extend([VERSION, KNOWN_FEATURES, SECTION_COUNT as u32].map(u32::to_le_bytes).as_flattened());
+    bytes.extend([VERSION, features, SECTION_COUNT as u32].map(u32::to_le_bytes).as_flattened());
     let mut end = HEADER_BYTES;
     for section in sections {
         let start = end.next_multiple_of(ALIGNMENT);

@@ -126,6 +126,10 @@ impl Validator<'_> {
                 }),
             "its table of globs is malformed",
         )?;
+        require(
+            self.catalog.canonical_globs.iter().all(|&(path, host)| is_matcher(path) && is_matcher(host)),
+            "its table of globs is malformed",
+        )?;
         require(tests.iter().all(|test| self.is_test(test)), "a condition is malformed")?;
         require(
             checks.len() <= self.image.count::<NormRecord>() as usize

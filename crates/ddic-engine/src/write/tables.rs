@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::index::Index;
 use super::{Draft, Norm};
 use crate::format::catalog::Layout;
-use crate::format::codec::Codec;
+
 use crate::format::hashing::{hash_edge, hash_name, place, print_of};
 use crate::format::records::{
     Conjunct, Details, Edge, List, ListItem, NONE, NameRecord, NameSlot, NormRecord, Override, Parent,
@@ -64,10 +64,8 @@ pub(super) fn write(draft: &Draft<'_>) -> Option<(Vec<u8>, Vec<u32>)> {
     writer.names(&index.entries(draft.names.len()))?;
     let order = writer.index(index)?;
     writer.norms(&order);
-    let catalog = writer.sections.bytes(Section::Catalog);
-    writer.layout.write(catalog);
-    draft.catalog.write(catalog);
-    Some((frame(&writer.sections.0)?, order))
+    let features = draft.catalog.write_section(&writer.layout, writer.sections.bytes(Section::Catalog));
+    Some((frame(&writer.sections.0, features)?, order))
 }
 
 impl Writer<'_> {

@@ -4,7 +4,7 @@ use std::cell::{OnceCell, RefCell};
 use std::collections::VecDeque;
 
 use ddic_engine::write::build_regex;
-use ddic_engine::{Value, has_dot_segment};
+use ddic_engine::{Value, is_unclear_to_glob};
 use foldhash::fast::RandomState;
 use foldhash::{HashMap, HashSet};
 use indexmap::IndexMap;
@@ -71,7 +71,7 @@ impl Matchers {
     pub(super) fn accepts(&self, matcher: u32, text: &str) -> bool {
         self.by_regex.get_index(matcher as usize).is_some_and(|(source, entry)| {
             text.contains(&entry.literal)
-                && !(entry.is_glob && has_dot_segment(text))
+                && !(entry.is_glob && is_unclear_to_glob(source, text))
                 && entry
                     .regex
                     .get_or_init(|| build_regex(source).ok())

@@ -4,6 +4,7 @@
 //! alone) is neither accepted nor refused: the engine puts it in doubt before it runs any glob.
 
 mod automaton;
+mod canonical;
 mod parse;
 mod pattern;
 mod regex;
@@ -15,6 +16,7 @@ use std::ops::Range;
 
 use ddic_engine::{has_dot_segment, normalize};
 
+pub(crate) use canonical::add_canonical_globs;
 use pattern::Pattern;
 pub use set::GlobSet;
 
@@ -29,6 +31,7 @@ const MAX_EXAMPLES: usize = 8;
 /// A pattern for text, or a union of several.
 #[derive(Clone, Debug)]
 pub struct Glob {
+    sources: Vec<String>,
     patterns: Vec<Pattern>,
     regex: String,
     literal: String,
@@ -56,7 +59,7 @@ impl Glob {
     pub fn parse(source: &str) -> Result<Glob, GlobError> {
         let normal = normalize(source);
         match parse::parse(&normal) {
-            Ok(pattern) => Ok(Glob::of(vec![pattern])),
+            Ok(pattern) => Ok(Glob::of(vec![normal.into_owned()], vec![pattern])),
             Err(error) if normal == source => Err(error),
             Err(error) => Err(GlobError { range: 0..source.len(), ..error }),
         }
@@ -70,20 +73,21 @@ impl Glob {
 
     /// Accepts what any of `globs` accepts. Their order and repeats make no difference.
     pub fn union(globs: Vec<Glob>) -> Glob {
+        let sources = globs.iter().flat_map(|glob| glob.sources.clone()).collect();
         let mut patterns: Vec<Pattern> = globs.into_iter().flat_map(|glob| glob.patterns).collect();
         patterns.sort();
         patterns.dedup();
-        Glob::of(patterns)
+        Glob::of(sources, patterns)
     }
 
-    fn of(patterns: Vec<Pattern>) -> Glob {
+    fn of(sources: Vec<String>, patterns: Vec<Pattern>) -> Glob {
         let mut runs = patterns.iter().map(Pattern::runs);
         let mut shared = runs.next().unwrap_or_default();
         for others in runs {
             shared.retain(|run| others.iter().any(|other| other.contains(run.as_str())));
         }
         let literal = shared.into_iter().max_by_key(String::len).unwrap_or_default();
-        Glob { regex: regex::translate(&patterns), literal, patterns }
+        Glob { regex: regex::translate(&patterns), literal, sources, patterns }
     }
 
     /// An anchored regular expression, in the default syntax of `regex-automata`.

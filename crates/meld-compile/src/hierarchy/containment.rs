@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use ddic_engine::Modality;
 use ddic_engine::write::{Containment, Inner};
+use ddic_engine::{Modality, is_unclear_to_glob};
 
 use super::Graph;
 use crate::glob::{Glob, GlobSet};
@@ -21,7 +21,11 @@ struct Sides {
 impl Sides {
     fn note(&mut self, program: &Program<'_>, pattern: Pattern, side: u8) {
         match pattern {
-            Pattern::Glob(glob) => self.matchers[glob as usize] |= side,
+            Pattern::Glob(glob) => {
+                let (path, host) =
+                    program.canonical_globs.get(glob as usize).copied().unwrap_or((glob, glob));
+                [glob, path, host].into_iter().for_each(|glob| self.matchers[glob as usize] |= side);
+            }
             Pattern::Name(name) => self.names[name as usize] |= side,
             Pattern::List(list) => {
                 program.lists[list as usize].iter().for_each(|&item| self.note(program, item, side))
@@ -51,10 +55,10 @@ pub(super) fn containments(
         norm.arguments.iter().chain([&norm.action]).for_each(|&pattern| sides.note(program, pattern, side));
     }
     let used = (0..).zip(&program.globs).filter(|&(matcher, _)| sides.matchers[matcher as usize] != 0);
-    let (matchers, globs): (Vec<u32>, Vec<Glob>) =
+    let (matchers, all_globs): (Vec<u32>, Vec<Glob>) =
         used.filter_map(|(matcher, glob)| Some((matcher, glob.clone()?))).unzip();
     let side_of = |glob: usize| sides.matchers[matchers[glob] as usize];
-    let set = GlobSet::new(&globs);
+    let set = GlobSet::new(&all_globs);
 
     let pairs = set.containments(|inner, outer| oppose(side_of(inner), side_of(outer)));
     let mut found: BTreeMap<(u32, Inner), u32> = pairs
@@ -74,6 +78,7 @@ pub(super) fn containments(
         let mut covering: Vec<Vec<usize>> = vec![Vec::new(); bits.len()];
         for &name in graph.downward.iter().rev().filter(|&&name| is_needed[name as usize]) {
             let mut globs = set.accepting(program.text(name));
+            globs.retain(|&glob| !is_unclear_to_glob(all_globs[glob].regex(), program.text(name)));
             for child in graph.children(name, layer) {
                 globs.retain(|glob| covering[child as usize].binary_search(glob).is_ok());
             }

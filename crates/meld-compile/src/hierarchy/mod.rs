@@ -14,6 +14,7 @@ pub(crate) use graph::Graph;
 use crate::RuleBase;
 use crate::problems::Problems;
 use crate::program::{Part, Program, Table, intern};
+use crate::unreadable::warn_of_unreadable;
 use bitsets::Bitsets;
 use signatures::Signatures;
 
@@ -144,6 +145,7 @@ fn tabulate(
             times[bit * first_layers.len() + vocabulary] = bitsets.place(time_rows[time as usize]);
         }
     }
+    warn_of_unreadable(program, |action| signatures.parameters(action), problems);
     let catalog = Catalog {
         signatures: signatures.table.into_iter().collect(),
         containments: containment::containments(program, graph, &bits, first_layers),

@@ -1,12 +1,13 @@
 //! What each action takes and needs, inherited down the hierarchy.
 
+use ddic_engine::TextType;
 use ddic_engine::write::{self, Signature};
 use foldhash::{HashMap, HashSet};
 use meld_syntax::Diagnostic;
 
 use super::Graph;
 use crate::problems::Problems;
-use crate::program::{ACTION_TYPES, Program, Table, intern};
+use crate::program::{ACTION_TYPES, Parameter, Program, Table, intern};
 
 /// The most parameters and context keys in all signatures together.
 const MAX_ENTRIES: usize = 16 << 20;
@@ -92,6 +93,11 @@ impl<'run> Signatures<'run> {
         (self.entries <= MAX_ENTRIES).then_some(signature_of)
     }
 
+    /// An action's parameters in the last vocabulary that was resolved.
+    pub(super) fn parameters(&self, action: u32) -> &'run [Parameter] {
+        self.traits[action as usize].owner.map_or(&[], |owner| &self.program.parameters[&owner])
+    }
+
     fn join(&mut self, mut inherited: Vec<u32>, own: Option<Vec<&'run str>>) -> Option<u32> {
         inherited.sort_unstable();
         inherited.dedup();
@@ -134,6 +140,7 @@ impl<'run> Signatures<'run> {
             name: parameter.name.clone(),
             kind: self.bits[parameter.kind as usize]
                 .filter(|_| self.graph.children(parameter.kind, layer).next().is_some()),
+            text_type: TextType::named(self.program.text(parameter.kind)),
         });
         let required = self.key_sets[traits.required as usize].iter().map(|&key| key.to_owned()).collect();
         self.entries += own.len();

@@ -48,6 +48,7 @@ impl<'text> Reader<'_, 'text> {
         let mut scope = Scope::default();
         let agent = self.agent(agent_node, &mut scope);
         let (action, arguments) = self.action(action_node, &mut scope)?;
+        scope.action = Some(action);
         let conjuncts = options.when.map_or(Some(Vec::new()), |when| self.condition(when, &scope));
         let because = options.because.map_or(Some(Cow::default()), |text| self.problems.text(text, "a text"));
         let cost = match options.cost {

@@ -7,7 +7,8 @@ use meld_syntax::{Diagnostic, Kind, Node, Span};
 use super::norm::{Scope, is_glob};
 use super::shape::{Call, each, is_option, misplaced};
 use super::{ConstantKey, Reader};
-use crate::program::{Comparison, Operand, Part, Test, intern};
+use crate::program::{Comparison, Operand, Part, Pattern, Test, intern};
+use crate::unreadable::{Purpose, Reading, odd_step};
 
 const TESTS: [&str; 14] =
     ["and", "or", "not", "=", "!=", "<", "<=", ">", ">=", "in", "under", "present", "matches", "mentions"];
@@ -136,7 +137,9 @@ impl<'text> Conditions<'_, '_, 'text> {
             }
             "matches" => {
                 let [text, pattern] = self.reader.problems.exactly(call, "text \"regex\"")?;
-                let text = self.value_of_kind(text, TEXT, call);
+                let text = self
+                    .value_of_kind(text, TEXT, call)
+                    .inspect(|operand| self.note(operand, text.span, Purpose::Search));
                 let matcher =
                     if is_glob(pattern) { self.reader.glob(pattern) } else { self.reader.regex(pattern) };
                 Some(Test::Matches(text?, matcher?))
@@ -206,6 +209,7 @@ impl<'text> Conditions<'_, '_, 'text> {
     fn mentions(&mut self, call: Call<'_, 'text>) -> Option<Test> {
         let (text, terms) = self.pair(call, "text terms")?;
         self.require(&text, TEXT, call)?;
+        self.note(&text.operand, text.span, Purpose::Search);
         if !matches!(terms.kind, None | Some(TEXT | LIST)) {
             return self.wrong_kind(&terms, "text or a list of texts", call);
         }
@@ -254,12 +258,19 @@ impl<'text> Conditions<'_, '_, 'text> {
         let problems = &mut *self.reader.problems;
         let (operand, kind) = match call.name {
             "arg" | "context" => {
-                let [key] = problems.exactly(call, "name")?;
-                let key = problems.text(key, "a name")?.into_owned();
-                (if call.name == "arg" { Operand::Argument(key) } else { Operand::Context(key) }, None)
+                let [written] = problems.exactly(call, "name")?;
+                let key = problems.text(written, "a name")?.into_owned();
+                let operand = if call.name == "arg" { Operand::Argument(key) } else { Operand::Context(key) };
+                if matches!(written.kind, Kind::Name(_)) {
+                    self.note(&operand, written.span, Purpose::Key);
+                }
+                (operand, None)
             }
             "field" => {
                 let [map, path] = problems.exactly(call, "value a.b")?;
+                if let Kind::Name(text) = &path.kind {
+                    problems.extend(odd_step(text, path.span));
+                }
                 let path = problems.text(path, "a dotted key");
                 let map = self.value_of_kind(map, MAP, call)?;
                 (Operand::Field(Box::new(map), path?.split('.').map(str::to_owned).collect()), None)
@@ -293,6 +304,12 @@ impl<'text> Conditions<'_, '_, 'text> {
             }
         };
         Some(Typed { operand, kind, span: node.span, origin: None })
+    }
+
+    /// Keeps a reading for the warnings that need the action's parameters, which may be declared later.
+    fn note(&mut self, operand: &Operand, span: Span, purpose: Purpose) {
+        let action = self.scope.action.unwrap_or(Pattern::Any);
+        self.reader.program.readings.push(Reading { action, operand: operand.clone(), span, purpose });
     }
 
     fn literal(&mut self, value: Value<'static>, node: &Node<'_>) -> Typed {

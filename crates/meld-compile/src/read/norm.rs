@@ -20,6 +20,8 @@ const TOP: &str = "Top";
 /// What a norm's agent and action have bound so far.
 #[derive(Default)]
 pub(super) struct Scope<'text> {
+    /// The action, once it has been read.
+    pub(super) action: Option<Pattern>,
     /// Each variable's first position.
     pub(super) variables: IndexMap<Cow<'text, str>, Operand, foldhash::fast::FixedState>,
     /// The conditions that come from using a variable again.
@@ -72,6 +74,7 @@ impl<'text> Reader<'_, 'text> {
         };
         let agent = agent.map_or(Some(Pattern::Any), |agent| self.agent(agent, &mut scope));
         let action = self.action(action, &mut scope);
+        scope.action = action.as_ref().map(|action| action.0);
         let date = date.map(|(situation, time)| (self.situation(situation), self.time(time)));
         // After a faulty action, variables would wrongly seem unbound.
         let conjuncts =

@@ -137,6 +137,8 @@ const PATHS: &[&str] = &[
     "Straße",
     "a/a",
     "src-a/src",
+    "A.md",
+    "a.md.",
 ];
 const NUMBERS: &[&str] = &[
     "0",

@@ -61,7 +61,7 @@ impl Generator {
         let parameter = |position: usize| {
             let type_name = match self.sorts[position] {
                 Sort::Name => self.pick(&["Level", "Level", "Thing"]),
-                Sort::Path => self.pick(&["Path", "Path", "Level"]),
+                Sort::Path => self.pick(&["Path", "Path", "Host", "Text", "Level"]),
                 Sort::Number => "Number",
                 Sort::List | Sort::Map => self.pick(&["Thing", "Level"]),
             };

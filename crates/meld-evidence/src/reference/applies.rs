@@ -4,8 +4,7 @@ use std::borrow::Cow;
 
 use ddic_engine::{Entry, Value};
 
-use super::glob::has_dot_segment;
-use super::{Norm, Pattern, Run, Source};
+use super::{Norm, Pattern, Run, Source, Spelling};
 
 /// In this order, `and` is the minimum and `or` the maximum.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -97,12 +96,20 @@ impl<'request> Run<'_, 'request> {
 
     fn accepts_argument(&self, norm: &Norm, position: usize) -> Truth {
         let (pattern, found) = (&norm.arguments[position], self.argument(position));
-        let accepted = self.accepts(norm, pattern, &found);
+        let spelling = self.spelling(position);
+        let accepted = match (pattern, found.value()) {
+            (Pattern::Glob(source), Some(Value::Text(text))) => self.glob_accepts_as(spelling, source, text),
+            (Pattern::Literal(Value::Text(name)), Some(Value::Text(text))) => self
+                .is_under(spelling, text, name)
+                .unwrap_or(if norm.forbids() { Truth::Doubt } else { Truth::No }),
+            _ => self.accepts(norm, pattern, &found),
+        };
         // An unknown member of a type might be the very one that is banned.
         if let (Pattern::Literal(Value::Text(_)), Some(Value::Text(text))) = (pattern, found.value())
             && let Some(parameter) = self.parameters.get(position)
             && norm.forbids()
-            && !self.vocabulary.strictly_under.holds(text, &parameter.type_name)
+            && self.stands_for(spelling, text, self.vocabulary.strictly_under.below(&parameter.type_name))
+                != Some(Truth::Yes)
             && self.vocabulary.strictly_under.below(&parameter.type_name).next().is_some()
         {
             return accepted.max(Truth::Doubt);
@@ -135,6 +142,6 @@ impl<'request> Run<'_, 'request> {
     }
 
     pub(super) fn glob_accepts(&self, source: &str, text: &str) -> Truth {
-        if has_dot_segment(text) { Truth::Doubt } else { self.rules.globs[source].accepts(text).into() }
+        self.rules.globs[&(source.to_owned(), Spelling::Plain)].judge(text)
     }
 }

@@ -5,7 +5,8 @@ use std::borrow::Cow;
 use ddic_engine::{Entry, Value};
 
 use super::applies::{Found, Truth, all};
-use super::{Reference, Run, Term};
+use super::spelling::search;
+use super::{Reference, Run, Spelling, Term};
 
 fn any(tests: impl IntoIterator<Item = Truth>) -> Truth {
     tests.into_iter().max().unwrap_or(Truth::No)
@@ -89,34 +90,74 @@ impl Run<'_, '_> {
                 found => found.value().is_some().into(),
             },
             ("matches", [text, Term::Glob(source)]) => match self.evaluate(text).value() {
-                Some(Value::Text(text)) => self.glob_accepts(source, text),
+                Some(Value::Text(given)) => self.glob_accepts_as(self.spelling_of(text), source, given),
                 _ => Truth::Doubt,
             },
-            (_, [left, right]) => match (self.evaluate(left).value(), self.evaluate(right).value()) {
-                (Some(left), Some(right)) => self.relates(head, left, right),
+            (_, [one, other]) => match (self.evaluate(one).value(), self.evaluate(other).value()) {
+                (Some(left), Some(right)) => self.relates(head, (one, left), (other, right)),
                 _ => Truth::Doubt,
             },
             _ => Truth::Doubt,
         }
     }
 
-    fn relates(&self, test: &str, left: &Value<'static>, right: &Value<'static>) -> Truth {
+    fn spelling_of(&self, term: &Term) -> Spelling {
+        let position = match term {
+            Term::Argument(path) if path.len() == 1 => Some(path[0]),
+            Term::Call(head, terms) if head == "arg" => self
+                .parameters
+                .iter()
+                .position(|parameter| terms[..] == [Term::Literal(parameter.name.clone().into())]),
+            _ => None,
+        };
+        position.map_or(Spelling::Plain, |position| self.spelling(position))
+    }
+
+    fn same(&self, (one, left): (&Term, &Value<'static>), (other, right): (&Term, &Value<'static>)) -> Truth {
+        let spelling = [one, other]
+            .map(|term| self.spelling_of(term))
+            .into_iter()
+            .find(|&spelling| spelling != Spelling::Plain);
+        match (spelling, left, right) {
+            (Some(spelling), Value::Text(left), Value::Text(right)) if left != right => spelling
+                .canonical(left)
+                .zip(spelling.canonical(right))
+                .map_or(Truth::Doubt, |(left, right)| (left == right).into()),
+            _ => equal(left, right),
+        }
+    }
+
+    fn relates(
+        &self,
+        test: &str,
+        (one, left): (&Term, &Value<'static>),
+        (other, right): (&Term, &Value<'static>),
+    ) -> Truth {
+        let spelling = self.spelling_of(one);
         match (test, left, right) {
-            ("=", _, _) => equal(left, right),
-            ("!=", _, _) => not(equal(left, right)),
+            ("=", _, _) => self.same((one, left), (other, right)),
+            ("!=", _, _) => not(self.same((one, left), (other, right))),
             ("<", Value::Number(left), Value::Number(right)) => (left < right).into(),
             ("<=", Value::Number(left), Value::Number(right)) => (left <= right).into(),
             (">", Value::Number(left), Value::Number(right)) => (left > right).into(),
             (">=", Value::Number(left), Value::Number(right)) => (left >= right).into(),
-            ("in", _, Value::List(items)) => any(items.iter().map(|item| equal(left, item))),
-            ("under", Value::Text(lower), Value::Text(upper)) => self.vocabulary.under(lower, upper).into(),
+            ("in", _, Value::List(items)) => any(items.iter().enumerate().map(|(position, item)| {
+                let source = match other {
+                    Term::Call(head, terms) if head == "list" => &terms[position],
+                    _ => one,
+                };
+                self.same((one, left), (source, item))
+            })),
+            ("under", Value::Text(lower), Value::Text(upper)) => {
+                self.is_under(spelling, lower, upper).unwrap_or(Truth::Doubt)
+            }
             ("matches", Value::Text(text), Value::Text(source)) => {
-                self.rules.regexes[source.as_ref()].is_match(text.as_ref()).into()
+                search(spelling, text, |text| self.rules.regexes[source.as_ref()].is_match(text).into())
             }
             ("mentions", Value::Text(text), Value::List(terms)) => {
-                any(terms.iter().map(|term| mentions(text, term)))
+                search(spelling, text, |text| any(terms.iter().map(|term| mentions(text, term))))
             }
-            ("mentions", Value::Text(text), term) => mentions(text, term),
+            ("mentions", Value::Text(text), term) => search(spelling, text, |text| mentions(text, term)),
             _ => Truth::Doubt,
         }
     }

@@ -6,6 +6,8 @@
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::applies::Truth;
+
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Token {
     /// One character in this range, but not `/`.
@@ -25,10 +27,6 @@ pub(super) struct Glob {
     under: RefCell<BTreeMap<String, bool>>,
 }
 
-pub(super) fn has_dot_segment(text: &str) -> bool {
-    text != "." && text.split('/').any(|segment| segment == "." || segment == "..")
-}
-
 impl Glob {
     /// A glob that accepts what any of `sources` does.
     pub(super) fn parse(key: &str, sources: &[String]) -> Option<Glob> {
@@ -43,7 +41,20 @@ impl Glob {
         Some(Glob { key: key.into(), readings: all, under: RefCell::default() })
     }
 
-    pub(super) fn accepts(&self, text: &str) -> bool {
+    pub(super) fn judge(&self, text: &str) -> Truth {
+        let has_dot_segment = text != "." && text.split('/').any(|segment| segment == "." || segment == "..");
+        let is_for_paths = self.readings.iter().any(|tokens| {
+            tokens.contains(&Token::Segments)
+                || tokens.iter().filter(|&&token| token == Token::Slash).count() > 1
+        });
+        if has_dot_segment || (is_for_paths && text.contains("//")) {
+            Truth::Doubt
+        } else {
+            self.accepts(text).into()
+        }
+    }
+
+    fn accepts(&self, text: &str) -> bool {
         let text: Vec<char> = text.chars().chain(['/']).collect();
         self.readings.iter().any(|tokens| accepts(tokens, &text))
     }

@@ -8,6 +8,7 @@ mod condition;
 mod glob;
 mod plan;
 mod read;
+mod spelling;
 mod verdict;
 mod vocabulary;
 
@@ -19,6 +20,7 @@ use unicode_normalization::UnicodeNormalization;
 
 use self::applies::Truth;
 use self::glob::Glob;
+use self::spelling::Spelling;
 use self::vocabulary::Vocabulary;
 use crate::{Outcome, RequestParts};
 
@@ -29,7 +31,7 @@ pub struct Reference {
     /// For each layer, the vocabulary of the layers up to it.
     vocabularies: Vec<Vocabulary>,
     settings: Vec<Entry<'static>>,
-    globs: HashMap<String, Glob>,
+    globs: HashMap<(String, Spelling), Glob>,
     regexes: HashMap<String, Regex>,
 }
 

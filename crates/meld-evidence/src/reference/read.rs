@@ -6,7 +6,7 @@ use regex_automata::meta::Regex;
 
 use super::plan::Constraint;
 use super::vocabulary::{Parameter, Vocabulary};
-use super::{Glob, Layer, Norm, Pattern, Reference, Source, Term};
+use super::{Glob, Layer, Norm, Pattern, Reference, Source, Spelling, Term};
 use crate::RuleText;
 
 /// Each variable, and the position that binds it.
@@ -188,7 +188,10 @@ impl Reference {
         let written = node.call()?.1.first()?;
         let sources = self.texts(written)?;
         let key = format!("{sources:?} {:?}", written.call().and_then(|(_, key)| key.first()?.text()));
-        self.globs.insert(key.clone(), Glob::parse(&key, &sources)?);
+        for spelling in [Spelling::Plain, Spelling::Path, Spelling::Host] {
+            let respelt: Vec<String> = sources.iter().map(|source| spelling.respell(source)).collect();
+            self.globs.insert((key.clone(), spelling), Glob::parse(&respelt.join("\n"), &respelt)?);
+        }
         Some(key)
     }
 

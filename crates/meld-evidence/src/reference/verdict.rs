@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use ddic_engine::{Decision, Modality, Reason, Value};
 
 use super::applies::Truth;
-use super::{Norm, Pattern, Run, Source};
+use super::{Norm, Pattern, Run, Source, Spelling};
 use crate::{Outcome, Place};
 
 /// How an allowance fares against a prohibition.
@@ -161,31 +161,38 @@ impl<'rules> Run<'rules, '_> {
 
     fn inside(&self, inner: &Norm, outer: &Norm) -> bool {
         outer.conjuncts.iter().all(|conjunct| inner.conjuncts.contains(conjunct))
-            && self.under(&inner.agent, &outer.agent)
-            && self.under(&inner.action, &outer.action)
-            && self.each_under(&inner.arguments, &outer.arguments)
+            && self.under(Spelling::Plain, &inner.agent, &outer.agent)
+            && self.under(Spelling::Plain, &inner.action, &outer.action)
+            && self.each_under(|position| self.spelling(position), &inner.arguments, &outer.arguments)
     }
 
-    fn each_under(&self, inner: &[Pattern], outer: &[Pattern]) -> bool {
-        (0..)
-            .zip(outer)
-            .all(|(position, outer)| self.under(inner.get(position).unwrap_or(&Pattern::Variable), outer))
+    fn each_under(&self, spelling: impl Fn(usize) -> Spelling, inner: &[Pattern], outer: &[Pattern]) -> bool {
+        (0..).zip(outer).all(|(position, outer)| {
+            self.under(spelling(position), inner.get(position).unwrap_or(&Pattern::Variable), outer)
+        })
     }
 
-    fn under(&self, inner: &Pattern, outer: &Pattern) -> bool {
+    fn under(&self, spelling: Spelling, inner: &Pattern, outer: &Pattern) -> bool {
+        let glob = |source: &String| &self.rules.globs[&(source.clone(), spelling)];
+        let is_kind = |name: &str| {
+            self.rules.vocabularies.iter().any(|known| known.strictly_under.below(name).next().is_some())
+        };
         match (inner, outer) {
             (_, Pattern::Variable) => true,
             (Pattern::Literal(Value::Text(inner)), Pattern::Literal(Value::Text(outer))) => {
-                self.vocabulary.under(inner, outer)
+                self.is_under(spelling, inner, outer) == Some(Truth::Yes)
             }
             (Pattern::Literal(inner), Pattern::Literal(outer)) => inner == outer,
+            (Pattern::Literal(Value::Text(name)), Pattern::Glob(source)) if !is_kind(name) => {
+                self.glob_accepts_as(spelling, source, name) == Truth::Yes
+            }
             (Pattern::Literal(Value::Text(name)), Pattern::Glob(source)) => std::iter::once(name.as_ref())
                 .chain(self.vocabulary.strictly_under.below(name))
-                .all(|name| self.glob_accepts(source, name) == Truth::Yes),
-            (Pattern::Glob(inner), Pattern::Glob(outer)) => {
-                self.rules.globs[inner].is_under(&self.rules.globs[outer])
+                .all(|name| glob(source).judge(name) == Truth::Yes),
+            (Pattern::Glob(inner), Pattern::Glob(outer)) => glob(inner).is_under(glob(outer)),
+            (Pattern::List(inner), Pattern::List(outer)) => {
+                self.each_under(|_| Spelling::Plain, inner, outer)
             }
-            (Pattern::List(inner), Pattern::List(outer)) => self.each_under(inner, outer),
             _ => false,
         }
     }

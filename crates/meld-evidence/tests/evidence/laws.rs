@@ -136,7 +136,11 @@ fn candidates_and_names_are_decided_as_requests_are() {
     let other = RuleText::from_forms(vec!["(genls role0 act) (genls secret data)".into()]).compile().unwrap();
     for Sample { rules, requests, .. } in samples(400..415, |options| options) {
         let bundle = rules.compile().unwrap();
-        assert_eq!(bundle.decide_candidates(&requests), verdicts(&bundle, &requests), "{rules}");
+        // An explanation is built apart from `decide`, and for one request at a time.
+        let alone: Vec<Verdict> = requests.iter().map(|request| bundle.explain(request).verdict).collect();
+        assert_eq!(bundle.decide_candidates(&requests), alone, "{rules}");
+        let backwards: Vec<Request<'_>> = requests.iter().rev().cloned().collect();
+        assert!(bundle.decide_candidates(&backwards).iter().rev().eq(&alone), "{rules}");
         for request in &requests {
             let texts = || request.arguments().iter().filter_map(Value::as_text);
             let plain = texts().fold(Request::new(request.agent(), request.action()), Request::arg);
@@ -178,8 +182,9 @@ fn every_request_gets_a_verdict_and_none_is_both_permitted_and_forbidden() {
 }
 
 #[test]
-fn a_declared_action_with_no_permission_is_forbidden() {
-    let adjust = |options| Options { overrides: false, required_context: false, ..options };
+fn a_declared_action_with_no_permission_is_forbidden_unless_required_context_is_missing() {
+    let mut incomplete = 0;
+    let adjust = |options| Options { overrides: false, required_context: true, ..options };
     for Sample { mut rules, mut requests, mut random } in samples(600..620, adjust) {
         rules.files_mut().for_each(|file| file.forms.retain(|form| !is_allowance(form)));
         requests.retain(|request| !["ActionType", ""].contains(&request.action()));
@@ -190,9 +195,22 @@ fn a_declared_action_with_no_permission_is_forbidden() {
         layer.files[0].forms.extend(declarations);
         let bundle = rules.compile().unwrap();
         for request in &requests {
-            assert_eq!(bundle.decide(request).decision(), Decision::Forbidden, "{request}\n{rules}");
+            let explanation = bundle.explain(request);
+            if explanation.verdict.decision() != Decision::Forbidden {
+                incomplete += 1;
+                assert_eq!(explanation.verdict.reason(), Reason::IncompleteRequest, "{request}\n{rules}");
+                // Only required context is a doubt that no norm stands behind.
+                assert!(explanation.doubts.iter().any(|doubt| doubt.norm.is_none()), "{request}\n{rules}");
+            }
+            // This is what a guard goes by.
+            assert_eq!(
+                bundle.explain_norms(request).verdict.decision(),
+                Decision::Forbidden,
+                "{request}\n{rules}"
+            );
         }
     }
+    assert!(incomplete > 10, "{incomplete}");
 }
 
 #[test]

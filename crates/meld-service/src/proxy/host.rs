@@ -3,12 +3,10 @@
 use std::fmt;
 use std::net::{IpAddr, Ipv4Addr};
 
-use ddic_engine::{Bundle, Spelling};
+use ddic_engine::{Bundle, Spelling, TextType};
 
 use super::ACTION;
 use crate::Error;
-
-const LONGEST_NAME: usize = 253;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) enum Host {
@@ -21,20 +19,11 @@ pub(super) enum Host {
 impl Host {
     /// An IPv6 address is in brackets.
     pub(super) fn parse(text: &str) -> Option<Host> {
-        match url::Host::parse(text).ok()? {
-            url::Host::Ipv4(address) => Host::of_address(address.into()),
-            url::Host::Ipv6(address) => Host::of_address(address.into()),
-            url::Host::Domain(name) => {
-                let name = name.strip_suffix('.').unwrap_or(&name);
-                // Resolvers disagree on anything else.
-                let is_label = |label: &str| {
-                    !label.is_empty()
-                        && label.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte))
-                };
-                (name.len() <= LONGEST_NAME && name.split('.').all(is_label))
-                    .then(|| Host::Name(name.to_owned()))
-            }
+        if text.contains(':') && !text.starts_with('[') {
+            return None;
         }
+        let host = TextType::Host.canonical(text)?;
+        Some(host.parse().map_or_else(|_| Host::Name(host.into_owned()), Host::Address))
     }
 
     /// `0.0.0.0` and `::` lead to loopback, past any ban on it, so they are no hosts.

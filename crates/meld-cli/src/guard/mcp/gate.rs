@@ -4,12 +4,14 @@ use std::sync::{Arc, Mutex};
 use std::time::SystemTime;
 
 use ddic_engine::{Entry, Request, Value};
+use meld_effects::Place;
 use meld_guard::{Call, Guard};
 use serde_json::value::RawValue;
 
 use super::ledger::{Allowed, Ledger};
 use super::lock;
 use super::message::{self, INVALID_REQUEST, Object, PARSE_ERROR, SERVER_ENDED, fold, id_key};
+use super::paths::{Resolved, resolve};
 use crate::guard::live::LiveRules;
 
 const TOOL_CALL: &str = "tools/call";
@@ -27,6 +29,8 @@ pub(super) struct Gate {
     rules: LiveRules,
     /// The agent, its roles and the context.
     caller: Request<'static>,
+    /// Where paths are resolved, if they are.
+    place: Option<Place>,
     /// What the style gate counts denials under.
     connection: String,
     ledger: Arc<Mutex<Ledger>>,
@@ -65,10 +69,11 @@ impl Gate {
         guard: Guard,
         rules: LiveRules,
         caller: Request<'static>,
+        place: Option<Place>,
         ledger: Arc<Mutex<Ledger>>,
     ) -> Gate {
         let connection = format!("{} {:?}", std::process::id(), SystemTime::now());
-        Gate { guard, rules, caller, connection, ledger }
+        Gate { guard, rules, caller, place, connection, ledger }
     }
 
     pub(super) fn route(&mut self, line: &[u8]) -> Route {
@@ -169,11 +174,19 @@ impl Gate {
         let answers = answers.transpose().map_err(|error| error.to_string())?;
         let is_retry = state.is_some() || answers.is_some();
         let resumed = is_retry.then(|| lock(&self.ledger).resume(&identity, state.as_deref())).flatten();
-        let request = request(&self.caller, tool, arguments);
-        let call = match answers {
+        let Resolved { targets, links } = match &self.place {
+            Some(place) => resolve(place, rules, tool, arguments)?,
+            None => Resolved { targets: arguments, links: None },
+        };
+        let by_links = links.map(|links| request(&self.caller, tool, links));
+        let request = request(&self.caller, tool, targets);
+        let mut call = match answers {
             Some(answers) => Call::with_answers(rules, &request, ANSWERS, answers.into_owned()),
             None => Call::new(rules, &request),
         };
+        if let Some(by_links) = by_links {
+            call.also_named(&by_links);
+        }
         let call = call.bind(binding).task(&self.connection);
         let judgement = self.guard.judge(resumed.into_iter().fold(call, Call::resumes), SystemTime::now());
         let record = judgement.record.filter(|_| judgement.is_allowed());

@@ -3,9 +3,11 @@
 mod gate;
 mod ledger;
 mod message;
+mod paths;
 
 use std::ffi::OsString;
 use std::io::{self, BufRead, BufReader, Read, Write};
+use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdin, Command, Stdio};
 use std::sync::mpsc::{self, Sender};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -14,6 +16,7 @@ use std::time::{Duration, Instant};
 
 use clap::Args;
 use ddic_engine::Request;
+use meld_effects::Place;
 use meld_guard::Guard;
 use meld_json::MAX_BYTES;
 
@@ -53,6 +56,9 @@ pub(crate) struct Mcp {
     /// A fact about the circumstances of every call (repeatable)
     #[arg(long, value_name = "KEY=VALUE")]
     context: Vec<String>,
+    /// Resolve arguments of type `Path` from this folder, as a hook does from the project's
+    #[arg(long, value_name = "DIR")]
+    root: Option<PathBuf>,
     #[command(flatten)]
     store: StoreOption,
     /// The server's program and its arguments
@@ -75,7 +81,9 @@ impl Mcp {
         let rules = LiveRules::open(&self.rules)?;
         let guard = Guard::new(self.store.locate(&self.rules.paths)?);
         let ledger = Arc::new(Mutex::new(Ledger::default()));
-        let gate = Gate::new(guard, rules, caller, ledger.clone());
+        let place = |root: &Path| Place::new(root, Path::new(".")).map_err(Failure::cannot("read", root));
+        let place = self.root.as_deref().map(place).transpose()?.map(Place::with_process_environment);
+        let gate = Gate::new(guard, rules, caller, place, ledger.clone());
 
         let mut command = Command::new(&self.server[0]);
         let started = command.args(&self.server[1..]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn();

@@ -1,0 +1,116 @@
+//! Warnings about conditions that read what no request will hold, so that their rule never fires.
+
+use foldhash::HashSet;
+use meld_syntax::{Diagnostic, Span, closest};
+
+use crate::problems::{Problems, abridged};
+use crate::program::{Operand, Parameter, Part, Pattern, Program};
+
+/// A place where a condition reads the request.
+#[derive(Clone, Debug)]
+pub(crate) struct Reading {
+    /// The action of the norm or check.
+    pub(crate) action: Pattern,
+    pub(crate) operand: Operand,
+    pub(crate) span: Span,
+    pub(crate) purpose: Purpose,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Purpose {
+    /// The span is an `arg`'s or a `context`'s key, written without quotes.
+    Key,
+    /// The value is searched by `matches` or `mentions`.
+    Search,
+}
+
+/// `parameters_of` gives an action's parameters, inherited ones included.
+pub(crate) fn warn_of_unreadable<'a>(
+    program: &'a Program<'_>,
+    parameters_of: impl Fn(u32) -> &'a [Parameter],
+    problems: &mut Problems,
+) {
+    let declared: HashSet<&str> =
+        program.parameters.values().flatten().map(|parameter| parameter.name.as_str()).collect();
+    let required: HashSet<&str> =
+        program.requirements.iter().map(|requirement| requirement.key.as_str()).collect();
+    for Reading { action, operand, span, purpose } in &program.readings {
+        let action = if let Pattern::Name(action) = *action { Some(action) } else { None };
+        let parameters = action.map_or(&[][..], &parameters_of);
+        let parameter = match operand {
+            Operand::Argument(name) => parameters.iter().find(|parameter| parameter.name == *name),
+            Operand::Position(position, items) if items.is_empty() => parameters.get(*position as usize),
+            _ => None,
+        };
+        // An action under this one may add parameters.
+        let has_heirs = action.is_none_or(|action| program.usages[action as usize].plays(&[Part::Parent]));
+        problems.extend(match (purpose, operand, parameter) {
+            (Purpose::Search, _, Some(parameter)) if program.text(parameter.kind) == "List" => {
+                Some(searched_list(*span, parameter))
+            }
+            (Purpose::Key, Operand::Context(key), _) if !required.contains(key.as_str()) => {
+                dotted_key("context", key, *span)
+            }
+            (Purpose::Key, Operand::Argument(name), None)
+                if !(has_heirs && declared.contains(name.as_str())) =>
+            {
+                dotted_key("arg", name, *span).or_else(|| misspelt_argument(name, *span, parameters))
+            }
+            _ => None,
+        });
+    }
+}
+
+fn searched_list(span: Span, parameter: &Parameter) -> Diagnostic {
+    Diagnostic::warning(
+        "searched-list",
+        span,
+        format!("`{}` is a list, and only text can be searched", parameter.name),
+    )
+    .label(span, "a list here puts the test in doubt")
+    .label(parameter.span, "it is declared here")
+    .help("ask `(in value list)`, or match single items with a list pattern")
+}
+
+fn dotted_key(function: &str, key: &str, span: Span) -> Option<Diagnostic> {
+    let (first, rest) = key.split_once('.').filter(|(first, rest)| !first.is_empty() && !rest.is_empty())?;
+    let meant = abridged(&format!("(field ({function} {first}) {rest})"));
+    let warning = Diagnostic::warning("dotted-key", span, format!("`{function}` does not follow dots"))
+        .label(span, "this is read as one key")
+        .help(format!("write `{meant}`, or put the key in quotes if it really has a dot"));
+    Some(warning)
+}
+
+/// A request may carry arguments that are not declared, so only a near miss is reported.
+fn misspelt_argument(name: &str, span: Span, parameters: &[Parameter]) -> Option<Diagnostic> {
+    let meant = closest(name, parameters.iter().map(|parameter| parameter.name.as_str()))?;
+    let warning = Diagnostic::warning(
+        "unknown-argument",
+        span,
+        format!("the action has no parameter `{}`", abridged(name)),
+    );
+    Some(warning.label(span, "no such parameter").did_you_mean(meant))
+}
+
+/// A warning for a dotted path, written without quotes, with a step that can only be taken for a key.
+pub(crate) fn odd_step(path: &str, span: Span) -> Option<Diagnostic> {
+    path.split('.').find_map(|step| {
+        let help = if step.starts_with('?') {
+            "a path cannot hold a variable"
+        } else if !step.is_empty() && step.bytes().all(|byte| byte.is_ascii_digit()) {
+            "a path does not index a list; match items with a list pattern"
+        } else {
+            return None;
+        };
+        let warning = Diagnostic::warning(
+            "odd-path",
+            span,
+            format!("`{}` is read as the key of a map", abridged(step)),
+        );
+        Some(
+            warning
+                .label(span, "in this path")
+                .help(format!("{help}. Put the path in quotes if the key is meant")),
+        )
+    })
+}
