@@ -104,3 +104,26 @@ def test_tls_is_verified_and_never_given_up(
     assert call(trusting, "ping") == (200, "allow")
     monkeypatch.setenv("SSL_CERT_FILE", str(other))
     assert "invalid peer certificate" in why(project.serve("--store", cluster.url + "?sslmode=require"))
+
+
+def test_tls_follows_the_options_and_variables_of_libpq(
+    project: Project, cluster: Cluster, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    (certificate, key), (other, _) = (make_certificate(cluster.folder, name) for name in ("server", "other"))
+    with monkeypatch.context() as patch:
+        patch.setenv("PGSSLMODE", "verify-full")
+        patch.setenv("PGSSLROOTCERT", str(certificate))
+        assert "does not support TLS" in why(project.serve("--store", cluster.url))
+    cluster.give(key)
+    cluster.stop()
+    cluster.start(f"-l -c ssl_cert_file={certificate} -c ssl_key_file={key}")
+    by_name = cluster.url.replace("127.0.0.1", "localhost")
+    for url, mode, root, outcome in [
+        (cluster.url, "verify-full", certificate, "allow"),
+        (cluster.url, "verify-ca", other, "deny"),
+        (by_name, "verify-ca", certificate, "allow"),
+        (by_name, "verify-full", certificate, "deny"),
+        (by_name, "require", certificate, "deny"),
+    ]:
+        service = project.serve("--store", f"{url}?sslmode={mode}&sslrootcert={root}")
+        assert call(service, "ping")[1] == outcome, (url, mode, root)

@@ -74,8 +74,7 @@ fn find(store: &dyn Transaction, id: &str) -> Result<Proposal> {
 impl Store {
     /// Stores a proposal. If the same one waits or was rejected, that is given in its place.
     pub fn propose(&mut self, key: &str, value: &str, because: &str, now: SystemTime) -> Result<Proposal> {
-        let now = Time::from(now);
-        self.write(|store| {
+        self.write_at(now, |store, now| {
             let is_same = |earlier: &Proposal| {
                 earlier.key == key && earlier.value == value && earlier.state != ProposalState::Accepted
             };
@@ -111,7 +110,7 @@ impl Store {
         now: SystemTime,
         apply: impl FnOnce(&Proposal) -> std::result::Result<(), String>,
     ) -> Result<Proposal> {
-        self.write(|store| {
+        self.write_at(now, |store, now| {
             let proposal = find(store, id)?;
             if proposal.state != ProposalState::Pending {
                 return Err(Error::new(
@@ -126,7 +125,7 @@ impl Store {
             let record = Record::new(event).signed(by, because);
             let answered =
                 Proposal { state, by: record.by.clone(), answer: record.because.clone(), ..proposal };
-            let answered = answered.keep(store, record, now.into())?;
+            let answered = answered.keep(store, record, now)?;
             apply(&answered).map_err(|cause| Error::new(ErrorKind::Unavailable, cause))?;
             Ok(answered)
         })

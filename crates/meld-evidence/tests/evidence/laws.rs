@@ -193,6 +193,7 @@ fn a_declared_action_with_no_permission_is_forbidden_unless_required_context_is_
         let declarations =
             requests.iter().map(|request| format!("(isa {} ActionType)", Quoted(request.action())));
         layer.files[0].forms.extend(declarations);
+        layer.files[0].forms.push("(requiredContext act ticket)".into());
         let bundle = rules.compile().unwrap();
         for request in &requests {
             let explanation = bundle.explain(request);

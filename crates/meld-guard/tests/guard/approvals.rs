@@ -86,3 +86,31 @@ fn an_approval_quotes_the_norms_behind_it() {
         [("rules.meld:1", "(permittedToDo-WRT Work * act)"), ("rules.meld:2", HELD)]
     );
 }
+
+#[test]
+fn leaving_required_context_out_does_not_make_a_ban_approvable() {
+    let mut bench = Bench::new("(requiredContext act ticket) (forbiddenToDo * (act vault))");
+    assert_eq!([bench.outcome(&act().arg("vault")), bench.outcome(&act().arg("desk"))], [Deny, Hold]);
+}
+
+#[test]
+fn an_approver_sees_every_ban_in_doubt() {
+    let mut bench = Bench::new(
+        "(forbiddenToDo * (act ?size) :when (> ?size 10) :because \"Too large.\")
+         (forbiddenToDo * (act ?size) :when (< ?size 0) :because \"Negative.\")",
+    );
+    assert_eq!(bench.outcome(&act()), Hold);
+    let shown = serde_json::to_string(&bench.approvals()).unwrap();
+    assert!(shown.contains("Too large.") && shown.contains("Negative."), "{shown}");
+}
+
+#[test]
+fn a_clock_that_is_set_back_revives_no_approval() {
+    let mut bench = Bench::new(HELD);
+    let start = bench.now;
+    answer(&mut bench, &act(), Answer::Approve);
+    bench.pass(2.0 * 86_400.0);
+    assert_eq!(bench.outcome(&Request::new("bot", "other")), Hold);
+    bench.now = start;
+    assert_eq!(bench.outcome(&act()), Hold);
+}

@@ -85,3 +85,15 @@ fn a_denied_call_costs_nothing() {
     let mut bench = Bench::new("(limitRate * act :max 1 :per 60) (limitBudget * act :max 5 :per 60)");
     assert_eq!([9, 5].map(|cost| bench.outcome(&costing(cost))), [Deny, Allow]);
 }
+
+#[test]
+fn a_clock_that_was_far_ahead_neither_frees_a_limit_nor_locks_the_agent_out() {
+    let mut bench = Bench::new("(limitRate * act :max 1 :per 60)");
+    let start = bench.now;
+    bench.pass(365.0 * 86_400.0);
+    assert_eq!(bench.outcome(&act()), Allow);
+    bench.now = start;
+    assert_eq!(bench.outcome(&act()), Deny);
+    bench.pass(61.0);
+    assert_eq!([bench.outcome(&act()), bench.outcome(&act())], [Allow, Deny]);
+}

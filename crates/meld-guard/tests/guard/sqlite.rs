@@ -76,3 +76,23 @@ fn a_store_from_a_later_version_is_not_touched() {
     Connection::open(bench.place.file()).unwrap().execute_batch("PRAGMA user_version = 999").unwrap();
     assert_denies(&mut bench, "later version");
 }
+
+#[test]
+fn a_call_that_waits_for_the_store_is_timed_after_the_wait() {
+    let mut bench = used();
+    bench.edit("(limitRate * act :max 1 :per 1)");
+    bench.guard = Guard::new(bench.place.store().wait(std::time::Duration::from_secs(60)));
+    bench.guard.note_rules(&bench.rules, bench.now).unwrap();
+    let other = Connection::open(bench.place.file()).unwrap();
+    other.execute_batch("BEGIN IMMEDIATE").unwrap();
+    std::thread::scope(|scope| {
+        scope.spawn(move || {
+            std::thread::sleep(std::time::Duration::from_secs(2));
+            other.execute_batch("ROLLBACK").unwrap();
+        });
+        assert!(bench.judge(&act()).is_allowed());
+    });
+    // By its old time, the first call would have left the window.
+    bench.pass(1.1);
+    assert_eq!(bench.outcome(&act()), Outcome::Deny);
+}

@@ -6,6 +6,7 @@ mod calls;
 mod corrections;
 mod failures;
 mod init;
+mod protection;
 
 use std::path::PathBuf;
 use std::process::{Command, Stdio};

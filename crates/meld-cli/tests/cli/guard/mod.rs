@@ -3,6 +3,7 @@
 #![cfg(unix)]
 
 mod protocol;
+mod rules;
 mod state;
 
 use serde_json::{Value, json};

@@ -111,3 +111,28 @@ fn a_bundle_without_the_signature_is_not_taken_up() {
     wait_until(|| server.records().len() == 2);
     assert!(server.records()[1]["rules"] == health(&server)["rules"] && health(&server)["rules"] != first);
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_save_in_place_lifts_no_ban() {
+    use std::io::Write;
+    let (allow, ban) = ("(permittedToDo-WRT Work * *)\n", "(forbiddenToDo * drop)\n");
+    let server = Server::start(project(&[allow, ban].concat()), &[]);
+    let before = health(&server)["rules"].clone();
+    let is_banned = || {
+        server.post("", "/v1/decide", json!({ "agent": "bot", "action": "drop" })).is(200)["decision"]
+            == "FORBIDDEN"
+    };
+    let mut file = std::fs::File::create(server.scratch.path("rules.meld")).unwrap();
+    for part in ["; Edited.\n", allow] {
+        file.write_all(part.as_bytes()).unwrap();
+        for _ in 0..10 {
+            std::thread::sleep(std::time::Duration::from_millis(100));
+            assert!(is_banned());
+        }
+    }
+    file.write_all(ban.as_bytes()).unwrap();
+    drop(file);
+    wait_until(|| health(&server)["rules"] != before);
+    assert!(is_banned());
+}

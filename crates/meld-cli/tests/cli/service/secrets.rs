@@ -154,3 +154,45 @@ fn a_faulty_table_is_an_error_of_the_project() {
         scratch.run(&["check"]).exits(1).says(words);
     }
 }
+
+#[test]
+fn git_neither_saves_the_secret_nor_goes_on_to_another_helper() {
+    let (server, [bot, stranger, ..]) = start("enforce");
+    let ask = |token: &str, helpers: &[&str]| {
+        let lines: String = helpers.iter().map(|helper| format!("helper = {helper}\n")).collect();
+        server.scratch.write("gitconfig", format!("[credential]\n{lines}"));
+        let mut command = server.scratch.command(&["secret", "get", "mail", "--git", "me", "get"]);
+        command.env("GIT_CONFIG_GLOBAL", server.scratch.path("gitconfig")).env("GIT_CONFIG_NOSYSTEM", "1");
+        Run::of(
+            command.env("MELD_URL", &server.url).env("MELD_TOKEN", token),
+            b"protocol=https\nhost=git.example\n\n",
+        )
+    };
+    let own = "!meldc secret get mail --git me";
+    assert_eq!(ask(&bot, &["store", own]).exits(2).says("another credential helper").stdout, "quit=1\n");
+    assert_eq!(ask(&stranger, &[own]).stdout, "quit=1\n");
+    ask(&bot, &["store", "", own]).exits(0).says(MARKER);
+}
+
+#[test]
+fn a_right_guess_at_a_secret_reads_back_like_a_wrong_one() {
+    let (server, [_, stranger, _, kim]) = start("enforce");
+    let (right, wrong) = (format!("{MARKER}-crm"), format!("{MARKER}-xyz"));
+    let read_back = |guess: &str| {
+        let held = server.post(&stranger, "/v1/guard", json!({ "action": guess, "args": [guess] })).is(403);
+        let path = format!("/v1/approvals/{}", held["approval"].as_str().unwrap());
+        let shown = server.get(&stranger, &path).is(200);
+        assert_eq!(server.get(&kim, &path).text.contains("[secret]"), guess == right);
+        let refused = server.post(&stranger, "/v1/guard", json!({ "action": "act", guess: 1 })).is(400);
+        let parts = [
+            &held["findings"],
+            &shown["action"],
+            &shown["request"],
+            &shown["findings"],
+            &refused["findings"],
+            &refused["error"],
+        ];
+        json!(parts).to_string().replace(guess, "GUESS")
+    };
+    assert_eq!(read_back(&right), read_back(&wrong));
+}

@@ -116,3 +116,24 @@ fn aegis_gets_each_of_its_reason_types() {
     let answer = server.post("", "/v1/check", "{}").is(400);
     assert!(answer["decision"] == "UNDECIDABLE" && answer["reason_type"] == "INVALID_ACTION");
 }
+
+#[test]
+fn authzen_tells_types_apart_on_request_and_warns_of_a_role_as_an_id() {
+    let rules = "(isa user:alice admin) (permittedToDo-WRT Docs admin edit)
+        (forbiddenToDo * edit :when (= (field (context action) name) other))";
+    let ask = |server: &Server, kind: &str, id: &str| {
+        let mut request = evaluation("home");
+        (request["subject"], request["context"]) =
+            (json!({ "type": kind, "id": id }), json!({ "action": "mine" }));
+        server.post("", "/access/v1/evaluation", request).is(200)
+    };
+    let typed = Server::start(project(rules), &["--typed-names"]);
+    for (kind, id, decision) in
+        [("user", "alice", true), ("service", "alice", false), ("user", "admin", false)]
+    {
+        assert_eq!(ask(&typed, kind, id)["decision"], decision, "{kind} {id}");
+    }
+    let plain = Server::start(project(rules), &[]);
+    assert!(ask(&plain, "user", "admin")["context"]["warning"].as_str().unwrap().contains("--typed-names"));
+    assert!(ask(&plain, "user", "bob")["context"]["warning"].is_null());
+}
