@@ -193,16 +193,16 @@ fn a_declared_action_with_no_permission_is_forbidden_unless_required_context_is_
         let declarations =
             requests.iter().map(|request| format!("(isa {} ActionType)", Quoted(request.action())));
         layer.files[0].forms.extend(declarations);
-        layer.files[0].forms.push("(requiredContext act ticket)".into());
+        layer.files[0].forms.push(format!("(requiredContext {} ticket)", Quoted(requests[0].action())));
         let bundle = rules.compile().unwrap();
         for request in &requests {
-            let explanation = bundle.explain(request);
-            if explanation.verdict.decision() != Decision::Forbidden {
-                incomplete += 1;
-                assert_eq!(explanation.verdict.reason(), Reason::IncompleteRequest, "{request}\n{rules}");
-                // Only required context is a doubt that no norm stands behind.
-                assert!(explanation.doubts.iter().any(|doubt| doubt.norm.is_none()), "{request}\n{rules}");
-            }
+            let verdict = bundle.decide(request);
+            assert!(!verdict.is_permitted(), "{request}\n{rules}");
+            incomplete += usize::from(verdict.decision() == Decision::Undecidable);
+            let context =
+                ["ticket", "région", "amount", "ddic_context"].map(|key| (key.into(), "a".into())).into();
+            let complete = Request::from(RequestParts { context, ..request.into() });
+            assert_eq!(bundle.decide(&complete).decision(), Decision::Forbidden, "{complete}\n{rules}");
             // This is what a guard goes by.
             assert_eq!(
                 bundle.explain_norms(request).verdict.decision(),
