@@ -200,6 +200,7 @@ codec!(enum Demand { 0 => After(action), 1 => AtMost(count), 2 => Within(seconds
 
 impl Catalog {
     /// Whether any parameter is a `Path` or a `Host`.
+    #[cfg(feature = "write")]
     pub(crate) fn has_text_types(&self) -> bool {
         let mut parameters = self.signatures.iter().flat_map(|signature| &signature.parameters);
         parameters.any(|parameter| parameter.text_type != TextType::Plain)
