@@ -1,27 +1,31 @@
 //! A loaded bundle, and what can be asked of it besides decisions.
 
 use std::fmt;
+use std::sync::OnceLock;
 
-use crate::decide::{Aliases, Automata};
-use crate::format::catalog::{Catalog, Layout};
-
+use crate::decide::Aliases;
+use crate::format::accelerator::{self, NameTable};
+use crate::format::catalog::Catalog;
 use crate::format::records::{NameRecord, NormRecord};
 use crate::format::validate::validate;
-use crate::format::{Image, Section, VERSION};
+use crate::format::{Image, Section, VERSION, version_1};
+use crate::index::Index;
 use crate::matrix::Matrix;
+use crate::search::Searchers;
 use crate::{Entry, Norm, Value, normalize};
 
 /// Compiled rules, checked and ready to decide. Share one between threads.
 pub struct Bundle {
     pub(crate) image: Image,
-    pub(crate) layout: Layout,
     pub(crate) catalog: Catalog,
-    pub(crate) automata: Automata,
-    pub(crate) aliases: Aliases,
+    pub(crate) name_table: NameTable,
     pub(crate) matrix: Matrix,
-    /// Whether decisions can take the short way.
-    pub(crate) is_plain: bool,
-    /// The digest's low half, by which a [`crate::Name`] knows the bundle that resolved it.
+    // These three are filled on first use, so a process that asks once pays for one action's rules.
+    pub(crate) index: Index,
+    pub(crate) searchers: Searchers,
+    pub(crate) aliases: Aliases,
+    sha256: OnceLock<String>,
+    /// The digest's low half, which tells this bundle's norms from another's.
     pub(crate) identity: u64,
 }
 
@@ -49,36 +53,43 @@ impl Bundle {
         Bundle::from_image(Image::open(bytes)?)
     }
 
-    pub(crate) fn from_image(image: Image) -> Result<Bundle, BundleError> {
-        let (layout, catalog): (Layout, Catalog) =
-            Catalog::read_section(image.section(Section::Catalog), image.features)?;
-        validate(&image, &layout, &catalog)?;
-        let matrix = Matrix::new(&image, layout.kind_count);
+    pub(crate) fn from_image(mut image: Image) -> Result<Bundle, BundleError> {
+        let catalog = Catalog::of(&image)?;
+        if image.version == 1 {
+            version_1::sort_norms(&mut image, catalog.checks.len());
+        }
+        validate(&image, &catalog)?;
         Ok(Bundle {
-            automata: Automata::new(&catalog),
+            name_table: accelerator::open(&mut image)?,
+            matrix: Matrix::new(&image, catalog.kind_count),
+            index: Index::new(image.count::<NameRecord>()),
+            searchers: Searchers::new(&catalog),
             aliases: Aliases::default(),
-            is_plain: catalog.layers.len() == 1 && catalog.checks.is_empty() && matrix.has_rows(),
-            matrix,
+            sha256: OnceLock::new(),
             identity: image.digest() as u64,
             image,
-            layout,
             catalog,
         })
     }
 
     /// The bytes, to store or send.
     pub fn as_bytes(&self) -> &[u8] {
-        self.image.bytes()
+        self.image.stored_bytes()
     }
 
     /// The version of the format that the bytes are in.
     pub fn format_version(&self) -> u32 {
-        VERSION
+        self.image.version
     }
 
     /// The digest of the bytes, in hexadecimal. It detects damage; only a signature detects forgery.
     pub fn digest(&self) -> String {
         format!("{:032x}", self.image.digest())
+    }
+
+    /// The SHA-256 of the rules, in hexadecimal. Signing a bundle does not change it.
+    pub fn sha256(&self) -> &str {
+        self.sha256.get_or_init(|| self.image.sha256().iter().map(|byte| format!("{byte:02x}")).collect())
     }
 
     /// Whether the bytes carry a signature. This does not check it.
@@ -141,7 +152,10 @@ impl fmt::Display for BundleError {
         match self {
             BundleError::NotABundle => formatter.write_str("this is not a MELD bundle"),
             BundleError::UnknownVersion(version) => {
-                write!(formatter, "the bundle has format {version}, and this engine reads format {VERSION}")
+                write!(
+                    formatter,
+                    "the bundle has format {version}, and this engine reads formats 1 to {VERSION}"
+                )
             }
             BundleError::UnknownFeatures(bits) => {
                 write!(formatter, "the bundle needs features that this engine lacks (bits {bits:#x})")

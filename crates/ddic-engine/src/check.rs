@@ -2,11 +2,11 @@
 
 use std::fmt;
 
-use crate::decide::Scene;
+use crate::decide::EvalContext;
 use crate::format::catalog::CheckEntry;
 use crate::format::codec::codec;
-use crate::format::records::{NONE, NormRecord};
-use crate::{Bundle, Norm, Number, Request, StyleMode, StyleProfile};
+use crate::format::records::NormRecord;
+use crate::{Bundle, Norm, Number, Request, StyleMode, StyleProfile, Verdict};
 
 /// One check of a bundle. It displays as MELD.
 #[derive(Clone, Copy)]
@@ -103,30 +103,29 @@ impl CheckKind {
 impl Bundle {
     /// Every check, in the order of files and lines.
     pub fn checks(&self) -> Vec<Check<'_>> {
-        self.checks_at(self.norm_count()..self.image.count::<NormRecord>())
+        let records = self.norm_count()..self.image.count::<NormRecord>();
+        let mut checks: Vec<Check<'_>> = records.filter_map(|index| Check::of(self.norm(index))).collect();
+        checks.sort_unstable_by_key(|check| check.norm);
+        checks
     }
 
     /// The checks that match a request or are in doubt, whatever the norms say of it.
     pub fn checks_for(&self, request: &Request<'_>) -> Vec<Check<'_>> {
-        match Scene::of_request(self, request) {
-            Some(mut scene) => self.checks_at(scene.checks().iter().map(|found| found.index)),
-            None => self.checks(),
+        let evaluation = self.evaluate(request);
+        if evaluation.verdict() == Verdict::INVALID_REQUEST {
+            self.checks()
+        } else {
+            evaluation.checks().collect()
         }
-    }
-
-    fn checks_at(&self, records: impl Iterator<Item = u32>) -> Vec<Check<'_>> {
-        let check = |index: u32| {
-            let norm = self.norm(index);
-            Some(Check { norm, entry: self.catalog.checks.get(norm.record.code() as usize)? })
-        };
-        let mut checks: Vec<Check<'_>> = records.filter(|&index| index != NONE).filter_map(check).collect();
-        checks.sort_unstable_by_key(|check| check.norm);
-        checks.dedup_by_key(|check| check.norm);
-        checks
     }
 }
 
 impl<'a> Check<'a> {
+    #[inline]
+    pub(crate) fn of(norm: Norm<'a>) -> Option<Check<'a>> {
+        Some(Check { norm, entry: norm.bundle.catalog.checks.get(norm.record.code() as usize)? })
+    }
+
     /// What it asks.
     pub fn kind(&self) -> &'a CheckKind {
         &self.entry.kind
@@ -140,10 +139,10 @@ impl<'a> Check<'a> {
 
     /// A budget's cost for a request. `None` if that is missing or not a number.
     pub fn cost(&self, request: &Request<'_>) -> Option<Number> {
-        let mut scene = Scene::of_request(self.norm.bundle, request)?;
+        let mut context = EvalContext::new(self.norm.bundle, request.view())?;
         // A later layer's parameters must not change which argument is the cost.
-        scene.adopt(self.norm.vocabularies().start);
-        scene.number(self.entry.cost.as_ref()?)
+        context.set_vocabulary(self.norm.vocabularies().start);
+        context.number(self.entry.cost.as_ref()?)
     }
 
     /// A number that tells it from the bundle's other checks.

@@ -1,8 +1,8 @@
 //! Finding a key that the rules pass over, and that a tool which ignores case would take for one they read.
 
-use crate::decide::Scene;
-use crate::format::condition::{Operand, Test};
-use crate::format::records::{Conjunct, NormRecord, Pattern};
+use crate::decide::{Atom, EvalContext, Truth};
+use crate::expr::{Expr, Operator};
+use crate::format::records::{NormRecord, Pattern};
 use crate::text::fold_case;
 use crate::{Bundle, Entry, Request, Value, normalize};
 
@@ -11,29 +11,22 @@ impl Bundle {
     /// key that the rules for that action read in the same map.
     #[doc(hidden)]
     pub fn key_in_other_case(&self, request: &Request<'_>) -> Option<String> {
-        let mut scene = Scene::of_request(self, request)?;
+        let mut context = EvalContext::new(self, request.view())?;
+        let arguments = request.named_arguments();
         let mut read: Vec<(&[Entry<'_>], &str)> = Vec::new();
         for vocabulary in 0..self.catalog.vocabulary_count() {
-            scene.adopt(vocabulary);
-            read.extend(
-                scene.signature.parameters.iter().map(|it| (scene.named_entries(), it.name.as_str())),
-            );
-            let mut operands = self.operands_for(&scene);
-            while let Some(operand) = operands.pop() {
-                match operand {
-                    Operand::Argument(name) => read.push((scene.named_entries(), name)),
-                    Operand::Field(map, path) => {
-                        operands.push(map);
-                        let mut value = scene.part_of_request(map);
-                        for key in path {
-                            let Some(Value::Map(entries)) = value else { break };
-                            read.push((entries, key));
-                            value = entries.iter().find(|(name, _)| normalize(name) == *key).map(|it| &it.1);
-                        }
+            context.set_vocabulary(vocabulary);
+            read.extend(context.signature.parameters.iter().map(|it| (arguments, it.name.as_str())));
+            for expr in self.expressions_for(&context).into_iter().flat_map(Expr::walk) {
+                if let Expr::Argument(name) = expr {
+                    read.push((arguments, name));
+                } else if let Some((Operator::Field, [map, Expr::Keys(keys)])) = expr.as_call() {
+                    let mut value = context.part_of_request(map);
+                    for key in keys {
+                        let Some(Value::Map(entries)) = value else { break };
+                        read.push((entries, key));
+                        value = entries.iter().find(|(name, _)| normalize(name) == *key).map(|it| &it.1);
                     }
-                    Operand::Count(list) => operands.push(list),
-                    Operand::List(items) => operands.extend(items),
-                    _ => {}
                 }
             }
         }
@@ -47,38 +40,20 @@ impl Bundle {
         })
     }
 
-    /// The operands of the rules for the scene's action.
-    fn operands_for(&self, scene: &Scene<'_>) -> Vec<&Operand> {
-        let (mut tests, mut operands): (Vec<&Test>, Vec<&Operand>) = (Vec::new(), Vec::new());
+    /// The conditions and costs of the rules for a request's action.
+    fn expressions_for(&self, context: &EvalContext<'_>) -> Vec<&Expr> {
+        let mut expressions: Vec<&Expr> = Vec::new();
         for (index, record) in (0..).zip(self.image.all::<NormRecord>()) {
-            let is_for_action = match Pattern::from_word(record.action) {
-                Pattern::Name(name) => scene.is_under(scene.action, name),
-                Pattern::Glob(glob) => !matches!(self.run_matcher(glob, scene.action.text), Ok(false)),
-                _ => true,
-            };
-            if !is_for_action {
+            let action = Pattern::from_word(record.action);
+            if action != Pattern::Any && context.holds(Atom::Action(action)) == Truth::No {
                 continue;
             }
-            let details = self.norm(index).details();
-            let conjuncts = self.image.run::<Conjunct>(details.conjuncts_start, details.conjuncts_length);
-            tests.extend(conjuncts.filter_map(|conjunct| self.catalog.tests.get(conjunct.test as usize)));
+            expressions.extend(self.conditions_of(&record));
             if index >= self.norm_count() {
-                operands
+                expressions
                     .extend(self.catalog.checks.get(record.code() as usize).and_then(|it| it.cost.as_ref()));
             }
         }
-        while let Some(test) = tests.pop() {
-            match test {
-                Test::All(inner) | Test::Any(inner) => tests.extend(inner),
-                Test::Not(inner) => tests.push(inner),
-                Test::Compare(_, left, right) | Test::In(left, right) | Test::Mentions(left, right) => {
-                    operands.extend([left, right]);
-                }
-                Test::Under(value, _) | Test::Present(value) | Test::Matches(value, _) => {
-                    operands.push(value)
-                }
-            }
-        }
-        operands
+        expressions
     }
 }

@@ -42,10 +42,6 @@ impl Matrix {
         Some(Matrix { words, row_length, kind_count })
     }
 
-    pub(crate) fn has_rows(&self) -> bool {
-        !self.words.is_empty()
-    }
-
     /// Whether a profile has the bit of a name, or `None` if there are no rows.
     #[inline(always)]
     pub(crate) fn has(&self, profile: u32, name: u32) -> Option<bool> {

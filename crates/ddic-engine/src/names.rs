@@ -8,84 +8,60 @@ use crate::format::records::{
 };
 use crate::{Bundle, normalize};
 
-/// A text that was looked up once, for [`Bundle::decide_names`].
-///
-/// Another bundle looks it up again, so a name that outlives a change of rules stays right.
+/// A text, for [`Bundle::decide_names`]. It serves any bundle, so a name that outlives a change of rules stays right.
 #[derive(Clone, Copy, Debug)]
 pub struct Name<'a> {
-    text: &'a str,
-    known: Known,
-    identity: u64,
+    pub(crate) text: &'a str,
 }
 
 /// What the bundle knows of a text.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Known {
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Symbol {
     /// Its number, or [`NONE`] if the rules never name it.
     pub(crate) name: u32,
     /// Its profile in the first vocabulary. Those in later ones follow.
     pub(crate) profile: u32,
-    /// Where the first layer's norms for it as an action are found.
-    pub(crate) entry: u32,
 }
 
-/// A text, with its number and profile.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Term<'a> {
-    pub(crate) text: &'a str,
-    pub(crate) name: u32,
-    pub(crate) profile: u32,
+impl Symbol {
+    pub(crate) const UNKNOWN: Symbol = Symbol { name: NONE, profile: 0 };
+
+    /// Its number, if the rules name it.
+    pub(crate) fn known(self) -> Option<u32> {
+        (self.name != NONE).then_some(self.name)
+    }
 }
 
 impl Bundle {
-    /// Looks a text up. Any text will do, whether the rules name it or not.
+    /// Makes a name of a text. Any text will do, whether the rules name it or not.
     pub fn name<'a>(&self, text: &'a str) -> Name<'a> {
-        Name { text, known: self.known(text), identity: self.identity }
-    }
-
-    /// What a name stands for, if it was this bundle that looked it up.
-    #[inline(always)]
-    pub(crate) fn own(&self, name: &Name<'_>) -> Option<Known> {
-        (name.identity == self.identity).then_some(name.known)
-    }
-
-    #[inline]
-    pub(crate) fn term_of<'a>(&self, name: &Name<'a>) -> Term<'a> {
-        match self.own(name) {
-            Some(known) => Term { text: name.text, name: known.name, profile: known.profile },
-            None => self.term(name.text),
-        }
-    }
-
-    #[inline]
-    pub(crate) fn term<'a>(&self, text: &'a str) -> Term<'a> {
-        let Known { name, profile, .. } = self.known(text);
-        Term { text, name, profile }
+        Name { text }
     }
 
     #[inline(always)]
-    pub(crate) fn known(&self, text: &str) -> Known {
+    pub(crate) fn symbol(&self, text: &str) -> Symbol {
         self.find(text.as_bytes()).unwrap_or_else(|| self.find_normalized(text))
     }
 
+    pub(crate) fn symbol_of(&self, name: u32) -> Symbol {
+        Symbol { name, profile: self.image.get::<NameRecord>(name).profile }
+    }
+
     #[inline(always)]
-    fn find(&self, text: &[u8]) -> Option<Known> {
-        if text.len() > self.layout.longest_name as usize {
+    fn find(&self, text: &[u8]) -> Option<Symbol> {
+        if text.len() > self.name_table.longest_name {
             return None;
         }
         let print = print_of(text);
         let slot: NameSlot =
-            self.image.probe(Section::NamePilots, hash_name(text, print, self.layout.name_seed))?;
+            self.image.probe(Section::NamePilots, hash_name(text, print, self.name_table.seed))?;
         let is_alike = (slot.length as usize == text.len())
             && slot.print_0 == print[0]
             && slot.print_1 == print[1]
             && slot.print_2 == print[2]
             && slot.print_3 == print[3];
-        (is_alike && (text.len() <= PRINT_BYTES || self.is_spelt(slot.name, text))).then_some(Known {
-            name: slot.name,
-            profile: slot.profile,
-            entry: slot.entry,
-        })
+        (is_alike && (text.len() <= PRINT_BYTES || self.is_spelt(slot.name, text)))
+            .then_some(Symbol { name: slot.name, profile: slot.profile })
     }
 
     #[inline(never)]
@@ -95,15 +71,10 @@ impl Bundle {
     }
 
     /// Stored names are in NFC, so only a text that was not found can need normalising.
-    #[cold]
     #[inline(never)]
-    fn find_normalized(&self, text: &str) -> Known {
+    fn find_normalized(&self, text: &str) -> Symbol {
         let found = if text.is_ascii() { None } else { self.find(normalize(text).as_bytes()) };
-        found.unwrap_or(Known {
-            name: NONE,
-            profile: 0,
-            entry: self.layout.roots.first().copied().unwrap_or(0),
-        })
+        found.unwrap_or(Symbol::UNKNOWN)
     }
 
     pub(crate) fn text_of(&self, name: u32) -> &str {
@@ -111,15 +82,15 @@ impl Bundle {
         self.image.text(record.text_start, record.text_length)
     }
 
-    #[inline]
-    pub(crate) fn profile_of(&self, name: u32) -> u32 {
-        self.image.get::<NameRecord>(name).profile
+    /// Whether a name is `ancestor`, or is under it in a vocabulary.
+    #[inline(always)]
+    pub(crate) fn is_under(&self, symbol: Symbol, ancestor: u32, vocabulary: u32) -> bool {
+        (symbol.name == ancestor) | self.has_kind(symbol.profile + vocabulary, ancestor)
     }
 
-    /// Whether the name with this number and profile is under `ancestor`.
-    #[inline(always)]
-    pub(crate) fn is_under(&self, name: u32, profile: u32, ancestor: u32, vocabulary: u32) -> bool {
-        (name == ancestor) | self.has_kind(profile + vocabulary, ancestor)
+    /// Like [`Bundle::is_under`], for an ancestor that the rules may not name.
+    pub(crate) fn is_under_symbol(&self, symbol: Symbol, ancestor: Symbol, vocabulary: u32) -> bool {
+        symbol.name != NONE && self.is_under(symbol, ancestor.name, vocabulary)
     }
 
     /// Whether a name is a kind that a profile is under.
@@ -131,21 +102,28 @@ impl Bundle {
     #[cold]
     #[inline(never)]
     fn has_kind_in_blocks(&self, profile: u32, name: u32) -> bool {
-        name < self.layout.kind_count && {
+        name < self.catalog.kind_count && {
             let profile: Profile = self.image.get(profile);
             self.row_has(profile.row_start, profile.row_length, name)
         }
     }
 
-    /// What the action with this profile takes and needs.
-    #[inline(always)]
-    pub(crate) fn signature(&self, profile: u32) -> Option<&Signature> {
-        self.catalog.signatures.get(self.image.try_get::<Profile>(profile)?.signature as usize)
+    /// What an action takes and needs in a vocabulary.
+    #[inline]
+    pub(crate) fn signature(&self, action: Symbol, vocabulary: u32) -> &Signature {
+        self.signature_at(self.profile(action, vocabulary).signature)
     }
 
-    /// Whether a term is under the name with this text.
-    pub(crate) fn is_under_text(&self, term: Term<'_>, ancestor: &str, vocabulary: u32) -> bool {
-        term.name != NONE && self.is_under(term.name, term.profile, self.term(ancestor).name, vocabulary)
+    #[inline]
+    pub(crate) fn signature_at(&self, index: u32) -> &Signature {
+        static EMPTY: Signature =
+            Signature { declared_by: None, parameters: Vec::new(), required: Vec::new() };
+        self.catalog.signatures.get(index as usize).unwrap_or(&EMPTY)
+    }
+
+    #[inline]
+    pub(crate) fn profile(&self, symbol: Symbol, vocabulary: u32) -> Profile {
+        self.image.get(symbol.profile + vocabulary)
     }
 
     /// Whether a sparse bitset has a bit.

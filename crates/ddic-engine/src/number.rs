@@ -7,6 +7,17 @@ use std::str::FromStr;
 const MAX_DIGITS: u32 = 38;
 const MAX_EXPONENT: i64 = 400;
 
+/// All that fit in an `i64`.
+const POWERS_OF_TEN: [i64; 19] = {
+    let mut powers = [1; 19];
+    let mut rest = powers.as_mut_slice();
+    while let [before @ .., last] = rest {
+        *last = 10i64.pow(before.len() as u32);
+        rest = before;
+    }
+    powers
+};
+
 /// An exact decimal of up to 38 significant digits. `5` equals `5.0`.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Number {
@@ -61,10 +72,13 @@ impl Number {
         u128::from(self.digits[0]) | u128::from(self.digits[1]) << 64
     }
 
-    /// Bytes that are the same for equal numbers, on every machine.
-    pub(crate) fn to_bytes(self) -> [u8; 16] {
-        (self.digits() ^ u128::from(self.exponent as u16) << 112 ^ u128::from(self.negative) << 111)
-            .to_le_bytes()
+    /// The number in millionths, if that is whole and fits. Such numbers compare as integers do.
+    #[inline]
+    pub(crate) fn to_millionths(self) -> Option<i64> {
+        let scale = *POWERS_OF_TEN.get(usize::try_from(self.exponent + 6).ok()?)?;
+        let [digits, 0] = self.digits else { return None };
+        let magnitude = i64::try_from(digits).ok()?.checked_mul(scale)?;
+        Some(if self.negative { -magnitude } else { magnitude })
     }
 
     /// The digits as they read with `exponent`, which is at most this number's own.

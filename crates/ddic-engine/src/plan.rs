@@ -6,7 +6,7 @@ use std::fmt;
 
 use crate::decide::{Truth, equal};
 use crate::format::catalog::{Constraint, Demand};
-use crate::names::Term;
+use crate::names::Symbol;
 use crate::{Bundle, Decision, Entry, Number, Request, Value, Verdict, normalize};
 
 /// What an agent means to do, in order.
@@ -100,7 +100,7 @@ type State<'a> = HashMap<Cow<'a, str>, &'a Value<'a>>;
 /// A step, with what constraints ask about it.
 struct Moment<'a> {
     index: usize,
-    action: Term<'a>,
+    action: Symbol,
     /// The seconds that the steps before it take.
     elapsed: Number,
     state: &'a State<'a>,
@@ -137,7 +137,7 @@ impl Bundle {
                     _ => drop(assumed.insert(key, value)),
                 }
             }
-            let action = self.term(step.request.action());
+            let action = self.symbol(step.request.action());
             let moment = Moment { index, action, elapsed, state: &state, assumed: &assumed };
             violations.extend(watches.iter_mut().filter_map(|watch| {
                 let message = watch.pass(self, &moment)?;
@@ -195,9 +195,10 @@ impl Watch<'_> {
         let Constraint { action, demand, .. } = self.constraint;
         let had_prerequisite = self.has_prerequisite;
         if let Demand::After(earlier) = demand {
-            self.has_prerequisite |= bundle.is_under_text(moment.action, earlier, self.vocabulary);
+            self.has_prerequisite |=
+                bundle.is_under_symbol(moment.action, bundle.symbol(earlier), self.vocabulary);
         }
-        if !bundle.is_under_text(moment.action, action, self.vocabulary) {
+        if !bundle.is_under_symbol(moment.action, bundle.symbol(action), self.vocabulary) {
             return None;
         }
         self.count += 1;

@@ -3,8 +3,8 @@
 
 use std::ops::Range;
 
-use crate::decide::{Matches, Scene, Scope, Side, Truth};
-use crate::format::condition::{Operand, Test};
+use crate::decide::{EvalContext, Scope, Side, Truth};
+use crate::expr::Expr;
 use crate::format::records::Pattern;
 use crate::{Bundle, Norm, Reason, Request, TextType};
 
@@ -12,35 +12,21 @@ impl Bundle {
     /// Every norm that applies or is in doubt in some run, in the order of files and lines.
     #[doc(hidden)]
     pub fn applicable(&self, request: &Request<'_>) -> Vec<Norm<'_>> {
-        let matches =
-            Scene::of_request(self, request).map_or(Matches::new(), |mut scene| scene.gather_all(0));
-        let found = matches.iter().filter(|found| found.index < self.norm_count());
-        let mut norms: Vec<Norm<'_>> = found.map(|found| self.norm(found.index)).collect();
-        norms.sort_unstable();
-        norms.dedup();
-        norms
-    }
-
-    /// Every prohibition that applies or is in doubt in some run, in the order of files and lines.
-    #[doc(hidden)]
-    pub fn prohibitions(&self, request: &Request<'_>) -> Vec<Norm<'_>> {
-        let mut norms = self.applicable(request);
-        norms.retain(|norm| Side::of(norm.modality()) == Side::Prohibition);
-        norms
+        self.evaluate(request).applicable().collect()
     }
 
     /// Whether other names are under this one, as its members are under a role.
     #[doc(hidden)]
     pub fn is_role(&self, name: &str) -> bool {
-        self.term(name).name < self.layout.kind_count
+        self.symbol(name).name < self.catalog.kind_count
     }
 
     /// The names of an action's parameters of type `Path`.
     #[doc(hidden)]
     pub fn path_parameters(&self, action: &str) -> impl Iterator<Item = &str> {
-        let signature = self.signature(self.term(action).profile + self.catalog.vocabulary_count() - 1);
-        let parameters = signature.into_iter().flat_map(|signature| &signature.parameters);
-        parameters
+        self.signature(self.symbol(action), self.catalog.vocabulary_count() - 1)
+            .parameters
+            .iter()
             .filter(|parameter| parameter.text_type == TextType::Path)
             .map(|parameter| parameter.name.as_str())
     }
@@ -49,30 +35,12 @@ impl Bundle {
     pub fn argument_names(&self) -> Vec<&str> {
         let parameters = self.catalog.signatures.iter().flat_map(|signature| &signature.parameters);
         let mut names: Vec<&str> = parameters.map(|parameter| parameter.name.as_str()).collect();
-        let mut tests: Vec<&Test> = self.catalog.tests.iter().collect();
-        let mut operands: Vec<&Operand> = self.catalog.checks.iter().flat_map(|check| &check.cost).collect();
-        while let Some(test) = tests.pop() {
-            match test {
-                Test::All(inner) | Test::Any(inner) => tests.extend(inner),
-                Test::Not(inner) => tests.push(inner),
-                Test::Compare(_, left, right) | Test::In(left, right) | Test::Mentions(left, right) => {
-                    operands.extend([left, right]);
-                }
-                Test::Under(value, _) | Test::Present(value) | Test::Matches(value, _) => {
-                    operands.push(value)
-                }
-            }
-        }
-        while let Some(operand) = operands.pop() {
-            match operand {
-                Operand::Argument(name) => names.push(name),
-                Operand::Field(map, path) => {
-                    names.extend(path.iter().map(String::as_str));
-                    operands.push(map);
-                }
-                Operand::Count(list) => operands.push(list),
-                Operand::List(items) => operands.extend(items),
-                Operand::Constant(_) | Operand::Agent | Operand::Position(..) | Operand::Context(_) => {}
+        let costs = self.catalog.checks.iter().flat_map(|check| &check.cost);
+        for expr in self.catalog.conditions.iter().chain(costs).flat_map(Expr::walk) {
+            match expr {
+                Expr::Argument(name) => names.push(name),
+                Expr::Keys(keys) => names.extend(keys.iter().map(String::as_str)),
+                _ => {}
             }
         }
         names
@@ -89,10 +57,10 @@ impl Norm<'_> {
     /// Whether it applies under its layer's vocabulary or a later one. `None` is doubt.
     #[doc(hidden)]
     pub fn applies_to(&self, request: &Request<'_>) -> Option<bool> {
-        let mut scene = Scene::of_request(self.bundle, request)?;
+        let mut context = EvalContext::new(self.bundle, request.view())?;
         let truth = Truth::any(self.vocabularies().map(|vocabulary| {
-            scene.adopt(vocabulary);
-            scene.applies(&self.record)
+            context.set_vocabulary(vocabulary);
+            context.applies(&self.record)
         }));
         (truth != Truth::Doubt).then_some(truth == Truth::Yes)
     }
@@ -100,10 +68,10 @@ impl Norm<'_> {
     /// Whether it applies, beyond doubt, under its layer's vocabulary and all later ones.
     #[doc(hidden)]
     pub fn always_applies_to(&self, request: &Request<'_>) -> bool {
-        Scene::of_request(self.bundle, request).is_some_and(|mut scene| {
+        EvalContext::new(self.bundle, request.view()).is_some_and(|mut context| {
             self.vocabularies().all(|vocabulary| {
-                scene.adopt(vocabulary);
-                scene.applies(&self.record) == Truth::Yes
+                context.set_vocabulary(vocabulary);
+                context.applies(&self.record) == Truth::Yes
             })
         })
     }
@@ -161,11 +129,13 @@ impl Norm<'_> {
         let Pattern::Name(action) = Pattern::from_word(self.record.action) else {
             return Scope::untyped(vocabulary);
         };
-        let signature = self.bundle.signature(self.bundle.profile_of(action) + vocabulary);
-        Scope { vocabulary, parameters: signature.map_or(&[], |signature| &signature.parameters) }
+        Scope {
+            vocabulary,
+            parameters: &self.bundle.signature(self.bundle.symbol_of(action), vocabulary).parameters,
+        }
     }
 
-    fn layer_index(&self) -> usize {
+    pub(crate) fn layer_index(&self) -> usize {
         self.bundle.catalog.locate(self.record.place).map_or(0, |(file, _)| file.layer as usize)
     }
 

@@ -22,6 +22,17 @@ pub struct Request<'a> {
     context: Items<Entry<'a>, 4>,
 }
 
+/// A request's parts, borrowed. Unlike a `&Request`, it has one lifetime, which the compiler may shorten.
+#[derive(Clone, Copy)]
+pub(crate) struct RequestView<'a> {
+    pub(crate) agent: &'a str,
+    pub(crate) action: &'a str,
+    pub(crate) roles: &'a [Cow<'a, str>],
+    pub(crate) positional: &'a [Value<'a>],
+    pub(crate) named: &'a [Entry<'a>],
+    pub(crate) context: &'a [Entry<'a>],
+}
+
 impl<'a> Request<'a> {
     /// A request with no arguments, extra roles or context.
     #[inline]
@@ -100,6 +111,18 @@ impl<'a> Request<'a> {
     #[inline]
     pub fn context_entries(&self) -> &[Entry<'a>] {
         &self.context
+    }
+
+    #[inline]
+    pub(crate) fn view(&self) -> RequestView<'_> {
+        RequestView {
+            agent: &self.agent,
+            action: &self.action,
+            roles: &self.roles,
+            positional: &self.arguments,
+            named: &self.named,
+            context: &self.context,
+        }
     }
 
     /// A copy that borrows nothing.

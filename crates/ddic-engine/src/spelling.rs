@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use crate::expr::{Expr, Operator};
 use crate::format::catalog::Matcher;
-use crate::format::condition::{Operand, Test};
-use crate::format::records::{Conjunct, NameRecord, NormRecord, Pattern, Profile};
+use crate::format::records::{NameRecord, NormRecord, Pattern};
 use crate::{Bundle, Norm, Value};
 
 /// Something that a norm or a check compares an argument with.
@@ -36,21 +36,22 @@ impl Bundle {
     #[doc(hidden)]
     pub fn spellings(&self, action: &str) -> Vec<(Norm<'_>, Spelling<'_>)> {
         // The last vocabulary has the edges of all before it.
-        let (action, vocabulary) = (self.term(action), self.catalog.vocabulary_count() - 1);
-        let parameter = self.signature(action.profile + vocabulary).and_then(|it| it.parameters.first());
+        let (action, vocabulary) = (self.symbol(action), self.catalog.vocabulary_count() - 1);
+        let parameter = self.signature(action, vocabulary).parameters.first();
         let parameter = parameter.map(|parameter| parameter.name.as_str());
         let mut collector = Collector { bundle: self, parameter, names: BTreeMap::new(), found: Vec::new() };
         for norm in (0..self.image.count::<NormRecord>()).map(|index| self.norm(index)) {
             if matches!(Pattern::from_word(norm.record.action),
-                Pattern::Name(name) if self.is_under(action.name, action.profile, name, vocabulary))
+                Pattern::Name(name) if self.is_under(action, name, vocabulary))
             {
                 collector.norm(norm);
             }
         }
         let Collector { names, mut found, .. } = collector;
-        for name in (self.layout.kind_count..self.image.count::<NameRecord>()).filter(|_| !names.is_empty()) {
+        for name in (self.catalog.kind_count..self.image.count::<NameRecord>()).filter(|_| !names.is_empty())
+        {
             let mut norm = names.get(&name);
-            let profile: Profile = self.image.get(self.profile_of(name) + vocabulary);
+            let profile = self.profile(self.symbol_of(name), vocabulary);
             self.for_each_kind(&profile, |kind| norm = norm.or(names.get(&kind)));
             found.extend(norm.map(|&norm| (norm, Spelling::Text(self.text_of(name)))));
         }
@@ -66,9 +67,7 @@ impl<'a> Collector<'a> {
             Pattern::Glob(matcher) => self.glob(norm, matcher),
             _ => {}
         }
-        let details = norm.details();
-        let conjuncts = bundle.image.run::<Conjunct>(details.conjuncts_start, details.conjuncts_length);
-        for test in conjuncts.filter_map(|conjunct| bundle.catalog.tests.get(conjunct.test as usize)) {
+        for test in bundle.conditions_of(&norm.record).flat_map(Expr::walk) {
             self.test(norm, test);
         }
     }
@@ -79,34 +78,33 @@ impl<'a> Collector<'a> {
         }
     }
 
-    fn is_argument(&self, operand: &Operand) -> bool {
+    fn is_argument(&self, operand: &Expr) -> bool {
         match operand {
-            Operand::Position(0, _) => true,
-            Operand::Argument(name) => self.parameter == Some(name),
+            Expr::Position(0, _) => true,
+            Expr::Argument(name) => self.parameter == Some(name),
             _ => false,
         }
     }
 
-    fn test(&mut self, norm: Norm<'a>, test: &'a Test) {
-        match test {
-            Test::All(tests) | Test::Any(tests) => tests.iter().for_each(|test| self.test(norm, test)),
-            Test::Not(test) => self.test(norm, test),
-            Test::Compare(_, one, other) | Test::In(one, other) if self.is_argument(one) => {
+    fn test(&mut self, norm: Norm<'a>, test: &'a Expr) {
+        let Some((operator, [one, other])) = test.as_call() else { return };
+        match (operator, other) {
+            (Operator::Equal | Operator::Unequal | Operator::In, _) if self.is_argument(one) => {
                 self.operand(norm, other)
             }
-            Test::Compare(_, other, one) if self.is_argument(one) => self.operand(norm, other),
-            Test::Under(one, name) if self.is_argument(one) => {
-                self.names.entry(self.bundle.term(name).name).or_insert(norm);
+            (Operator::Equal | Operator::Unequal, _) if self.is_argument(other) => self.operand(norm, one),
+            (Operator::Under, Expr::Name(name)) if self.is_argument(one) => {
+                self.names.entry(self.bundle.symbol(name).name).or_insert(norm);
             }
-            Test::Matches(one, matcher) if self.is_argument(one) => self.glob(norm, *matcher),
+            (Operator::Matches, Expr::Matcher(matcher)) if self.is_argument(one) => self.glob(norm, *matcher),
             _ => {}
         }
     }
 
-    fn operand(&mut self, norm: Norm<'a>, operand: &'a Operand) {
+    fn operand(&mut self, norm: Norm<'a>, operand: &'a Expr) {
         match operand {
-            Operand::List(items) => items.iter().for_each(|item| self.operand(norm, item)),
-            Operand::Constant(index) => {
+            Expr::Call(Operator::List, items) => items.iter().for_each(|item| self.operand(norm, item)),
+            Expr::Constant(index) => {
                 let Some(constant) = self.bundle.catalog.constants.get(*index as usize) else { return };
                 let values = constant.as_list().unwrap_or(std::slice::from_ref(constant));
                 self.found.extend(

@@ -5,10 +5,12 @@ use std::fmt::{self, Write};
 
 use unicode_normalization::{IsNormalized, UnicodeNormalization, is_nfc_quick};
 
+use crate::format::hashing::{PRINT_BYTES, print_of};
+
 /// `text` in Unicode NFC, the form in which MELD compares all text.
 #[inline]
 pub fn normalize(text: &str) -> Cow<'_, str> {
-    if text.is_ascii() || is_nfc_quick(text.chars()) == IsNormalized::Yes {
+    if is_ascii(text) || is_nfc_quick(text.chars()) == IsNormalized::Yes {
         Cow::Borrowed(text)
     } else {
         Cow::Owned(text.nfc().collect())
@@ -64,6 +66,17 @@ pub(crate) fn has_empty_segment(text: &str) -> bool {
         && pairs.any(|(at, pair)| pair == b"//" && !follows_scheme(bytes.get(..at).unwrap_or_default()))
 }
 
+/// Whether a text is ASCII, and has no segment that is empty or starts with a dot, other than before a first `/`.
+/// Such a text is a canonical path, and clear to every glob.
+#[inline]
+pub(crate) fn is_tidy_ascii(text: &str) -> bool {
+    let bytes = text.as_bytes();
+    let pairs = bytes.iter().zip(bytes.get(1..).unwrap_or_default());
+    // Without an early exit, the compiler tests many pairs at once.
+    let is_odd = pairs.fold(false, |is_odd, (&one, &other)| is_odd | ((one == b'/') & (other | 1 == b'/')));
+    !is_odd && is_ascii(text) && !matches!(bytes, [b'.', ..] | [.., b'/'])
+}
+
 /// Whether the glob with this regular expression cannot tell which file a text names.
 pub fn is_unclear_to_glob(regex: &str, text: &str) -> bool {
     // Labels such as `//src/app` start as their globs do.
@@ -76,6 +89,24 @@ pub fn is_unclear_to_glob(regex: &str, text: &str) -> bool {
 #[inline]
 pub(crate) fn is_spelling_of(text: &str, key: &str) -> bool {
     text == key || (!text.is_ascii() && normalize(text) == key)
+}
+
+/// Like `str::is_ascii`, which goes byte by byte on texts as short as most keys are.
+#[inline(always)]
+pub(crate) fn is_ascii(text: &str) -> bool {
+    if text.len() > PRINT_BYTES {
+        return text.is_ascii();
+    }
+    let [first, second, third, fourth] = print_of(text.as_bytes());
+    (first | second | third | fourth) & 0x8080_8080 == 0
+}
+
+/// Like `==`, without a call to `memcmp` for short texts.
+#[inline(always)]
+pub(crate) fn is_same(one: impl AsRef<[u8]>, other: impl AsRef<[u8]>) -> bool {
+    let (one, other) = (one.as_ref(), other.as_ref());
+    one.len() == other.len()
+        && if one.len() > PRINT_BYTES { one == other } else { print_of(one) == print_of(other) }
 }
 
 /// `text` in NFC with differences of case removed. Going through upper case makes `ß` equal `SS`.

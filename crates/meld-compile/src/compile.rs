@@ -4,7 +4,7 @@ use ddic_engine::write::{Catalog, Draft, Hierarchy, MAX_LAYERS};
 use ddic_engine::{Bundle, BundleError, Value};
 use meld_syntax::{Diagnostic, Span};
 
-use crate::glob::{Glob, add_canonical_globs};
+use crate::glob::add_canonical_globs;
 use crate::problems::Problems;
 use crate::program::Program;
 use crate::settings::Settings;
@@ -74,13 +74,14 @@ fn lower(
     settings: &Settings,
 ) -> Result<(Bundle, Vec<u32>), BundleError> {
     let catalog = Catalog {
+        kind_count: hierarchy.kinds.len() as u32,
         files: program.files.clone(),
         codes: program.codes.clone(),
         numbers: program.numbers.iter().copied().collect(),
         matchers: program.matchers.clone(),
         canonical_globs: program.canonical_globs.clone(),
         constants: program.constants.clone(),
-        tests: program.tests.iter().cloned().collect(),
+        conditions: program.conditions.iter().cloned().collect(),
         constraints: program.constraints.clone(),
         checks: program.check_entries.clone(),
         settings: if let Value::Map(entries) = settings.to_value() { entries } else { Vec::new() },
@@ -88,18 +89,11 @@ fn lower(
     };
     let names: Vec<&str> = program.names.iter().map(AsRef::as_ref).collect();
     let lists: Vec<&[_]> = program.lists.iter().map(AsRef::as_ref).collect();
-    let mut tokens: Vec<Vec<String>> =
-        program.globs.iter().map(|glob| glob.as_ref().map(Glob::tokens).unwrap_or_default()).collect();
-    // The index does not know at which type of parameter a glob will be tried.
-    for (glob, &(path, host)) in program.canonical_globs.iter().enumerate() {
-        let others = [path, host].map(|other| tokens[other as usize].clone());
-        tokens[glob].retain(|token| others.iter().all(|other| other.contains(token)));
-    }
     Draft {
         names: &names,
         hierarchy,
         lists: &lists,
-        tokens: &tokens,
+
         norms: &program.norms,
         checks: &program.checks,
         catalog: &catalog,

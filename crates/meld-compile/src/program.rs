@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::hash::Hash;
 
-pub use ddic_engine::write::{CheckEntry, Comparison, Details, Matcher, Norm, Operand, Pattern, Test};
+pub use ddic_engine::write::{CheckEntry, Details, Expr, Matcher, Norm, Operator, Pattern};
 use ddic_engine::write::{Code, Constraint, File};
 use ddic_engine::{Number, Value};
 use meld_syntax::Span;
@@ -70,7 +70,7 @@ pub struct Program<'text> {
     /// For each constant, its key if it is a setting.
     pub constant_settings: Vec<Option<String>>,
     /// The conjuncts of conditions.
-    pub tests: Table<Test>,
+    pub conditions: Table<Expr>,
     /// The constraints on plans.
     pub constraints: Vec<Constraint>,
     pub(crate) files: Vec<File>,

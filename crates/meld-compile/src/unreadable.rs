@@ -4,14 +4,14 @@ use foldhash::HashSet;
 use meld_syntax::{Diagnostic, Span, closest};
 
 use crate::problems::{Problems, abridged};
-use crate::program::{Operand, Parameter, Part, Pattern, Program};
+use crate::program::{Expr, Parameter, Part, Pattern, Program};
 
 /// A place where a condition reads the request.
 #[derive(Clone, Debug)]
 pub(crate) struct Reading {
     /// The action of the norm or check.
     pub(crate) action: Pattern,
-    pub(crate) operand: Operand,
+    pub(crate) operand: Expr,
     pub(crate) span: Span,
     pub(crate) purpose: Purpose,
 }
@@ -38,8 +38,8 @@ pub(crate) fn warn_of_unreadable<'a>(
         let action = if let Pattern::Name(action) = *action { Some(action) } else { None };
         let parameters = action.map_or(&[][..], &parameters_of);
         let parameter = match operand {
-            Operand::Argument(name) => parameters.iter().find(|parameter| parameter.name == *name),
-            Operand::Position(position, items) if items.is_empty() => parameters.get(*position as usize),
+            Expr::Argument(name) => parameters.iter().find(|parameter| parameter.name == *name),
+            Expr::Position(position, items) if items.is_empty() => parameters.get(*position as usize),
             _ => None,
         };
         // An action under this one may add parameters.
@@ -48,10 +48,10 @@ pub(crate) fn warn_of_unreadable<'a>(
             (Purpose::Search, _, Some(parameter)) if program.text(parameter.kind) == "List" => {
                 Some(searched_list(*span, parameter))
             }
-            (Purpose::Key, Operand::Context(key), _) if !required.contains(key.as_str()) => {
+            (Purpose::Key, Expr::Context(key), _) if !required.contains(key.as_str()) => {
                 dotted_key("context", key, *span)
             }
-            (Purpose::Key, Operand::Argument(name), None)
+            (Purpose::Key, Expr::Argument(name), None)
                 if !(has_heirs && declared.contains(name.as_str())) =>
             {
                 dotted_key("arg", name, *span).or_else(|| misspelt_argument(name, *span, parameters))

@@ -178,16 +178,17 @@ impl<'rules> Call<'rules> {
             let message = format!("the key `{key}` differs only in case from one that the rules test");
             note(&mut self.denials, Finding::new("invalid_request", message));
         }
+        let evaluation = self.rules.evaluate(request);
         if self.is_full(Severity::Refused)
-            || self.is_full(Severity::Plain) && self.rules.decide(request).is_permitted()
+            || self.is_full(Severity::Plain) && evaluation.verdict().is_permitted()
         {
             return;
         }
-        let explanation = self.rules.explain(request);
+        let explanation = evaluation.explain();
         let verdict = explanation.before_checks;
         // Leaving a required key out must not turn a ban into a question for a person.
-        let by_norms =
-            (verdict.decision() == Decision::Undecidable).then(|| self.rules.explain_norms(request));
+        let by_norms = (verdict.decision() == Decision::Undecidable)
+            .then(|| evaluation.without_required_context().explain());
         let is_banned =
             by_norms.as_ref().is_some_and(|alone| alone.before_checks.decision() == Decision::Forbidden);
         let mut severity = match (verdict.decision(), verdict.reason()) {
@@ -198,7 +199,7 @@ impl<'rules> Call<'rules> {
         };
         if severity == Severity::Held {
             self.is_undecidable = true;
-            for ban in self.rules.prohibitions(request) {
+            for ban in evaluation.prohibitions() {
                 if !self.bans_in_doubt.contains(&ban) {
                     self.bans_in_doubt.push(ban);
                 }
@@ -221,7 +222,8 @@ impl<'rules> Call<'rules> {
     /// effects are enough for it, and a rule for any action has met those effects already.
     #[doc(hidden)]
     pub fn tool_by_name(&mut self, request: &Request<'_>) {
-        if self.rules.prohibitions(request).iter().any(Norm::names_action) {
+        let evaluation = self.rules.evaluate(request);
+        if evaluation.prohibitions().any(|ban| ban.names_action()) {
             return self.effect(request);
         }
         let mut checks = self.rules.checks_for(request);
@@ -231,7 +233,7 @@ impl<'rules> Call<'rules> {
         }
         self.effect_count += 1;
         let severity = self.checks(&checks, request);
-        let mut explanation = self.rules.explain(request);
+        let mut explanation = evaluation.explain();
         // Whether the norms permit the tool by its name does not count, so only its checks are cited.
         if !explanation.before_checks.is_permitted() {
             self.tool_checks.extend(checks);

@@ -7,7 +7,7 @@ use meld_syntax::{FileId, Sources, Span, parse, printable};
 use serde_json::{Value, json};
 
 use crate::analysis::Analysis;
-use crate::slot::{EXPECT_OPTIONS, FUNCTIONS, NORM_OPTIONS, Slot, TESTS, form_named, is_rule, text_of, walk};
+use crate::slot::{EXPECT_OPTIONS, NORM_OPTIONS, Slot, form_named, functions, is_rule, tests, text_of, walk};
 
 /// Past this many, only those that fit what is typed are sent, and the editor asks again.
 const MOST_OFFERED: usize = 500;
@@ -123,8 +123,8 @@ fn offers(analysis: &Analysis, file: FileId, context: &Context) -> Vec<Offer> {
     let Some(&(_, slot)) = context.atoms.last() else { return Vec::new() };
     let mut offers = match slot {
         Slot::Head => shapes(FORMS.iter().map(|form| (form.name, form.arguments)), KEYWORD),
-        Slot::Test => shapes(TESTS, FUNCTION),
-        Slot::Function => shapes(FUNCTIONS, FUNCTION),
+        Slot::Test => shapes(tests(), FUNCTION),
+        Slot::Function => shapes(functions(), FUNCTION),
         Slot::Option => {
             let unused =
                 options(context.form).filter(|&option| earlier(Slot::Option).all(|used| used != option));

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use crate::analysis::Analysis;
 use crate::index::{Space, Statement, Word};
 use crate::navigation::summary;
-use crate::slot::{FUNCTIONS, Slot, TESTS, is_rule};
+use crate::slot::{Slot, functions, is_rule, tests};
 
 /// The most names, and the most forms, in one list.
 const MOST_SHOWN: usize = 20;
@@ -61,7 +61,7 @@ fn shape(statement: &Statement, slot: Slot, text: &str) -> Option<String> {
         let note = if form.has_no_effect() { " ; changes no verdict" } else { "" };
         return Some(format!("({} {}){note}", form.name, form.arguments));
     }
-    let (name, arguments) = TESTS.iter().chain(&FUNCTIONS).find(|(name, _)| *name == text)?;
+    let (name, arguments) = tests().chain(functions()).find(|(name, _)| *name == text)?;
     Some(format!("({name} {arguments})"))
 }
 

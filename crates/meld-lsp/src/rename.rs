@@ -7,7 +7,7 @@ use ddic_engine::write::{Matcher, build_regex};
 use ddic_engine::{Quoted, Value, normalize};
 use meld_author::Kind;
 use meld_compile::program::ACTION_TYPES;
-use meld_compile::program::{Operand, Pattern, Program, Test};
+use meld_compile::program::{Expr, Operator, Pattern, Program};
 use meld_compile::{Compiled, RuleBase, compile_program};
 use meld_syntax::{FileId, Node, Sources, Span, parse};
 
@@ -156,7 +156,9 @@ impl Spelling<'_> {
         self.kinds.contains(&Kind::Action) && self.matters_to_pattern(rule.action)
             || self.kinds.contains(&Kind::Value)
                 && rule.arguments.iter().any(|&each| self.matters_to_pattern(each))
-            || conjuncts.any(|&test| self.matters_to_test(&self.program.tests[test as usize]))
+            || conjuncts.any(|&test| {
+                self.program.conditions[test as usize].walk().any(|test| self.matters_to_test(test))
+            })
     }
 
     fn matters_to_pattern(&self, pattern: Pattern) -> bool {
@@ -169,27 +171,26 @@ impl Spelling<'_> {
         }
     }
 
-    fn matters_to_test(&self, test: &Test) -> bool {
-        let may_hold_it = |text: &Operand| {
-            self.kinds.contains(if *text == Operand::Agent { &Kind::Role } else { &Kind::Value })
-        };
-        match test {
-            Test::All(tests) | Test::Any(tests) => tests.iter().any(|test| self.matters_to_test(test)),
-            Test::Not(test) => self.matters_to_test(test),
-            Test::Matches(text, matcher) => may_hold_it(text) && self.matters_to_matcher(*matcher),
-            Test::Mentions(text, terms) => may_hold_it(text) && self.matters_to_terms(terms),
+    fn matters_to_test(&self, test: &Expr) -> bool {
+        let may_hold_it =
+            |text: &Expr| self.kinds.contains(if *text == Expr::Agent { &Kind::Role } else { &Kind::Value });
+        match test.as_call() {
+            Some((Operator::Matches, [text, Expr::Matcher(matcher)])) => {
+                may_hold_it(text) && self.matters_to_matcher(*matcher)
+            }
+            Some((Operator::Mentions, [text, terms])) => may_hold_it(text) && self.matters_to_terms(terms),
             _ => false,
         }
     }
 
-    fn matters_to_terms(&self, terms: &Operand) -> bool {
+    fn matters_to_terms(&self, terms: &Expr) -> bool {
         let folded = |text: &str| text.to_lowercase().to_uppercase();
         let [old, new] = self.names.map(folded);
         match terms {
-            Operand::Constant(constant) => any_text(&self.program.constants[*constant as usize], &|term| {
+            Expr::Constant(constant) => any_text(&self.program.constants[*constant as usize], &|term| {
                 old.contains(&folded(term)) != new.contains(&folded(term))
             }),
-            Operand::List(items) => items.iter().any(|item| self.matters_to_terms(item)),
+            Expr::Call(Operator::List, items) => items.iter().any(|item| self.matters_to_terms(item)),
             _ => false,
         }
     }
@@ -198,7 +199,7 @@ impl Spelling<'_> {
         let (Matcher::Glob(_, regex, _) | Matcher::Regex(regex)) = &self.program.matchers[matcher as usize];
         let [old, new] = self.names;
         ddic_engine::is_unclear_to_glob(regex, old) != ddic_engine::is_unclear_to_glob(regex, new)
-            || build_regex(regex).map_or(true, |regex| regex.is_match(old) != regex.is_match(new))
+            || build_regex(regex).is_none_or(|regex| regex.is_match(old) != regex.is_match(new))
     }
 }
 

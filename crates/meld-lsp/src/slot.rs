@@ -1,6 +1,7 @@
 //! What each atom of a form stands for, by its place. It guesses on where the compiler would stop,
 //! since most forms are faulty while they are typed.
 
+use meld_compile::program::Operator;
 use meld_compile::{FORMS, Form};
 use meld_syntax::{Kind, Node};
 
@@ -52,32 +53,24 @@ pub(crate) const NORM_OPTIONS: [&str; 4] = [":when", ":because", ":id", ":overri
 pub(crate) const EXPECT_OPTIONS: [&str; 4] = [":roles", ":context", ":args", ":reason"];
 
 /// The tests, each with its arguments.
-pub(crate) const TESTS: [(&str, &str); 14] = [
-    ("and", "test …"),
-    ("or", "test …"),
-    ("not", "test"),
-    ("=", "value value"),
-    ("!=", "value value"),
-    ("<", "number number"),
-    ("<=", "number number"),
-    (">", "number number"),
-    (">=", "number number"),
-    ("in", "value list"),
-    ("under", "value name"),
-    ("present", "value"),
-    ("matches", "text \"regex\""),
-    ("mentions", "text terms"),
-];
+/// A word that starts a call, and its operands.
+type Shape = (&'static str, &'static str);
 
-pub(crate) const FUNCTIONS: [(&str, &str); 7] = [
-    ("arg", "name"),
-    ("context", "key"),
-    ("field", "value a.b"),
-    ("setting", "a.b"),
-    ("count", "list"),
-    ("list", "value …"),
-    ("glob", "\"pattern\""),
-];
+fn shape(operator: Operator) -> Shape {
+    (operator.definition().name, operator.definition().usage)
+}
+
+pub(crate) fn tests() -> impl Iterator<Item = Shape> {
+    Operator::tests().map(shape)
+}
+
+pub(crate) fn functions() -> impl Iterator<Item = Shape> {
+    OTHER_FUNCTIONS.into_iter().chain(Operator::functions().map(shape))
+}
+
+/// Those that are not in the operator table.
+const OTHER_FUNCTIONS: [Shape; 4] =
+    [("arg", "name"), ("context", "key"), ("setting", "a.b"), ("glob", "\"pattern\"")];
 
 pub(crate) fn form_named(name: &str) -> Option<&'static Form> {
     FORMS.iter().find(|form| form.name == name)

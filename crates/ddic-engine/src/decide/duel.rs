@@ -5,8 +5,8 @@ use std::iter;
 
 use super::Truth;
 use crate::format::catalog::{Inner, Parameter};
-use crate::format::records::{Conjunct, Details, NONE, NormRecord, Override, Pattern, Profile};
-use crate::names::Term;
+use crate::format::records::{Conjunct, Details, NONE, NormRecord, Override, Pattern};
+use crate::names::Symbol;
 use crate::{Bundle, Modality, Reason, TextType};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,7 +60,7 @@ impl Bundle {
     pub(crate) fn contender(&self, index: u32, vocabulary: u32) -> Contender {
         let norm: NormRecord = self.image.get(index);
         let depth = match Pattern::from_word(norm.agent) {
-            Pattern::Name(agent) => self.image.get::<Profile>(self.profile_of(agent) + vocabulary).depth,
+            Pattern::Name(agent) => self.profile(self.symbol_of(agent), vocabulary).depth,
             _ => 0,
         };
         Contender {
@@ -157,12 +157,10 @@ impl Bundle {
             match (inner, outer) {
                 _ if text_type == TextType::Plain => self.is_pattern_under(inner, outer, scope.vocabulary),
                 (Pattern::Name(name), Pattern::Name(ancestor)) => {
-                    let is_under = |alias: Term<'_>| {
-                        self.is_under(alias.name, alias.profile, ancestor, scope.vocabulary)
-                    };
-                    self.any_alias(text_type, self.term(self.text_of(name)), is_under) == Some(Truth::Yes)
+                    let is_under = |alias: Symbol| self.is_under(alias, ancestor, scope.vocabulary);
+                    self.any_alias(text_type, self.text_of(name), is_under) == Some(Truth::Yes)
                 }
-                (Pattern::Name(name), Pattern::Glob(glob)) if name >= self.layout.kind_count => {
+                (Pattern::Name(name), Pattern::Glob(glob)) if name >= self.catalog.kind_count => {
                     matches!(self.run_glob(text_type, glob, self.text_of(name)), Ok(true))
                 }
                 _ => self.is_pattern_under(canonical(inner), canonical(outer), scope.vocabulary),
@@ -185,9 +183,9 @@ impl Bundle {
             _ if inner == outer => true,
             (_, Pattern::Any) => true,
             (Pattern::Name(name), Pattern::Name(ancestor)) => {
-                self.is_under(name, self.profile_of(name), ancestor, vocabulary)
+                self.is_under(self.symbol_of(name), ancestor, vocabulary)
             }
-            (Pattern::Name(kind), Pattern::Glob(glob)) if kind < self.layout.kind_count => {
+            (Pattern::Name(kind), Pattern::Glob(glob)) if kind < self.catalog.kind_count => {
                 self.is_contained(Inner::Kind(kind), glob, vocabulary)
             }
             (Pattern::Name(name), Pattern::Glob(glob)) => {

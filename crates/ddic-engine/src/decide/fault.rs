@@ -1,7 +1,8 @@
 //! Naming the value that put a test in doubt.
 
-use super::{Given, Scene, Truth};
-use crate::format::condition::Operand;
+use super::context::NoValue;
+use super::{EvalContext, Given, Truth};
+use crate::expr::{Expr, Operator};
 use crate::{TextType, Value};
 
 /// A value at fault and what is wrong with it, in words.
@@ -17,7 +18,7 @@ pub(crate) enum Place<'a> {
     Argument(usize),
     Item(&'a Place<'a>, usize),
     Context(&'a str),
-    Operand(&'a Operand),
+    Operand(&'a Expr),
 }
 
 #[derive(Clone, Copy)]
@@ -29,7 +30,7 @@ pub(crate) enum Problem<'a> {
         found: &'static str,
         expected: &'static str,
     },
-    Stranger {
+    OutsideType {
         text: &'a str,
         position: usize,
     },
@@ -47,10 +48,9 @@ impl Problem<'_> {
     /// What is wrong with `given`, which is not of the `expected` kind.
     pub(crate) fn of(given: Given<'_>, expected: &'static str) -> Problem<'static> {
         match given {
-            Given::Absent | Given::PastEnd => Problem::Missing,
-            Given::Ambiguous => Problem::Ambiguous,
-            Given::Text(_) | Given::Stranger(_) => Problem::WrongKind { found: "text", expected },
-            Given::Other(value) => Problem::of_value(value, expected),
+            Err(NoValue::Absent | NoValue::PastEnd) => Problem::Missing,
+            Err(NoValue::Ambiguous) => Problem::Ambiguous,
+            Ok(value) => Problem::of_value(value, expected),
         }
     }
 
@@ -62,7 +62,7 @@ impl Problem<'_> {
     }
 }
 
-impl Scene<'_> {
+impl EvalContext<'_> {
     /// Gives doubt, and notes its cause if an explanation is being built.
     #[cold]
     pub(crate) fn doubt(&self, place: Place<'_>, problem: Problem<'_>) -> Truth {
@@ -98,19 +98,26 @@ impl Scene<'_> {
         }
     }
 
-    fn name_operand(&self, operand: &Operand) -> String {
+    fn name_operand(&self, operand: &Expr) -> String {
         match operand {
-            Operand::Constant(_) => "a value in the condition".to_owned(),
-            Operand::List(_) => "a list in the condition".to_owned(),
-            Operand::Agent => "the agent".to_owned(),
-            Operand::Position(argument, items) => {
+            Expr::Agent => "the agent".to_owned(),
+            Expr::Position(argument, items) => {
                 let argument = self.name_place(Place::Argument(*argument as usize));
                 items.iter().fold(argument, |list, item| format!("item {} of {list}", u64::from(*item) + 1))
             }
-            Operand::Argument(name) => format!("argument `{name}`"),
-            Operand::Context(key) => self.name_place(Place::Context(key)),
-            Operand::Field(map, path) => format!("field `{}` of {}", path.join("."), self.name_operand(map)),
-            Operand::Count(list) => format!("the count of {}", self.name_operand(list)),
+            Expr::Argument(name) => format!("argument `{name}`"),
+            Expr::Context(key) => self.name_place(Place::Context(key)),
+            Expr::Call(operator, operands) => match (operator, operands.as_slice()) {
+                (Operator::List, _) => "a list in the condition".to_owned(),
+                (Operator::Field, [map, Expr::Keys(keys)]) => {
+                    format!("field `{}` of {}", keys.join("."), self.name_operand(map))
+                }
+                (_, [first, ..]) => {
+                    format!("the {} of {}", operator.definition().name, self.name_operand(first))
+                }
+                (_, []) => format!("`{}`", operator.definition().name),
+            },
+            _ => "a value in the condition".to_owned(),
         }
     }
 
@@ -124,7 +131,7 @@ impl Scene<'_> {
             Problem::WrongKind { found, expected } => {
                 format!("is {found}, where the rule expects {expected}")
             }
-            Problem::Stranger { text, position } => {
+            Problem::OutsideType { text, position } => {
                 let kind = self.signature.parameters.get(position).and_then(|parameter| parameter.kind);
                 let kind = kind.map_or("", |kind| self.bundle.text_of(kind));
                 let shown = text.get(..text.floor_char_boundary(80)).unwrap_or_default();

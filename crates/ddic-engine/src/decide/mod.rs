@@ -1,49 +1,87 @@
-//! Deciding: each layer's run under each vocabulary, and the strictest of their verdicts.
+//! The one evaluation, which gives a request's verdict, the norms behind it and the checks that match it.
+//!
+//! The logic is DDIC, the defeasible deontic inheritance calculus. Take these rules:
+//!
+//! ```text
+//! (genls night-nurse nurse)
+//! (isa ada night-nurse)
+//! (forbiddenToDo-WRT Ward nurse (dispense ?drug))
+//! (permittedToDo-WRT Ward night-nurse (dispense ?drug) :when (<= (context dose) 10))
+//! ```
+//!
+//! and the request `ada (dispense morphine) :context ((dose 5))`. It is decided in five steps.
+//!
+//! 1. **Match** ([`matching`]). Each norm applies, does not apply, or is in doubt because a value that it tests
+//!    is missing. Here both apply: `ada` is under both roles, and 5 is at most 10. The [`crate::index`] gives
+//!    the same answers without visiting every norm.
+//! 2. **Axioms** ([`tally`]). If an axiom applies, the axioms decide alone. Here there is none.
+//! 3. **Agreement** ([`tally`]). If all norms that apply are on one side, that side wins. If none applies, a
+//!    declared action is forbidden. Here one norm allows and one prohibits.
+//! 4. **Duels** ([`duel`], [`settle`]). Each allowance meets each prohibition. The rule for `night-nurse` is more
+//!    specific than the rule for `nurse`, so the allowance wins and the answer is PERMITTED.
+//! 5. **Doubt** ([`settle`]). Without a `dose`, the allowance is in doubt. Steps 2 to 4 then run once with it and
+//!    once without it. The two answers differ, so the verdict is UNDECIDABLE.
+//!
+//! With layers, these steps make one *run* for each layer, under its own vocabulary and each later one. The
+//! strictest run gives the verdict ([`layers`]). Last, a matching check turns PERMITTED into UNDECIDABLE, since
+//! the engine has no state to carry one out with.
 
-mod automata;
-mod condition;
+mod context;
 mod duel;
 mod fault;
-mod index;
+mod interpreter;
+mod layers;
 mod matching;
-mod plain;
-mod scene;
 mod settle;
+mod tally;
+mod truth;
 mod typed;
-mod voices;
 
-pub(crate) use automata::Automata;
-#[cfg(feature = "write")]
-pub use automata::build_regex;
-pub(crate) use condition::equal;
+use smallvec::SmallVec;
+
+pub(crate) use context::{EvalContext, Given};
 pub(crate) use duel::{Contender, Scope, Side};
-pub(crate) use fault::Fault;
-pub(crate) use matching::{SITUATION_KEY, Truth};
-pub(crate) use scene::{Given, Scene};
+pub(crate) use fault::{Fault, Problem};
+pub(crate) use interpreter::equal;
+use layers::Outcome;
+pub(crate) use layers::Run;
+pub(crate) use matching::{Atom, SITUATION_KEY};
 pub(crate) use settle::{Match, Matches};
+pub(crate) use truth::Truth;
 pub(crate) use typed::Aliases;
-use voices::Voices;
 
-use crate::{Bundle, Name, Reason, Request, Verdict};
+use crate::index::ActionPlan;
+use crate::request::RequestView;
+use crate::{Bundle, Check, Decision, Modality, Name, Norm, Reason, Request, Verdict};
 
-/// Which run gave a verdict. Of equally strict runs the least counts.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Run {
-    pub(crate) layer: u32,
-    pub(crate) vocabulary: u32,
+/// A decided request. Asking it for the deciding norms, the checks or the explanation does not decide it again.
+#[derive(Clone)]
+#[must_use]
+pub struct Evaluation<'rules, 'request> {
+    pub(crate) bundle: &'rules Bundle,
+    pub(crate) request: RequestView<'request>,
+    /// `None` if the request is invalid.
+    plan: Option<&'rules ActionPlan>,
+    /// The norms and checks that apply or are in doubt, sorted by run.
+    matches: Matches,
+    /// A bit for each vocabulary in which the request lacks a required context key.
+    incomplete: u32,
+    outcome: Outcome,
 }
 
 impl Bundle {
-    /// Decides a request. An ordinary decision takes no heap memory.
+    /// Decides a request. An ordinary decision takes no heap memory, once its action has been asked about.
     pub fn decide(&self, request: &Request<'_>) -> Verdict {
-        self.decide_plain(request).unwrap_or_else(|| self.decide_in_full(request))
+        self.evaluate(request).verdict()
     }
 
-    /// Decides a request whose texts were looked up beforehand with [`Bundle::name`].
-    /// It has no extra roles and no context.
+    /// Decides a request that has only texts as arguments, and no extra roles or context.
     pub fn decide_names(&self, agent: Name<'_>, action: Name<'_>, arguments: &[Name<'_>]) -> Verdict {
-        self.decide_plain_names(&agent, &action, arguments)
-            .unwrap_or_else(|| self.decide_names_in_full(&agent, &action, arguments))
+        let mut request = Request::new(agent.text, action.text);
+        for argument in arguments {
+            request = request.arg(argument.text);
+        }
+        self.decide(&request)
     }
 
     /// Decides several ways to one end, so that an agent can pick a permitted one before it acts.
@@ -51,94 +89,154 @@ impl Bundle {
         candidates.iter().map(|candidate| self.decide(candidate)).collect()
     }
 
-    #[inline(never)]
-    fn decide_in_full(&self, request: &Request<'_>) -> Verdict {
-        Scene::of_request(self, request).map_or(Verdict::INVALID_REQUEST, |mut scene| scene.decide())
-    }
-
-    #[inline(never)]
-    fn decide_names_in_full(&self, agent: &Name<'_>, action: &Name<'_>, arguments: &[Name<'_>]) -> Verdict {
-        Scene::of_names(self, agent, action, arguments).decide()
+    /// Decides a request, and keeps what stands behind the verdict.
+    #[inline]
+    pub fn evaluate<'request>(&self, request: &'request Request<'_>) -> Evaluation<'_, 'request> {
+        let mut evaluation = Evaluation {
+            bundle: self,
+            request: request.view(),
+            plan: None,
+            matches: Matches::new(),
+            incomplete: 0,
+            outcome: Outcome { verdict: Verdict::INVALID_REQUEST, run: None },
+        };
+        evaluation.run();
+        evaluation
     }
 }
 
-impl Scene<'_> {
-    #[inline]
-    fn decide(&mut self) -> Verdict {
-        let (verdict, _) = self.weigh_norms();
-        self.heed_checks(verdict)
+impl<'rules> Evaluation<'rules, '_> {
+    #[inline(never)]
+    fn run(&mut self) {
+        let Some(mut context) = EvalContext::new(self.bundle, self.request) else { return };
+        let plan = self.bundle.plan_for(context.action);
+        for part in &plan.parts {
+            context.signature = self.bundle.signature_at(part.signature);
+            if context.lacks_required_context() {
+                self.incomplete |= part.vocabularies;
+            }
+            plan.find_matches(&mut context, part.vocabularies, &mut self.matches);
+        }
+        if !self.matches.is_sorted_by_key(|found| found.run) {
+            self.matches.sort_unstable_by_key(|found| found.run);
+        }
+        self.plan = Some(plan);
+        self.outcome = self.bundle.combine_runs(plan, &self.matches, self.incomplete);
     }
 
-    /// The engine has no state to carry out a check with, so it must not permit what one matches.
+    /// What [`Bundle::decide`] answers.
     #[inline]
-    pub(crate) fn heed_checks(&mut self, verdict: Verdict) -> Verdict {
-        if verdict.is_permitted() && !self.bundle.catalog.checks.is_empty() && !self.checks().is_empty() {
+    pub fn verdict(&self) -> Verdict {
+        let has_check = self.matches.last().is_some_and(|found| found.run.is_for_checks());
+        if has_check && self.outcome.verdict.is_permitted() {
             return Verdict::undecidable(Reason::CheckRequired);
         }
-        verdict
+        self.outcome.verdict
     }
 
-    /// The checks that match or are in doubt. Some may repeat.
-    pub(crate) fn checks(&mut self) -> Matches {
-        self.gather_all(self.bundle.catalog.layers.len() as u32)
-    }
-
-    /// What each layer's index finds under that layer's vocabulary and every later one.
-    #[inline(never)]
-    pub(crate) fn gather_all(&mut self, first_root: u32) -> Matches {
-        let layers = &self.bundle.catalog.layers;
-        let mut matches = Matches::new();
-        for vocabulary in 0..self.bundle.catalog.vocabulary_count() {
-            self.adopt(vocabulary);
-            for (root, _) in (first_root..).zip(layers).filter(|(_, layer)| layer.vocabulary <= vocabulary) {
-                if !self.gather(root, &mut matches) {
-                    matches.push(Match::UNKNOWN);
-                }
-            }
-        }
-        matches
-    }
-
-    /// The verdict of the norms, and the run that gave it unless all abstained.
+    /// What the norms alone say. It authorises nothing until the checks are carried out.
     #[inline]
-    pub(crate) fn weigh_norms(&mut self) -> (Verdict, Option<Run>) {
-        let catalog = &self.bundle.catalog;
-        let mut strictest: Option<(Verdict, Run)> = None;
-        let mut obligatory = false;
-        for vocabulary in 0..catalog.vocabulary_count() {
-            self.adopt(vocabulary);
-            let layers = catalog.layers.iter().take_while(|layer| layer.vocabulary <= vocabulary).count();
-            for layer in 0..layers as u32 {
-                let Some(verdict) = self.run(layer, &mut Matches::new()) else { continue };
-                let run = Run { layer, vocabulary };
-                obligatory |= verdict.obligatory;
-                if strictest
-                    .is_none_or(|(best, best_run)| (verdict.decision, best_run) > (best.decision, run))
-                {
-                    strictest = Some((verdict, run));
-                }
-            }
-        }
-        match strictest {
-            Some((verdict, run)) => {
-                (Verdict { obligatory: obligatory && verdict.is_permitted(), ..verdict }, Some(run))
-            }
-            None => (Verdict::undecidable(Reason::NoApplicableNorm), None),
-        }
+    pub fn before_checks(&self) -> Verdict {
+        self.outcome.verdict
     }
 
-    /// One layer's verdict under the scene's vocabulary, or `None` if it abstains.
+    /// The norms that carry the verdict, in the order of files and lines: the axioms, the allowances that beat
+    /// every prohibition, or the prohibitions that beat an allowance or meet none.
     #[inline]
-    pub(crate) fn run(&self, layer: u32, matches: &mut Matches) -> Option<Verdict> {
+    pub fn winning(&self) -> impl Iterator<Item = Norm<'rules>> + use<'rules> {
+        let mut winners = NormIndexes::new();
+        if self.outcome.verdict.decision != Decision::Undecidable {
+            self.bundle.find_winners(
+                self.deciding_matches(),
+                self.outcome.verdict,
+                || self.scope(),
+                &mut winners,
+            );
+        }
+        self.bundle.in_source_order(winners)
+    }
+
+    /// The checks that match or are in doubt, whatever the norms say, in the order of files and lines.
+    #[inline]
+    pub fn checks(&self) -> impl Iterator<Item = Check<'rules>> + use<'rules> {
+        let mut checks = NormIndexes::new();
+        for found in self.matches.iter().rev().take_while(|found| found.run.is_for_checks()) {
+            checks.push(found.index);
+        }
+        self.bundle.in_source_order(checks).filter_map(Check::of)
+    }
+
+    /// The evaluation as if no context were required. A guard denies what this forbids, so that leaving a
+    /// key out cannot turn a ban into a question for a person. It authorises nothing.
+    #[doc(hidden)]
+    pub fn without_required_context(&self) -> Self {
+        let outcome = self.plan.map_or(self.outcome, |plan| self.bundle.combine_runs(plan, &self.matches, 0));
+        Evaluation { incomplete: 0, outcome, ..self.clone() }
+    }
+
+    /// Every norm that applies or is in doubt in some run, in the order of files and lines.
+    #[doc(hidden)]
+    pub fn applicable(&self) -> impl Iterator<Item = Norm<'rules>> + use<'rules> {
+        let norms = self.matches.iter().filter(|found| !found.run.is_for_checks());
+        self.bundle.in_source_order(norms.map(|found| found.index).collect())
+    }
+
+    /// The prohibitions among [`Evaluation::applicable`].
+    #[doc(hidden)]
+    pub fn prohibitions(&self) -> impl Iterator<Item = Norm<'rules>> + use<'rules> {
+        self.applicable().filter(|norm| norm.modality() == Modality::Forbidden)
+    }
+
+    /// The run that gave the verdict, unless all abstained.
+    #[inline]
+    pub(crate) fn deciding_run(&self) -> Option<Run> {
+        self.outcome.run
+    }
+
+    /// Whether the deciding run stopped at a missing context key, before it looked at any norm.
+    #[inline]
+    pub(crate) fn lacks_required_context(&self) -> bool {
+        self.outcome.run.is_some_and(|run| self.incomplete >> run.vocabulary() & 1 != 0)
+    }
+
+    /// The matches that the deciding run weighed.
+    #[inline]
+    pub(crate) fn deciding_matches(&self) -> &[Match] {
         if self.lacks_required_context() {
-            return Some(Verdict::undecidable(Reason::IncompleteRequest));
+            return &[];
         }
-        if !self.gather(layer, matches) {
-            return Some(Verdict::INVALID_REQUEST);
+        let mut runs = self.matches.chunk_by(|one, other| one.run == other.run);
+        runs.find(|run| run.first().map(|found| found.run) == self.outcome.run).unwrap_or_default()
+    }
+
+    /// What the deciding run's duels are read under.
+    pub(crate) fn scope(&self) -> Scope<'rules> {
+        let vocabulary = self.outcome.run.map_or(0, Run::vocabulary);
+        let mut parts = self.plan.into_iter().flat_map(|plan| &plan.parts);
+        match parts.find(|part| part.vocabularies >> vocabulary & 1 != 0) {
+            Some(part) => {
+                Scope { vocabulary, parameters: &self.bundle.signature_at(part.signature).parameters }
+            }
+            None => Scope::untyped(vocabulary),
         }
-        if matches.is_empty() && self.signature.declared_by != Some(layer) {
-            return None;
+    }
+}
+
+impl std::fmt::Debug for Evaluation<'_, '_> {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_struct("Evaluation").field("verdict", &self.verdict()).finish_non_exhaustive()
+    }
+}
+
+type NormIndexes = SmallVec<[u32; 8]>;
+
+impl Bundle {
+    #[inline]
+    fn in_source_order(&self, mut indexes: NormIndexes) -> impl Iterator<Item = Norm<'_>> {
+        if indexes.len() > 1 {
+            indexes.sort_unstable_by_key(|&index| self.norm(index));
+            indexes.dedup();
         }
-        Some(self.settle(matches))
+        indexes.into_iter().map(|index| self.norm(index))
     }
 }

@@ -2,91 +2,125 @@
 
 use smallvec::SmallVec;
 
-use super::{Contender, Scene, Scope, Side, Truth, Voices};
-use crate::format::records::{NONE, NormRecord};
-use crate::{Bundle, Modality, Reason, Verdict};
+use super::tally::Tally;
+use super::{Contender, NormIndexes, Run, Scope, Side};
+use crate::format::records::NormRecord;
+use crate::{Bundle, Reason, Verdict};
 
-/// A norm that applies or is in doubt.
+/// A norm or a check that applies in one run, or is in doubt there.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Match {
     pub(crate) index: u32,
-    pub(crate) modality: Modality,
-    pub(crate) is_axiom: bool,
+    pub(crate) run: Run,
+    class: u8,
     pub(crate) in_doubt: bool,
-    sort: u8,
 }
 
 pub(crate) type Matches = SmallVec<[Match; 32]>;
 
 impl Match {
-    /// Stands for whatever a broken index hides.
-    pub(super) const UNKNOWN: Match =
-        Match { index: NONE, modality: Modality::Forbidden, is_axiom: false, in_doubt: true, sort: 0 };
+    pub(crate) fn new(index: u32, norm: &NormRecord, run: Run) -> Match {
+        Match { index, run, class: norm.class(), in_doubt: false }
+    }
 
     #[inline]
-    pub(super) fn new(index: u32, norm: &NormRecord, truth: Truth) -> Match {
-        Match {
-            index,
-            modality: norm.modality(),
-            is_axiom: norm.is_axiom(),
-            in_doubt: truth == Truth::Doubt,
-            sort: norm.sort(),
-        }
+    pub(crate) fn with_doubt(self, in_doubt: bool) -> Match {
+        Match { in_doubt, ..self }
     }
 
     #[inline]
     pub(crate) fn side(&self) -> Side {
-        Side::of(self.modality)
+        if self.class & 3 == 0 { Side::Prohibition } else { Side::Allowance }
+    }
+
+    #[inline]
+    pub(crate) fn is_axiom(&self) -> bool {
+        self.class & 4 != 0
     }
 
     /// Whether it takes part when doubt is resolved in favour of one side.
     #[inline]
     pub(crate) fn counts(&self, favoured: Side) -> bool {
-        !self.in_doubt || self.side() == favoured
+        !self.in_doubt | (self.side() == favoured)
     }
 }
 
-impl Scene<'_> {
-    #[inline]
-    pub(super) fn settle(&self, matches: &[Match]) -> Verdict {
-        let cautious = self.settle_favouring(Side::Prohibition, matches);
+impl Bundle {
+    /// One run's verdict. It stands only if no way of resolving the doubts would change the decision.
+    #[inline(always)]
+    pub(super) fn settle(&self, matches: &[Match], is_declared: bool, scope: Scope<'_>) -> Verdict {
+        let cautious = self.settle_favouring(Side::Prohibition, matches, is_declared, scope);
         if matches.iter().any(|found| found.in_doubt)
-            && self.settle_favouring(Side::Allowance, matches).decision != cautious.decision
+            && self.settle_favouring(Side::Allowance, matches, is_declared, scope).decision
+                != cautious.decision
         {
             return Verdict::undecidable(Reason::IncompleteRequest);
         }
         cautious
     }
 
+    #[inline(always)]
+    fn settle_favouring(
+        &self,
+        favoured: Side,
+        matches: &[Match],
+        is_declared: bool,
+        scope: Scope<'_>,
+    ) -> Verdict {
+        let mut tally = Tally::none(is_declared);
+        for found in matches {
+            tally.add(found.class, found.counts(favoured));
+        }
+        tally.verdict().unwrap_or_else(|| self.contest(favoured, matches, scope))
+    }
+
+    /// Adds the norms that carry a run's PERMITTED or FORBIDDEN.
     #[inline]
-    fn settle_favouring(&self, favoured: Side, matches: &[Match]) -> Verdict {
-        let mut voices = Voices::none(self.signature.declared_by.is_some());
-        matches.iter().for_each(|found| voices.add(found.sort, found.counts(favoured)));
-        voices.verdict().unwrap_or_else(|| self.contest(favoured, matches))
+    pub(super) fn find_winners<'a>(
+        &self,
+        matches: &[Match],
+        verdict: Verdict,
+        scope: impl FnOnce() -> Scope<'a>,
+        winners: &mut NormIndexes,
+    ) {
+        let side = if verdict.is_permitted() { Side::Allowance } else { Side::Prohibition };
+        let by_axiom = verdict.reason == Reason::MoralAxiom;
+        for found in matches {
+            if found.counts(Side::Prohibition) && found.side() == side && found.is_axiom() == by_axiom {
+                winners.push(found.index);
+            }
+        }
+        // A norm that is alone on the winning side, or that met no opponent, needs no duel to tell.
+        if winners.len() > 1 && !by_axiom && verdict.reason != Reason::Uncontested {
+            self.drop_non_winners(matches, side, scope(), winners);
+        }
     }
 
     #[inline(never)]
-    fn contest(&self, favoured: Side, matches: &[Match]) -> Verdict {
-        let counted = matches.iter().filter(|found| found.counts(favoured));
-        let norms: SmallVec<[u32; 32]> = counted.map(|found| found.index).collect();
-        self.bundle.contest(&norms, self.scope())
+    fn drop_non_winners(&self, matches: &[Match], side: Side, scope: Scope<'_>, winners: &mut NormIndexes) {
+        let contest = Contest { bundle: self, scope };
+        let opposing = matches.iter().filter(|found| found.counts(Side::Prohibition) && found.side() != side);
+        let opponents: SmallVec<[Contender; 16]> =
+            opposing.map(|found| self.contender(found.index, scope.vocabulary)).collect();
+        winners.retain(|&mut index| {
+            let own = self.contender(index, scope.vocabulary);
+            match side {
+                Side::Allowance => opponents.iter().all(|ban| contest.win(side, &own, ban).is_some()),
+                Side::Prohibition => {
+                    opponents.iter().any(|allowance| contest.win(side, allowance, &own).is_some())
+                }
+            }
+        });
     }
 
-    pub(crate) fn scope(&self) -> Scope<'_> {
-        Scope { vocabulary: self.vocabulary, parameters: &self.signature.parameters }
-    }
-}
-
-impl Bundle {
     /// Settles defeasible norms of which there are some on each side.
     #[inline(never)]
-    pub(super) fn contest(&self, norms: &[u32], scope: Scope<'_>) -> Verdict {
-        let (contest, vocabulary) = (Contest { bundle: self, scope }, scope.vocabulary);
-        match *norms {
-            [one, other] => {
-                contest.between(self.contender(one, vocabulary), self.contender(other, vocabulary))
-            }
-            _ => contest.among(norms),
+    fn contest(&self, favoured: Side, matches: &[Match], scope: Scope<'_>) -> Verdict {
+        let contest = Contest { bundle: self, scope };
+        let contender = |found: &Match| self.contender(found.index, scope.vocabulary);
+        match matches {
+            [one, other] => contest.between(contender(one), contender(other)),
+            _ => contest.among(matches.iter().filter(|found| found.counts(favoured)).map(contender)),
         }
         .unwrap_or(Verdict::undecidable(Reason::UnresolvedConflict))
     }
@@ -109,11 +143,10 @@ impl Contest<'_> {
     }
 
     #[inline(never)]
-    fn among(&self, norms: &[u32]) -> Option<Verdict> {
+    fn among(&self, contenders: impl Iterator<Item = Contender>) -> Option<Verdict> {
         let mut allowances: SmallVec<[Contender; 16]> = SmallVec::new();
         let mut bans: SmallVec<[Contender; 16]> = SmallVec::new();
-        for &index in norms {
-            let contender = self.bundle.contender(index, self.scope.vocabulary);
+        for contender in contenders {
             if contender.side() == Side::Allowance { &mut allowances } else { &mut bans }.push(contender);
         }
         self.permit(&allowances, &bans).or_else(|| self.forbid(&allowances, &bans))

@@ -1,12 +1,13 @@
 //! Arguments of type `Path` and `Host`, which match however they and the rules spell them.
 
-use std::collections::HashMap;
 use std::sync::OnceLock;
+
+use foldhash::HashMap;
 
 use super::Truth;
 use super::fault::Problem;
 use crate::format::records::NameRecord;
-use crate::names::Term;
+use crate::names::Symbol;
 use crate::{Bundle, TextType};
 
 /// For each canonical text, the names that spell it otherwise, and how sure that is.
@@ -23,7 +24,7 @@ impl Bundle {
     fn spellings_of(&self, text_type: TextType) -> &Spellings {
         let cell = if text_type == TextType::Host { &self.aliases.hosts } else { &self.aliases.paths };
         cell.get_or_init(|| {
-            let mut spellings = Spellings::new();
+            let mut spellings = Spellings::default();
             for name in 0..self.image.count::<NameRecord>() {
                 let text = self.text_of(name);
                 if let Some(canonical) = text_type.canonical(text).filter(|canonical| canonical != text) {
@@ -38,45 +39,36 @@ impl Bundle {
         })
     }
 
-    /// Visits the names that a text stands for. Gives `false` if there may be others.
-    pub(crate) fn for_each_alias<'a>(
-        &'a self,
-        text_type: TextType,
-        term: Term<'a>,
-        mut visit: impl FnMut(Term<'a>, Truth),
-    ) -> bool {
-        visit(term, Truth::Yes);
-        if text_type == TextType::Plain {
-            return true;
-        }
-        let Some(canonical) = text_type.canonical(term.text) else { return false };
-        if canonical != term.text {
-            let known = self.known(&canonical);
-            visit(Term { name: known.name, profile: known.profile, ..term }, Truth::Yes);
-        }
-        for &(name, truth) in self.spellings_of(text_type).get(canonical.as_ref()).into_iter().flatten() {
-            visit(Term { name, profile: self.profile_of(name), ..term }, truth);
-        }
-        true
+    /// Whether some name spells a canonical text otherwise.
+    #[inline]
+    pub(crate) fn has_alias(&self, text_type: TextType, canonical: &str) -> bool {
+        self.spellings_of(text_type).contains_key(canonical)
     }
 
     /// Whether any name that a text stands for passes a test. `None` if none does, but there may be others.
     pub(crate) fn any_alias(
         &self,
         text_type: TextType,
-        term: Term<'_>,
-        passes: impl Fn(Term<'_>) -> bool,
+        text: &str,
+        passes: impl Fn(Symbol) -> bool,
     ) -> Option<Truth> {
-        let mut best = Truth::No;
-        let is_resolved = self.for_each_alias(text_type, term, |alias, truth| {
-            if passes(alias) {
-                best = best.max(truth);
-            }
-        });
-        (is_resolved || best == Truth::Yes).then_some(best)
+        if passes(self.symbol(text)) {
+            return Some(Truth::Yes);
+        }
+        if text_type == TextType::Plain {
+            return Some(Truth::No);
+        }
+        let canonical = text_type.canonical(text)?;
+        if canonical != text && passes(self.symbol(&canonical)) {
+            return Some(Truth::Yes);
+        }
+        let aliases = self.spellings_of(text_type).get(canonical.as_ref()).into_iter().flatten();
+        let passing = aliases.filter(|&&(name, _)| passes(self.symbol_of(name)));
+        Some(passing.map(|&(_, truth)| truth).max().unwrap_or(Truth::No))
     }
 
     /// The matcher that stands for a glob at a parameter of this type.
+    #[inline]
     pub(crate) fn canonical_glob(&self, text_type: TextType, glob: u32) -> u32 {
         match (text_type, self.catalog.canonical_globs.get(glob as usize)) {
             (TextType::Path, Some(&(path, _))) => path,
@@ -85,13 +77,16 @@ impl Bundle {
         }
     }
 
-    /// Runs a glob on the canonical spelling of a text.
+    /// Runs a glob on the canonical spelling of a text in NFC.
     pub(crate) fn run_glob(
         &self,
         text_type: TextType,
         glob: u32,
         text: &str,
     ) -> Result<bool, Problem<'static>> {
+        if text_type == TextType::Plain {
+            return self.run_matcher(glob, text);
+        }
         if let Some(canonical) = text_type.canonical(text) {
             return self.run_matcher(self.canonical_glob(text_type, glob), &canonical);
         }

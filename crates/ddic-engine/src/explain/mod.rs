@@ -5,9 +5,9 @@ mod paths;
 
 use std::cell::RefCell;
 
-use crate::decide::{Contender, Fault, Match, Matches, Run, Scene, Scope, Side};
+use crate::decide::{Contender, EvalContext, Fault, Match, Scope, Side};
 use crate::norm::filled;
-use crate::{Bundle, Check, Decision, Norm, Reason, Request, Verdict};
+use crate::{Bundle, Check, Decision, Evaluation, Norm, Reason, Request, Verdict};
 
 /// A verdict, and the norms of the layer that gave it. Each list is in the order of files and lines.
 #[derive(Clone, Debug)]
@@ -63,60 +63,49 @@ pub struct Doubt<'a> {
 impl Bundle {
     /// Decides a request, and says why.
     pub fn explain<'a>(&'a self, request: &Request<'_>) -> Explanation<'a> {
-        self.explain_with(request, true)
+        self.evaluate(request).explain()
     }
+}
 
-    /// Like [`Bundle::explain`], as if no context were required. A guard denies what this forbids, so that
-    /// leaving a key out cannot turn a ban into a question for a person. It authorises nothing.
-    #[doc(hidden)]
-    pub fn explain_norms<'a>(&'a self, request: &Request<'_>) -> Explanation<'a> {
-        self.explain_with(request, false)
-    }
-
-    fn explain_with<'a>(&'a self, request: &Request<'_>, demands_context: bool) -> Explanation<'a> {
+impl<'rules> Evaluation<'rules, '_> {
+    /// Says why the verdict is what it is.
+    pub fn explain(&self) -> Explanation<'rules> {
+        let (bundle, scope) = (self.bundle, self.scope());
         let mut explanation = Explanation {
-            verdict: Verdict::INVALID_REQUEST,
-            before_checks: Verdict::INVALID_REQUEST,
+            verdict: self.verdict(),
+            before_checks: self.before_checks(),
             checks: Vec::new(),
-            layer: None,
-            winning: Vec::new(),
+            layer: self
+                .deciding_run()
+                .and_then(|run| bundle.layers().nth(run.layer() as usize))
+                .and_then(filled),
+            winning: self.winning().collect(),
             defeated: Vec::new(),
             conflicting: Vec::new(),
             doubts: Vec::new(),
-            bundle: self,
-            vocabulary: 0,
+            bundle,
+            vocabulary: scope.vocabulary,
         };
-        let faults = RefCell::new(Vec::new());
-        let Some(mut scene) = Scene::of_request(self, request) else { return explanation };
-        scene.demands_context = demands_context;
-        let (verdict, run) = scene.weigh_norms();
-        explanation.before_checks = verdict;
-        explanation.verdict = scene.heed_checks(verdict);
-        if verdict.decision != Decision::Forbidden && !self.catalog.checks.is_empty() {
-            explanation.checks = self.checks_for(request);
+        if explanation.verdict.decision != Decision::Forbidden {
+            explanation.checks = self.checks().collect();
         }
-        let Some(Run { layer, vocabulary }) = run else { return explanation };
-        explanation.layer = self.layers().nth(layer as usize).and_then(filled);
-        explanation.vocabulary = vocabulary;
-
-        scene.adopt(vocabulary);
-        let mut matches = Matches::new();
-        let _ = scene.run(layer, &mut matches);
-        matches.sort_by_key(|found| self.norm(found.index));
-        explanation.cast(&matches, scene.scope());
-        scene.faults = Some(&faults);
-        explanation.note_doubts(&scene, &matches, &faults);
+        let mut matches = self.deciding_matches().to_vec();
+        matches.sort_by_key(|found| bundle.norm(found.index));
+        explanation.add_losers(&matches, scope);
+        if self.lacks_required_context() || matches.iter().any(|found| found.in_doubt) {
+            explanation.add_doubts(self, &matches);
+        }
         explanation
     }
 }
 
 impl<'a> Explanation<'a> {
-    /// Sorts the norms into winning, defeated and conflicting.
-    fn cast(&mut self, matches: &[Match], scope: Scope<'_>) {
+    /// Finds the norms that are defeated or in conflict.
+    fn add_losers(&mut self, matches: &[Match], scope: Scope<'_>) {
         let bundle = self.bundle;
         let counted = || matches.iter().filter(|found| found.counts(Side::Prohibition));
         let axioms =
-            || counted().filter(|found| found.is_axiom).map(|found| bundle.norm(found.index)).collect();
+            || counted().filter(|found| found.is_axiom()).map(|found| bundle.norm(found.index)).collect();
         let contenders = |side: Side| -> Vec<(Norm<'a>, Contender)> {
             let on_side = counted().filter(|found| found.side() == side);
             on_side
@@ -134,7 +123,6 @@ impl<'a> Explanation<'a> {
         match (self.before_checks.decision, self.before_checks.reason) {
             (_, Reason::ContradictoryAxioms) => self.conflicting = axioms(),
             (decision, Reason::MoralAxiom) => {
-                self.winning = axioms();
                 let losers = if decision == Decision::Permitted { &bans } else { &allowances };
                 let defeat = |by: Norm<'a>| {
                     losers.iter().map(move |&(norm, _)| Defeat { norm, by, reason: Reason::MoralAxiom })
@@ -142,10 +130,8 @@ impl<'a> Explanation<'a> {
                 self.defeated = self.winning.first().copied().into_iter().flat_map(defeat).collect();
             }
             (Decision::Permitted, _) => {
-                let beats_all =
-                    |allowance: &_| bans.iter().all(|ban| win(Side::Allowance, *allowance, ban).is_some());
-                let winners: Vec<_> = allowances.iter().filter(beats_all).collect();
-                self.winning = winners.iter().map(|winner| winner.0).collect();
+                let winners: Vec<_> =
+                    allowances.iter().filter(|it| self.winning.binary_search(&it.0).is_ok()).collect();
                 let defeat = |ban| {
                     let wins = winners.iter().filter_map(|&by| Some((win(Side::Allowance, by, ban)?, by.0)));
                     wins.min().map(|(reason, by)| Defeat { norm: ban.0, by, reason })
@@ -153,13 +139,6 @@ impl<'a> Explanation<'a> {
                 self.defeated = bans.iter().filter_map(defeat).collect();
             }
             (Decision::Forbidden, _) => {
-                let beats_one = |ban: &_| {
-                    allowances.is_empty()
-                        || allowances
-                            .iter()
-                            .any(|allowance| win(Side::Prohibition, allowance, *ban).is_some())
-                };
-                self.winning = bans.iter().filter(beats_one).map(|ban| ban.0).collect();
                 let defeat = |allowance| {
                     let wins =
                         bans.iter().filter_map(|by| Some((win(Side::Prohibition, allowance, by)?, by.0)));
@@ -182,7 +161,11 @@ impl<'a> Explanation<'a> {
     }
 
     /// Tests the norms in doubt again, this time noting why. Each fault is named once.
-    fn note_doubts(&mut self, scene: &Scene<'_>, matches: &[Match], faults: &RefCell<Vec<Fault>>) {
+    fn add_doubts(&mut self, evaluation: &Evaluation<'a, '_>, matches: &[Match]) {
+        let faults = RefCell::new(Vec::new());
+        let Some(mut context) = EvalContext::new(self.bundle, evaluation.request) else { return };
+        context.set_vocabulary(self.vocabulary);
+        context.faults = Some(&faults);
         let mut note = |norm: Option<Norm<'a>>| {
             for Fault { value, problem } in faults.take() {
                 if !self.doubts.iter().any(|doubt| doubt.value == value && doubt.problem == problem) {
@@ -190,7 +173,7 @@ impl<'a> Explanation<'a> {
                 }
             }
         };
-        if scene.lacks_required_context() {
+        if evaluation.lacks_required_context() && context.lacks_required_context() {
             note(None);
         }
         let is_incomplete = self.verdict.reason == Reason::IncompleteRequest;
@@ -201,7 +184,7 @@ impl<'a> Explanation<'a> {
                 if is_incomplete
                     || self.winning.binary_search(&norm).or(self.conflicting.binary_search(&norm)).is_ok()
                 {
-                    scene.applies(&norm.record);
+                    context.applies(&norm.record);
                     note(Some(norm));
                 }
             }

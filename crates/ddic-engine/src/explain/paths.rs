@@ -4,40 +4,35 @@ use std::collections::hash_map::Entry;
 use std::collections::{HashMap, VecDeque};
 
 use super::Explanation;
-use crate::decide::{Given, SITUATION_KEY, Scene};
+use crate::decide::{EvalContext, Given, SITUATION_KEY};
 use crate::format::records::{Parent, Pattern};
-use crate::{Norm, Request};
+use crate::{Norm, Request, Value};
 
 impl<'a> Explanation<'a> {
     /// For each name of `norm` that the request reaches only through the hierarchy, a shortest
     /// path up to it, such as `ada`, `night-nurse`, `nurse`.
     pub(super) fn paths(&self, norm: &Norm<'a>, request: &Request<'_>) -> Vec<Vec<&'a str>> {
-        let Some(mut scene) = Scene::of_request(self.bundle, request) else { return Vec::new() };
-        scene.adopt(self.vocabulary);
-        let agent = Pattern::from_word(norm.record.agent);
-        let mut holders = std::iter::once(scene.agent).chain(scene.roles.iter().copied());
-        let holder = holders.find(|&term| matches!(agent, Pattern::Name(role) if scene.is_under(term, role)));
-
-        let mut pairs = VecDeque::from([
-            (agent, Given::Text(holder.unwrap_or(scene.agent))),
-            (Pattern::from_word(norm.record.action), Given::Text(scene.action)),
-        ]);
-        pairs.extend(
-            self.bundle.argument_patterns(&norm.record).zip((0..).map(|position| scene.argument(position))),
-        );
-        pairs.push_back((Pattern::from_word(norm.details().situation), scene.context(SITUATION_KEY)));
+        let Some(mut context) = EvalContext::new(self.bundle, request.view()) else { return Vec::new() };
+        context.set_vocabulary(self.vocabulary);
         let mut paths = Vec::new();
+        let mut add = |name: u32, pattern: Pattern| match pattern {
+            Pattern::Name(ancestor) if name != ancestor => paths.extend(self.path(name, ancestor)),
+            _ => {}
+        };
+        let agent = Pattern::from_word(norm.record.agent);
+        let is_holder = |&symbol: &_| matches!(agent, Pattern::Name(role) if context.is_under(symbol, role));
+        add(context.agent_and_roles().find(is_holder).unwrap_or(context.agent).name, agent);
+        add(context.action.name, Pattern::from_word(norm.record.action));
+
+        let arguments = (0..).map(|position| context.argument(position));
+        let mut pairs: VecDeque<(Pattern, Given<'_>)> =
+            self.bundle.argument_patterns(&norm.record).zip(arguments).collect();
+        pairs.push_back((Pattern::from_word(norm.details().situation), context.context(SITUATION_KEY)));
         while let Some(pair) = pairs.pop_front() {
             match pair {
-                (Pattern::Name(ancestor), Given::Text(term) | Given::Stranger(term))
-                    if term.name != ancestor =>
-                {
-                    paths.extend(self.path(term.name, ancestor));
-                }
-                (Pattern::List(list), given @ Given::Other(_)) => {
-                    pairs.extend(
-                        self.bundle.items(list).zip((0..).map(|position| scene.item(given, position))),
-                    );
+                (pattern, Ok(Value::Text(text))) => add(self.bundle.symbol(text).name, pattern),
+                (Pattern::List(list), Ok(Value::List(items))) => {
+                    pairs.extend(self.bundle.items(list).zip(items.iter().map(Ok)))
                 }
                 _ => {}
             }

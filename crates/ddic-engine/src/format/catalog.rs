@@ -1,8 +1,8 @@
 //! The part of a bundle that is decoded when it is opened.
 
-use super::TEXT_TYPES;
 use super::codec::{MALFORMED, Reader, codec};
-use super::condition::{Operand, Test};
+use super::{Image, Section, TEXT_TYPES, version_1};
+use crate::expr::Expr;
 use crate::{BundleError, CheckKind, Entry, Number, TextType, Value};
 
 /// The most layers, and so vocabularies, in a bundle.
@@ -11,6 +11,8 @@ pub const MAX_LAYERS: usize = 16;
 /// The tables that the compiler fills and the engine reads as they are.
 #[derive(Clone, Debug, Default)]
 pub struct Catalog {
+    /// Names numbered below this are kinds: they have names under them, and a bit in the bitsets.
+    pub kind_count: u32,
     /// The layers, first to last.
     pub layers: Vec<Layer>,
     /// The rule files, by rising `first_place`.
@@ -28,7 +30,7 @@ pub struct Catalog {
     /// The literals and settings in conditions.
     pub constants: Vec<Value<'static>>,
     /// The conjuncts of all conditions.
-    pub tests: Vec<Test>,
+    pub conditions: Vec<Expr>,
     /// For each time and then each vocabulary, the start and length of the bitset of the times up to it.
     pub times: Vec<(u32, u32)>,
     /// The constraints on plans.
@@ -86,6 +88,16 @@ impl Signature {
     #[inline]
     pub(crate) fn text_type(&self, position: usize) -> TextType {
         self.parameters.get(position).map_or(TextType::Plain, |parameter| parameter.text_type)
+    }
+
+    /// How the argument with a name is spelt.
+    #[inline]
+    pub(crate) fn text_type_of(&self, name: &str) -> TextType {
+        // Few parameters have a type, so this compares few names.
+        let mut typed = self.parameters.iter().filter(|parameter| parameter.text_type != TextType::Plain);
+        typed
+            .find(|parameter| parameter.name == name)
+            .map_or(TextType::Plain, |parameter| parameter.text_type)
     }
 }
 
@@ -165,25 +177,12 @@ pub struct CheckEntry {
     /// What it counts.
     pub key: String,
     /// A budget's cost.
-    pub cost: Option<Operand>,
+    pub cost: Option<Expr>,
 }
 
-/// What the writer works out, stored before the catalog.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Layout {
-    /// Names numbered below this are kinds: they have names under them, and a bit in the bitsets.
-    pub(crate) kind_count: u32,
-    pub(crate) longest_name: u32,
-    pub(crate) name_seed: u32,
-    pub(crate) edge_seed: u32,
-    /// Where each layer's index of norms starts, and then each layer's index of checks.
-    pub(crate) roots: Vec<u32>,
-}
-
-codec!(struct Layout { kind_count, longest_name, name_seed, edge_seed, roots });
 codec!(struct Catalog {
-    layers, files, codes, signatures, numbers, matchers, containments, constants, tests, times, constraints, checks,
-    settings; canonical_globs
+    kind_count, layers, files, codes, signatures, numbers, matchers, containments, constants, conditions, times,
+    constraints, checks, settings; canonical_globs
 });
 codec!(struct CheckEntry { kind, key, cost });
 codec!(struct Layer { name, vocabulary });
@@ -199,42 +198,41 @@ codec!(struct Constraint { action, demand, source, place });
 codec!(enum Demand { 0 => After(action), 1 => AtMost(count), 2 => Within(seconds), 3 => First, 4 => State(key, value) });
 
 impl Catalog {
-    /// Whether any parameter is a `Path` or a `Host`.
-    #[cfg(feature = "write")]
-    pub(crate) fn has_text_types(&self) -> bool {
-        let mut parameters = self.signatures.iter().flat_map(|signature| &signature.parameters);
-        parameters.any(|parameter| parameter.text_type != TextType::Plain)
-    }
-
-    /// Reads a catalog's section, whose end depends on the bundle's features.
-    pub(crate) fn read_section(bytes: &[u8], features: u32) -> Result<(Layout, Catalog), BundleError> {
-        if features & TEXT_TYPES == 0 {
-            return Reader::whole(bytes);
+    /// Reads a bundle's catalog, whose end depends on the bundle's features.
+    pub(crate) fn of(image: &Image) -> Result<Catalog, BundleError> {
+        let mut reader = Reader::new(image.section(Section::Catalog));
+        let mut catalog: Catalog =
+            if image.version == 1 { version_1::read_catalog(&mut reader)? } else { reader.read()? };
+        if image.features & TEXT_TYPES != 0 {
+            let mut types = reader.read::<Vec<TextType>>()?.into_iter();
+            for parameter in catalog.signatures.iter_mut().flat_map(|signature| &mut signature.parameters) {
+                parameter.text_type = types.next().ok_or(MALFORMED)?;
+            }
+            if types.next().is_some() {
+                return Err(MALFORMED);
+            }
+            catalog.canonical_globs = reader.read()?;
         }
-        let ((layout, catalog), (types, canonical_globs)): ((Layout, Catalog), (Vec<TextType>, _)) =
-            Reader::whole(bytes)?;
-        let mut catalog = Catalog { canonical_globs, ..catalog };
-        let mut types = types.into_iter();
-        for parameter in catalog.signatures.iter_mut().flat_map(|signature| &mut signature.parameters) {
-            parameter.text_type = types.next().ok_or(MALFORMED)?;
-        }
-        if types.next().is_some() { Err(MALFORMED) } else { Ok((layout, catalog)) }
+        reader.finish()?;
+        Ok(catalog)
     }
 
     /// Writes a catalog's section, and gives the features that it needs.
     #[cfg(feature = "write")]
-    pub(crate) fn write_section(&self, layout: &Layout, output: &mut Vec<u8>) -> u32 {
+    pub(crate) fn write_section(&self, output: &mut Vec<u8>) -> u32 {
         use super::codec::Codec;
-        layout.write(output);
         self.write(output);
-        if !self.has_text_types() {
+        let parameters = self.signatures.iter().flat_map(|signature| &signature.parameters);
+        let types: Vec<TextType> = parameters.map(|parameter| parameter.text_type).collect();
+        if types.iter().all(|&text_type| text_type == TextType::Plain) {
             return 0;
         }
-        let parameters = self.signatures.iter().flat_map(|signature| &signature.parameters);
-        parameters.map(|parameter| parameter.text_type).collect::<Vec<_>>().write(output);
+        types.write(output);
         self.canonical_globs.write(output);
         TEXT_TYPES
     }
+
+    #[inline]
     pub(crate) fn vocabulary_count(&self) -> u32 {
         self.layers.last().map_or(1, |layer| layer.vocabulary.saturating_add(1))
     }

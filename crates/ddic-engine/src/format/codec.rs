@@ -14,11 +14,23 @@ pub(crate) struct Reader<'a> {
 }
 
 impl Reader<'_> {
-    /// Reads one value that fills `bytes`.
-    pub(crate) fn whole<T: Codec>(bytes: &[u8]) -> Result<T, BundleError> {
-        let mut reader = Reader { rest: bytes, depth: 0 };
-        let value = reader.read()?;
-        if reader.rest.is_empty() { Ok(value) } else { Err(MALFORMED) }
+    pub(crate) fn new(bytes: &[u8]) -> Reader<'_> {
+        Reader { rest: bytes, depth: 0 }
+    }
+
+    /// Fails if any bytes are left.
+    pub(crate) fn finish(self) -> Result<(), BundleError> {
+        if self.rest.is_empty() { Ok(()) } else { Err(MALFORMED) }
+    }
+
+    /// Reads a count, and so many items.
+    pub(crate) fn series<T>(
+        &mut self,
+        read: impl Fn(&mut Self) -> Result<T, BundleError>,
+    ) -> Result<Vec<T>, BundleError> {
+        let length: u32 = self.read()?;
+        // Room is made as items arrive, so a false count cannot ask for memory.
+        self.nested(|reader| (0..length).map(|_| read(reader)).collect())
     }
 
     pub(crate) fn read<T: Codec>(&mut self) -> Result<T, BundleError> {
@@ -29,7 +41,7 @@ impl Reader<'_> {
         self.rest.split_off(..length).ok_or(MALFORMED)
     }
 
-    fn nested<T>(
+    pub(crate) fn nested<T>(
         &mut self,
         read: impl FnOnce(&mut Self) -> Result<T, BundleError>,
     ) -> Result<T, BundleError> {
@@ -142,26 +154,13 @@ impl Codec for Number {
 
 impl<T: Codec> Codec for Vec<T> {
     fn read(reader: &mut Reader<'_>) -> Result<Vec<T>, BundleError> {
-        let length: u32 = reader.read()?;
-        // Room is made as items arrive, so a false count cannot ask for memory.
-        reader.nested(|reader| (0..length).map(|_| reader.read()).collect())
+        reader.series(Reader::read)
     }
 
     #[cfg(feature = "write")]
     fn write(&self, output: &mut Vec<u8>) {
         (self.len() as u32).write(output);
         self.iter().for_each(|item| item.write(output));
-    }
-}
-
-impl<T: Codec> Codec for Box<T> {
-    fn read(reader: &mut Reader<'_>) -> Result<Box<T>, BundleError> {
-        reader.nested(Reader::read).map(Box::new)
-    }
-
-    #[cfg(feature = "write")]
-    fn write(&self, output: &mut Vec<u8>) {
-        T::write(self, output);
     }
 }
 

@@ -1,8 +1,6 @@
-//! Perfect hash tables, for names and for the index's edges: one probe each, whatever a request holds.
+//! The perfect hash table of names: one probe, whatever a request holds.
 //!
 //! A key's hash picks a bucket, and the bucket's 16-bit pilot steers its keys to free slots.
-
-use xxhash_rust::xxh3::xxh3_64;
 
 use super::records::Record;
 use super::{Image, Section};
@@ -44,19 +42,6 @@ pub(crate) fn hash_name(text: &[u8], print: [u32; 4], seed: u32) -> u64 {
     fold(first | second << 32, third | fourth << 32, state)
 }
 
-/// No two edges have the same hash, as each step can be undone.
-#[inline]
-pub(crate) fn hash_edge(node: u32, key: u32, seed: u32) -> u64 {
-    let mixed = (u64::from(node) << 32 | u64::from(key)).wrapping_mul(SPREAD);
-    (mixed ^ mixed >> 32 ^ u64::from(seed)).wrapping_mul(STIR)
-}
-
-/// The key of an edge for a glob's token or a number. A collision only costs a test.
-#[inline]
-pub(crate) fn loose_key(bytes: &[u8]) -> u32 {
-    xxh3_64(bytes) as u32
-}
-
 /// Maps a hash's high bits onto `0..size`.
 #[inline]
 fn scale(hash: u64, size: usize) -> usize {
@@ -80,7 +65,7 @@ impl Image {
 }
 
 /// Where each key goes.
-#[cfg(feature = "write")]
+
 pub(crate) struct Placement {
     pub(crate) seed: u32,
     pub(crate) pilots: Vec<u8>,
@@ -89,7 +74,7 @@ pub(crate) struct Placement {
 }
 
 /// Places `count` distinct keys, given the hash of each under a seed.
-#[cfg(feature = "write")]
+
 pub(crate) fn place(count: usize, hash: impl Fn(usize, u32) -> u64) -> Option<Placement> {
     (0..64).find_map(|seed| {
         let mut hashes: Vec<(u64, u32)> = (0..count).map(|key| (hash(key, seed), key as u32)).collect();
@@ -115,7 +100,7 @@ pub(crate) fn place(count: usize, hash: impl Fn(usize, u32) -> u64) -> Option<Pl
 }
 
 /// Takes a slot for every key of a bucket, or for none.
-#[cfg(feature = "write")]
+
 fn claim(bucket: &[(u64, u32)], pilot: u16, taken: &mut [bool]) -> bool {
     let mut set = |hash: u64, to: bool| {
         taken.get_mut(slot(hash, pilot, taken.len())).is_some_and(|flag| std::mem::replace(flag, to) != to)

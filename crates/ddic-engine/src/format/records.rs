@@ -11,7 +11,6 @@ pub(crate) trait Record: Copy + Default {
     const SECTION: Section;
     const BYTES: usize;
     fn read(bytes: &[u8]) -> Self;
-    #[cfg(feature = "write")]
     fn write(&self, output: &mut Vec<u8>);
 }
 
@@ -35,7 +34,6 @@ macro_rules! records {
                 }
             }
 
-            #[cfg(feature = "write")]
             fn write(&self, output: &mut Vec<u8>) {
                 output.extend_from_slice([$(self.$field.to_le_bytes()),+].as_flattened());
             }
@@ -45,8 +43,7 @@ macro_rules! records {
 
 records! {
     /// A place in the names' perfect hash table. An empty one has the name [`NONE`].
-    /// `entry` is the target in the first layer's index that leads to all its norms for this name as an action.
-    pub(crate) NameSlot in NameSlots { print_0, print_1, print_2, print_3, length, name, profile, entry, }
+    pub(crate) NameSlot in NameSlots { print_0, print_1, print_2, print_3, length, name, profile, }
     /// A name, by its number.
     pub(crate) NameRecord in Names { text_start, text_length, profile, }
     /// An edge of the hierarchy, kept for explanations. Sorted.
@@ -84,14 +81,8 @@ records! {
     /// An overridden norm, known by its details. Sorted for each norm.
     pub(crate) Override in Overrides { details, }
     /// One of a norm's conditions. Sorted for each norm.
-    pub(crate) Conjunct in Conjuncts { test, }
-    /// A branch of the index. The norms `start..start + keyed` lie behind its edges, the others at `rest`.
-    pub(crate) Node in Nodes { selector, start, keyed, rest, kinds_start, kinds_length, }
-    /// A kind for which a node has an edge.
-    pub(crate) NodeKind in NodeKinds { name, }
-    /// A place in the perfect hash table of all nodes' edges. An empty one has the node [`NONE`].
-    pub(crate) Edge in Edges { node, key, target, }
-    /// A norm. `rest` is the list of its argument patterns after the first.
+    pub(crate) Conjunct in Conjuncts { condition, }
+    /// A norm or a check. `rest` is the list of its argument patterns after the first.
     pub(crate) NormRecord in Norms { agent, action, first, rest, traits, details, place, }
 }
 
@@ -126,11 +117,6 @@ impl Pattern {
     }
 
     #[inline(always)]
-    pub(crate) fn is_name_or_any(word: u32) -> bool {
-        word & 6 == 0
-    }
-
-    #[inline(always)]
     pub(crate) fn to_word(self) -> u32 {
         let (tag, index) = match self {
             Pattern::Any => (0, 0),
@@ -145,12 +131,16 @@ impl Pattern {
 
 /// A norm's `traits`: its modality in bits 0 and 1, whether it is an axiom in bit 2, and its code above.
 impl NormRecord {
-    pub(crate) const SORT_MASK: u8 = 7;
+    /// The order in which norms are stored: those for any action, then by name, then by glob.
+    #[inline]
+    pub(crate) fn sort_key(&self) -> u32 {
+        self.action.rotate_right(Pattern::TAG_BITS)
+    }
 
     /// Its modality and whether it is an axiom, as one number.
     #[inline(always)]
-    pub(crate) fn sort(&self) -> u8 {
-        self.traits as u8 & NormRecord::SORT_MASK
+    pub(crate) fn class(&self) -> u8 {
+        self.traits as u8 & 7
     }
 
     #[cfg(feature = "write")]
@@ -180,92 +170,5 @@ impl NormRecord {
     #[inline]
     pub(crate) fn code(&self) -> u32 {
         self.traits >> 3
-    }
-}
-
-/// Where an edge of the index leads.
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Target {
-    Norms { start: u32, length: u32 },
-    Node(u32),
-}
-
-impl Target {
-    /// In the low five bits, where a shorter run has its length, this marks a node.
-    pub(crate) const NODE_MARK: u32 = 31;
-
-    #[inline(always)]
-    pub(crate) fn from_word(word: u32) -> Target {
-        match word & 31 {
-            Target::NODE_MARK => Target::Node(word >> 5),
-            length => Target::Norms { start: word >> 5, length },
-        }
-    }
-
-    #[cfg(feature = "write")]
-    pub(crate) fn to_word(self) -> u32 {
-        match self {
-            Target::Norms { length: 0, .. } => 0,
-            Target::Norms { start, length } => start << 5 | length,
-            Target::Node(node) => node << 5 | Target::NODE_MARK,
-        }
-    }
-}
-
-/// The part of a request on which a node branches.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Subject {
-    Action,
-    Argument(u8),
-    /// An item of an argument that is a list.
-    Item(u8, u8),
-    Agent,
-}
-
-/// What a node's edges are keyed by.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Keys {
-    Names,
-    Numbers,
-    /// Words that a text must hold for a glob to accept it.
-    Tokens,
-    /// The node has no edges, and all its norms are tested.
-    Nothing,
-}
-
-/// A node's `selector`, a byte for each of: keys, subject, argument, item.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Selector {
-    pub(crate) subject: Subject,
-    pub(crate) keys: Keys,
-}
-
-impl Selector {
-    #[inline(always)]
-    pub(crate) fn from_word(word: u32) -> Selector {
-        let [keys, subject, argument, item] = word.to_le_bytes();
-        let keys = match keys {
-            0 => Keys::Names,
-            1 => Keys::Numbers,
-            2 => Keys::Tokens,
-            _ => Keys::Nothing,
-        };
-        let subject = match subject {
-            0 => Subject::Action,
-            1 => Subject::Argument(argument),
-            2 => Subject::Item(argument, item),
-            _ => Subject::Agent,
-        };
-        Selector { subject, keys }
-    }
-
-    pub(crate) const fn to_word(self) -> u32 {
-        let (subject, argument, item) = match self.subject {
-            Subject::Action => (0, 0, 0),
-            Subject::Argument(argument) => (1, argument, 0),
-            Subject::Item(argument, item) => (2, argument, item),
-            Subject::Agent => (3, 0, 0),
-        };
-        u32::from_le_bytes([self.keys as u8, subject, argument, item])
     }
 }

@@ -2,13 +2,13 @@
 
 use ed25519_dalek::{Signature, Signer, SigningKey, VerifyingKey};
 
-use super::{DIGEST_BYTES, HEADER_BYTES, Image, Section, seal};
+use super::{DIGEST_BYTES, Image, STORED_SECTIONS, Section, TABLE_START, seal, version_1};
 use crate::{Bundle, BundleError};
 
 impl Image {
     fn signed_part(&self) -> &[u8] {
         let trailer = self.section(Section::Signature).len() + DIGEST_BYTES;
-        self.bytes.get(..self.bytes.len() - trailer).unwrap_or_default()
+        self.bytes.get(..self.stored_length - trailer).unwrap_or_default()
     }
 }
 
@@ -34,7 +34,9 @@ impl Bundle {
     pub fn to_signed_bytes(&self, secret_key: &[u8; 32]) -> Vec<u8> {
         let mut body = self.image.signed_part().to_vec();
         // The signature's length is the header's last word.
-        body.splice(HEADER_BYTES - 4..HEADER_BYTES, (Signature::BYTE_SIZE as u32).to_le_bytes());
+        let sections = if self.image.version == 1 { version_1::SECTIONS.len() } else { STORED_SECTIONS };
+        let header_end = TABLE_START + 8 * sections;
+        body.splice(header_end - 4..header_end, (Signature::BYTE_SIZE as u32).to_le_bytes());
         let signature = SigningKey::from_bytes(secret_key).sign(&body);
         body.extend(signature.to_bytes());
         seal(body)

@@ -1,13 +1,13 @@
 //! Checks every count, offset and id of a bundle before any of it is used.
 
-use super::catalog::{Catalog, Inner, Layout, MAX_LAYERS};
-use super::condition::{Operand, Test};
+use super::catalog::{Catalog, Inner, MAX_LAYERS};
 use super::records::{
-    Block, Conjunct, Details, Edge, List, ListItem, NONE, NameRecord, NameSlot, Node, NodeKind, NormRecord,
-    Override, Parent, Pattern, Profile, Record, Selector, Target,
+    Block, Conjunct, Details, List, ListItem, NONE, NameRecord, NormRecord, Override, Parent, Pattern,
+    Profile, Record,
 };
 use super::{Image, Section};
 use crate::BundleError;
+use crate::expr::{Expr, Type};
 
 const MAX_PATTERN_DEPTH: u32 = 64;
 /// Lists share their parts, so this bounds the time that comparing two patterns takes.
@@ -26,25 +26,24 @@ fn fits(start: u32, length: u32, size: u32) -> bool {
 
 struct Validator<'a> {
     image: &'a Image,
-    layout: &'a Layout,
+
     catalog: &'a Catalog,
     text: &'a str,
     /// For each pattern tag, the number of things that it can refer to.
     pattern_limits: [u32; 8],
 }
 
-pub(crate) fn validate(image: &Image, layout: &Layout, catalog: &Catalog) -> Checked {
+pub(crate) fn validate(image: &Image, catalog: &Catalog) -> Checked {
     let text = std::str::from_utf8(image.section(Section::Text))
         .map_err(|_| BundleError::Damaged("its text is not UTF-8"))?;
     let (numbers, matchers) = (catalog.numbers.len() as u32, catalog.matchers.len() as u32);
     let pattern_limits = [1, image.count::<NameRecord>(), numbers, matchers, image.count::<List>(), 0, 0, 0];
-    let validator = Validator { image, layout, catalog, text, pattern_limits };
+    let validator = Validator { image, catalog, text, pattern_limits };
     validator.layers()?;
     validator.catalog()?;
     validator.names()?;
     validator.lists()?;
-    validator.norms()?;
-    validator.index()
+    validator.norms()
 }
 
 impl Validator<'_> {
@@ -67,21 +66,7 @@ impl Validator<'_> {
 
     #[inline]
     fn is_name_or_any(&self, word: u32) -> bool {
-        self.is_pattern(word) & Pattern::is_name_or_any(word)
-    }
-
-    /// A node leads only to later nodes, so the index has no cycle.
-    #[inline]
-    fn is_target(&self, word: u32, first_node: u32) -> bool {
-        match Target::from_word(word) {
-            Target::Norms { start, length } => start + length <= self.image.count::<NormRecord>(),
-            Target::Node(node) => (first_node <= node) & (node < self.image.count::<Node>()),
-        }
-    }
-
-    fn is_hash_table<R: Record>(&self, pilots: Section) -> bool {
-        let pilots = self.image.section(pilots).len();
-        self.image.count::<R>() > 0 && pilots > 0 && pilots.is_multiple_of(2)
+        self.is_pattern(word) & matches!(Pattern::from_word(word), Pattern::Any | Pattern::Name(_))
     }
 
     fn layers(&self) -> Checked {
@@ -90,10 +75,7 @@ impl Validator<'_> {
         let rises_by_steps =
             vocabularies().zip(vocabularies().skip(1)).all(|(one, next)| next.wrapping_sub(one) <= 1);
         require(
-            layers.len() <= MAX_LAYERS
-                && vocabularies().next() == Some(0)
-                && rises_by_steps
-                && self.layout.roots.len() == 2 * layers.len(),
+            layers.len() <= MAX_LAYERS && vocabularies().next() == Some(0) && rises_by_steps,
             "its layers are malformed",
         )?;
         require(
@@ -105,8 +87,9 @@ impl Validator<'_> {
     }
 
     fn catalog(&self) -> Checked {
-        let Catalog { layers, signatures, matchers, containments, tests, times, checks, .. } = self.catalog;
-        let is_kind = |kind: u32| kind < self.layout.kind_count;
+        let Catalog { layers, signatures, matchers, containments, conditions, times, checks, .. } =
+            self.catalog;
+        let is_kind = |kind: u32| kind < self.catalog.kind_count;
         let is_matcher = |matcher: u32| (matcher as usize) < matchers.len();
         require(
             signatures.iter().all(|signature| {
@@ -130,10 +113,13 @@ impl Validator<'_> {
             self.catalog.canonical_globs.iter().all(|&(path, host)| is_matcher(path) && is_matcher(host)),
             "its table of globs is malformed",
         )?;
-        require(tests.iter().all(|test| self.is_test(test)), "a condition is malformed")?;
+        require(
+            conditions.iter().all(|condition| self.has_type(condition, Type::Test)),
+            "a condition is malformed",
+        )?;
         require(
             checks.len() <= self.image.count::<NormRecord>() as usize
-                && checks.iter().flat_map(|check| &check.cost).all(|cost| self.is_operand(cost)),
+                && checks.iter().flat_map(|check| &check.cost).all(|cost| self.has_type(cost, Type::Number)),
             "a check is malformed",
         )?;
         require(
@@ -143,26 +129,22 @@ impl Validator<'_> {
         )
     }
 
-    fn is_test(&self, test: &Test) -> bool {
-        match test {
-            Test::All(tests) | Test::Any(tests) => tests.iter().all(|test| self.is_test(test)),
-            Test::Not(test) => self.is_test(test),
-            Test::Compare(_, left, right) | Test::In(left, right) | Test::Mentions(left, right) => {
-                self.is_operand(left) && self.is_operand(right)
+    /// Whether an expression can stand where `wanted` is due. The kinds of values are left to each decision.
+    fn has_type(&self, expr: &Expr, wanted: Type) -> bool {
+        let wants_value = !matches!(wanted, Type::Test | Type::Name | Type::Keys | Type::Matcher);
+        match expr {
+            Expr::Constant(index) => wants_value && (*index as usize) < self.catalog.constants.len(),
+            Expr::Agent | Expr::Position(..) | Expr::Argument(_) | Expr::Context(_) => wants_value,
+            Expr::Name(_) => wanted == Type::Name,
+            Expr::Keys(_) => wanted == Type::Keys,
+            Expr::Matcher(index) => {
+                wanted == Type::Matcher && (*index as usize) < self.catalog.matchers.len()
             }
-            Test::Under(value, _) | Test::Present(value) => self.is_operand(value),
-            Test::Matches(text, matcher) => {
-                self.is_operand(text) && (*matcher as usize) < self.catalog.matchers.len()
+            Expr::Call(operator, operands) => {
+                let Some(types) = operator.definition().operands.types(operands.len()) else { return false };
+                let gives_it = if operator.is_test() { wanted == Type::Test } else { wants_value };
+                gives_it && operands.iter().zip(types).all(|(operand, wanted)| self.has_type(operand, wanted))
             }
-        }
-    }
-
-    fn is_operand(&self, operand: &Operand) -> bool {
-        match operand {
-            Operand::Constant(index) => (*index as usize) < self.catalog.constants.len(),
-            Operand::Field(inner, _) | Operand::Count(inner) => self.is_operand(inner),
-            Operand::List(items) => items.iter().all(|item| self.is_operand(item)),
-            Operand::Agent | Operand::Position(..) | Operand::Argument(_) | Operand::Context(_) => true,
         }
     }
 
@@ -175,13 +157,11 @@ impl Validator<'_> {
         let image = self.image;
         let names = image.count::<NameRecord>();
         let (profiles, vocabularies) = (image.count::<Profile>(), self.catalog.vocabulary_count());
-        require(self.is_hash_table::<NameSlot>(Section::NamePilots), FAULT)?;
-        require(self.layout.kind_count <= names && profiles >= vocabularies, FAULT)?;
-        self.table(FAULT, |slot: NameSlot| {
-            ((slot.name < names) | (slot.name == NONE))
-                & fits(slot.profile, vocabularies, profiles)
-                & self.is_target(slot.entry, 0)
-        })?;
+
+        require(self.catalog.kind_count <= names && profiles >= vocabularies, FAULT)?;
+        // Names that shared their text would make hashing them all take quadratic time.
+        let spelt: u64 = image.all().map(|name: NameRecord| u64::from(name.text_length)).sum();
+        require(spelt <= self.text.len() as u64, FAULT)?;
         self.table(FAULT, |name: NameRecord| {
             self.is_text(name.text_start, name.text_length) & fits(name.profile, vocabularies, profiles)
         })?;
@@ -194,7 +174,7 @@ impl Validator<'_> {
             fits(profile.row_start, profile.row_length, image.count::<Block>())
                 & ((profile.signature as usize) < self.catalog.signatures.len())
         })?;
-        let words = self.layout.kind_count.max(self.time_count()).div_ceil(32);
+        let words = self.catalog.kind_count.max(self.time_count()).div_ceil(32);
         self.table(HIERARCHY, |block: Block| (block.first <= block.last) & (block.last < words))
     }
 
@@ -227,7 +207,9 @@ impl Validator<'_> {
         let image = self.image;
         let (details_count, lists) = (image.count::<Details>(), image.count::<List>());
         self.table(FAULT, |overridden: Override| overridden.details < details_count)?;
-        self.table(FAULT, |conjunct: Conjunct| (conjunct.test as usize) < self.catalog.tests.len())?;
+        self.table(FAULT, |conjunct: Conjunct| {
+            (conjunct.condition as usize) < self.catalog.conditions.len()
+        })?;
         self.table(FAULT, |details: Details| {
             self.is_text(details.source_start, details.source_length)
                 & self.is_text(details.id_start, details.id_length)
@@ -238,39 +220,21 @@ impl Validator<'_> {
                 & fits(details.conjuncts_start, details.conjuncts_length, image.count::<Conjunct>())
         })?;
         let (codes, checks) = (self.catalog.codes.len() as u32, self.catalog.checks.len() as u32);
-        let mut left = image.count::<NormRecord>();
+        let (mut left, mut previous) = (image.count::<NormRecord>(), 0);
         self.table(FAULT, |norm: NormRecord| {
             // The last records are checks, which have their entry's number in place of a code.
             let codes = if left > checks { codes } else { checks };
-            left -= 1;
-            self.is_name_or_any(norm.agent)
+            let is_in_order = (previous <= norm.sort_key()) | (left == checks);
+            (left, previous) = (left - 1, norm.sort_key());
+            is_in_order
+                & !matches!(Pattern::from_word(norm.action), Pattern::Number(_) | Pattern::List(_))
+                & self.is_name_or_any(norm.agent)
                 & self.is_pattern(norm.action)
                 & self.is_pattern(norm.first)
                 & (norm.rest < lists)
                 & (norm.traits & 3 != 3)
                 & (norm.code() < codes)
                 & (norm.details < details_count)
-        })
-    }
-
-    fn index(&self) -> Checked {
-        const FAULT: &str = "its index is malformed";
-        let image = self.image;
-        let (nodes, norms) = (image.count::<Node>(), image.count::<NormRecord>());
-        require(self.is_hash_table::<Edge>(Section::EdgePilots), FAULT)?;
-        require(self.layout.roots.iter().all(|&root| self.is_target(root, 0)), FAULT)?;
-        self.table(FAULT, |kind: NodeKind| kind.name < self.layout.kind_count)?;
-        let mut next = 0;
-        self.table(FAULT, |node: Node| {
-            next += 1;
-            (Selector::from_word(node.selector).to_word() == node.selector)
-                & fits(node.start, node.keyed, norms)
-                & self.is_target(node.rest, next)
-                & fits(node.kinds_start, node.kinds_length, image.count::<NodeKind>())
-        })?;
-        self.table(FAULT, |edge: Edge| {
-            let first_node = edge.node.wrapping_add(1);
-            (first_node <= nodes) & self.is_target(edge.target, first_node)
         })
     }
 }

@@ -1,21 +1,21 @@
 //! Writing bundles. This is the compiler's way into the format, and not a stable interface.
 
-mod index;
 mod tables;
 
 use smallvec::SmallVec;
 
-pub use crate::decide::build_regex;
+pub use crate::expr::{Definition, Expr, Operands, Operator, Type};
 pub use crate::format::catalog::{
     Catalog, CheckEntry, Code, Constraint, Containment, Demand, File, Inner, Layer, MAX_LAYERS, Matcher,
     Parameter, Signature,
 };
-pub use crate::format::condition::{Comparison, Operand, Test};
+pub use crate::search::{CheckedRegex, build_regex};
+
 pub use crate::format::records::{Block, Pattern, Profile};
 pub use crate::format::validate::MAX_PATTERN_ITEMS;
 use crate::{Bundle, BundleError, Modality};
 
-/// The most norms that an edge of the index can address.
+/// The most norms in a bundle.
 pub const MAX_NORMS: usize = 1 << 26;
 
 /// All that goes into a bundle. Names are numbered by their place in `names`.
@@ -27,8 +27,6 @@ pub struct Draft<'a> {
     pub hierarchy: &'a Hierarchy,
     /// The nested lists of patterns. Each holds only lists that come before it.
     pub lists: &'a [&'a [Pattern]],
-    /// For each matcher, words that every text it accepts must hold.
-    pub tokens: &'a [Vec<String>],
     /// The norms.
     pub norms: &'a [Norm],
     /// The checks, as prohibitions whose `code` is their place among the catalog's checks.
@@ -90,7 +88,7 @@ pub struct Details {
     pub time: Option<u32>,
     /// The norms that it overrides, by their place in the draft. Each has details.
     pub overrides: Vec<u32>,
-    /// Its conditions, among the catalog's tests.
+    /// Its conditions, among the catalog's conditions.
     pub conjuncts: Vec<u32>,
 }
 
@@ -104,10 +102,5 @@ impl Draft<'_> {
             written.ok_or(BundleError::Damaged("it would be too large for the format"))?;
         order.truncate(self.norms.len());
         Ok((Bundle::from_bytes(bytes)?, order))
-    }
-
-    /// A norm or a check, counting the norms first.
-    fn record(&self, index: u32) -> &Norm {
-        self.norms.get(index as usize).unwrap_or_else(|| &self.checks[index as usize - self.norms.len()])
     }
 }

@@ -2,19 +2,14 @@
 
 use std::collections::HashMap;
 
-use super::index::Index;
 use super::{Draft, Norm};
-use crate::format::catalog::Layout;
-
-use crate::format::hashing::{hash_edge, hash_name, place, print_of};
 use crate::format::records::{
-    Conjunct, Details, Edge, List, ListItem, NONE, NameRecord, NameSlot, NormRecord, Override, Parent,
-    Pattern, Record,
+    Conjunct, Details, List, ListItem, NONE, NameRecord, NormRecord, Override, Parent, Pattern, Record,
 };
-use crate::format::{SECTION_COUNT, Section, frame};
+use crate::format::{STORED_SECTIONS, Section, accelerator, frame};
 
 #[derive(Default)]
-struct Sections([Vec<u8>; SECTION_COUNT]);
+struct Sections([Vec<u8>; STORED_SECTIONS]);
 
 impl Sections {
     fn bytes(&mut self, section: Section) -> &mut Vec<u8> {
@@ -45,7 +40,6 @@ struct Writer<'a> {
     sections: Sections,
     /// The bundle's number for each of the draft's names. Kinds come first, so a kind's number is its bit.
     numbers: Vec<u32>,
-    layout: Layout,
 }
 
 /// The bundle's bytes, and the draft's norms in the order in which they are stored.
@@ -58,40 +52,25 @@ pub(super) fn write(draft: &Draft<'_>) -> Option<(Vec<u8>, Vec<u32>)> {
     for (number, next) in numbers.iter_mut().filter(|number| **number == NONE).zip(kinds.len() as u32..) {
         *number = next;
     }
-    let layout = Layout { kind_count: kinds.len() as u32, ..Layout::default() };
-    let mut writer = Writer { draft, sections: Sections::default(), numbers, layout };
-    let index = Index::build(draft, &writer.numbers);
-    writer.names(&index.entries(draft.names.len()))?;
-    let order = writer.index(index)?;
-    writer.norms(&order);
-    let features = draft.catalog.write_section(&writer.layout, writer.sections.bytes(Section::Catalog));
+    let mut writer = Writer { draft, sections: Sections::default(), numbers };
+    writer.names()?;
+    let order = writer.norms();
+    let features = draft.catalog.write_section(writer.sections.bytes(Section::Catalog));
     Some((frame(&writer.sections.0, features)?, order))
 }
 
 impl Writer<'_> {
-    fn names(&mut self, entries: &[u32]) -> Option<()> {
+    fn names(&mut self) -> Option<()> {
         let Draft { names, hierarchy, .. } = self.draft;
-        let mut records = vec![NameRecord::default(); names.len()];
+        let mut by_number: Vec<(&str, u32)> = vec![("", 0); names.len()];
         for ((text, &profile), &name) in names.iter().zip(&hierarchy.profile_of).zip(&self.numbers) {
-            let (text_start, text_length) = self.sections.text(text);
-            records[name as usize] = NameRecord { text_start, text_length, profile };
-            self.layout.longest_name = self.layout.longest_name.max(text_length);
+            by_number[name as usize] = (text, profile);
         }
-        self.sections.extend(records);
-
-        let hash = |text: &[u8], seed: u32| hash_name(text, print_of(text), seed);
-        let placement = place(names.len(), |name, seed| hash(names[name].as_bytes(), seed))?;
-        self.sections.extend(placement.keys.iter().map(|&key| {
-            let Some(text) = names.get(key as usize) else {
-                return NameSlot { length: NONE, name: NONE, ..NameSlot::default() };
-            };
-            let [print_0, print_1, print_2, print_3] = print_of(text.as_bytes());
-            let (name, profile) = (self.numbers[key as usize], hierarchy.profile_of[key as usize]);
-            let (length, entry) = (text.len() as u32, entries[name as usize]);
-            NameSlot { print_0, print_1, print_2, print_3, length, name, profile, entry }
-        }));
-        self.layout.name_seed = placement.seed;
-        *self.sections.bytes(Section::NamePilots) = placement.pilots;
+        for &(text, profile) in &by_number {
+            let (text_start, text_length) = self.sections.text(text);
+            self.sections.extend([NameRecord { text_start, text_length, profile }]);
+        }
+        *self.sections.bytes(Section::Accelerator) = accelerator::build(&by_number)?;
         self.sections.extend(hierarchy.profiles.iter().copied());
         self.sections.extend(hierarchy.blocks.iter().copied());
 
@@ -107,20 +86,8 @@ impl Writer<'_> {
         Some(())
     }
 
-    fn index(&mut self, Index { roots, order, nodes, node_kinds, edges }: Index) -> Option<Vec<u32>> {
-        let placement = place(edges.len(), |edge, seed| hash_edge(edges[edge].node, edges[edge].key, seed))?;
-        let empty = Edge { node: NONE, ..Edge::default() };
-        self.sections
-            .extend(placement.keys.iter().map(|&edge| edges.get(edge as usize).copied().unwrap_or(empty)));
-        self.sections.extend(nodes);
-        self.sections.extend(node_kinds);
-        *self.sections.bytes(Section::EdgePilots) = placement.pilots;
-        self.layout.edge_seed = placement.seed;
-        self.layout.roots = roots;
-        Some(order)
-    }
-
-    fn norms(&mut self, order: &[u32]) {
+    /// Writes the norms and checks, and gives the draft's place of each.
+    fn norms(&mut self) -> Vec<u32> {
         let draft = self.draft;
         // List 0 is the empty one, so each of the draft's lists is stored one place later.
         self.list(&[]);
@@ -129,17 +96,23 @@ impl Writer<'_> {
         }
         let details = self.details();
         let mut rests: HashMap<&[Pattern], u32> = HashMap::new();
-        self.sections.bytes(Section::Norms).reserve(order.len() * NormRecord::BYTES);
-        for &index in order {
-            let Norm { modality, is_axiom, code, agent, action, ref arguments, place, .. } =
-                *draft.record(index);
+        let mut records: Vec<NormRecord> = Vec::with_capacity(details.len());
+        for (norm, details) in draft.norms.iter().chain(draft.checks).zip(details) {
+            let Norm { modality, is_axiom, code, agent, action, ref arguments, place, .. } = *norm;
             let (&first, rest) = arguments.split_first().unwrap_or((&Pattern::Any, &[]));
             let rest =
                 if rest.is_empty() { 0 } else { *rests.entry(rest).or_insert_with(|| self.list(rest)) };
             let [agent, action, first] = [agent, action, first].map(|pattern| self.word(pattern));
-            let (traits, details) = (NormRecord::traits(modality, is_axiom, code), details[index as usize]);
-            self.sections.extend([NormRecord { agent, action, first, rest, traits, details, place }]);
+            let traits = NormRecord::traits(modality, is_axiom, code);
+            records.push(NormRecord { agent, action, first, rest, traits, details, place });
         }
+        let mut keys: Vec<(u32, u32)> = records.iter().map(NormRecord::sort_key).zip(0..).collect();
+        let (norms, checks) = keys.split_at_mut(draft.norms.len());
+        norms.sort_unstable();
+        checks.sort_unstable();
+        self.sections.bytes(Section::Norms).reserve(records.len() * NormRecord::BYTES);
+        self.sections.extend(keys.iter().map(|&(_, place)| records[place as usize]));
+        keys.into_iter().map(|(_, place)| place).collect()
     }
 
     fn word(&self, pattern: Pattern) -> u32 {
@@ -178,7 +151,7 @@ impl Writer<'_> {
             let (overrides_start, overrides_length) =
                 sections.extend(overridden.map(|details| Override { details }));
             let (conjuncts_start, conjuncts_length) =
-                sections.extend(sorted(details.conjuncts.clone()).map(|test| Conjunct { test }));
+                sections.extend(sorted(details.conjuncts.clone()).map(|condition| Conjunct { condition }));
             sections.extend([Details {
                 source_start,
                 source_length,

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use ddic_engine::{CheckKind, Quoted};
 use foldhash::{HashMap, HashSet};
-use meld_compile::program::{self, Matcher, Operand, Pattern, Program, Test};
+use meld_compile::program::{self, Expr, Matcher, Pattern, Program};
 
 use crate::Rules;
 use crate::space::{Demand, Path, Root, Space, differ};
@@ -150,7 +150,7 @@ impl Writer<'_> {
         let situation = details.and_then(|details| details.situation).map_or(Pattern::Any, Pattern::Name);
         let conjuncts = details.iter().flat_map(|details| &details.conjuncts);
         let tests: BTreeSet<String> =
-            conjuncts.map(|&test| self.test(&self.0.tests[test as usize])).collect();
+            conjuncts.map(|&test| self.expr(&self.0.conditions[test as usize])).collect();
         let patterns = [norm.agent, norm.action, situation].into_iter().chain(norm.arguments.iter().copied());
         format!("{} {} {tests:?}", norm.layer, list(patterns.map(|pattern| self.pattern(pattern))))
     }
@@ -172,36 +172,18 @@ impl Writer<'_> {
         }
     }
 
-    fn test(&self, test: &Test) -> String {
-        let pair = |left: &Operand, right: &Operand| list([left, right].map(|operand| self.operand(operand)));
-        match test {
-            Test::All(tests) => format!("and{}", list(tests.iter().map(|test| self.test(test)))),
-            Test::Any(tests) => format!("or{}", list(tests.iter().map(|test| self.test(test)))),
-            Test::Not(test) => format!("not {}", self.test(test)),
-            Test::Compare(comparison, left, right) => format!("{comparison:?}{}", pair(left, right)),
-            Test::In(item, items) => format!("in{}", pair(item, items)),
-            Test::Mentions(text, terms) => format!("mentions{}", pair(text, terms)),
-            Test::Under(value, name) => format!("under {} {name:?}", self.operand(value)),
-            Test::Present(value) => format!("present {}", self.operand(value)),
-            Test::Matches(text, matcher) => {
-                format!("matches {} {}", self.operand(text), self.matcher(*matcher))
+    fn expr(&self, expr: &Expr) -> String {
+        match expr {
+            // Conditions are compared as written, so a setting differs from a literal of its value.
+            Expr::Constant(index) => format!(
+                "{:?}{:?}",
+                self.0.constant_settings[*index as usize], self.0.constants[*index as usize]
+            ),
+            Expr::Matcher(index) => self.matcher(*index),
+            Expr::Call(operator, operands) => {
+                format!("{operator:?}{}", list(operands.iter().map(|operand| self.expr(operand))))
             }
-        }
-    }
-
-    fn operand(&self, operand: &Operand) -> String {
-        match operand {
-            Operand::Constant(index) => {
-                // Conditions are compared as written, so a setting differs from a literal of its value.
-                format!(
-                    "{:?}{:?}",
-                    self.0.constant_settings[*index as usize], self.0.constants[*index as usize]
-                )
-            }
-            Operand::Field(map, keys) => format!("field {} {keys:?}", self.operand(map)),
-            Operand::Count(items) => format!("count {}", self.operand(items)),
-            Operand::List(items) => list(items.iter().map(|item| self.operand(item))),
-            _ => format!("{operand:?}"),
+            _ => format!("{expr:?}"),
         }
     }
 }

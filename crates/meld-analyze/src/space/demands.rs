@@ -1,7 +1,7 @@
 //! Which parts of a request a norm looks at, and what it compares them with.
 
 use ddic_engine::{Number, Value};
-use meld_compile::program::{Norm, Operand, Pattern, Program, Test};
+use meld_compile::program::{Expr, Norm, Operator, Pattern, Program};
 
 use super::signature::Signature;
 use super::{Matchers, Names};
@@ -83,7 +83,7 @@ impl<'a> Demands<'a> {
         if let Some(details) = &norm.details {
             let situation = details.situation.map_or(Pattern::Any, Pattern::Name);
             reader.pattern(Path::to(Root::Context("ddic_context")), situation);
-            details.conjuncts.iter().for_each(|&test| reader.test(&program.tests[test as usize]));
+            details.conjuncts.iter().for_each(|&test| reader.test(&program.conditions[test as usize]));
         }
         reader.demands.all.sort_by(|left, right| left.0.cmp(&right.0));
         reader.demands
@@ -142,65 +142,76 @@ impl<'a> Reader<'a, '_> {
         self.demands.all.push((path, demand));
     }
 
-    fn constant(&self, operand: &Operand) -> Option<&'a Value<'static>> {
-        if let Operand::Constant(index) = operand {
-            self.program.constants.get(*index as usize)
-        } else {
-            None
-        }
+    fn constant(&self, operand: &Expr) -> Option<&'a Value<'static>> {
+        if let Expr::Constant(index) = operand { self.program.constants.get(*index as usize) } else { None }
     }
 
-    fn test(&mut self, test: &'a Test) {
-        match test {
-            Test::All(tests) | Test::Any(tests) => tests.iter().for_each(|test| self.test(test)),
-            Test::Not(test) => self.test(test),
-            Test::Compare(_, left, right) => {
+    fn test(&mut self, test: &'a Expr) {
+        let Some((operator, operands)) = test.as_call() else { return };
+        match (operator, operands) {
+            (Operator::And | Operator::Or | Operator::Not, tests) => {
+                tests.iter().for_each(|test| self.test(test))
+            }
+            (
+                Operator::Equal
+                | Operator::Unequal
+                | Operator::Less
+                | Operator::AtMost
+                | Operator::Greater
+                | Operator::AtLeast,
+                [left, right],
+            ) => {
                 for (own, other) in [(left, right), (right, left)] {
                     self.ask(own, self.constant(other).map_or(Demand::Peer, Demand::Like));
                 }
             }
-            Test::In(item, list) => match (self.constant(item), self.constant(list).and_then(Value::as_list))
-            {
-                (_, Some([])) => self.ask(item, Demand::Presence),
-                (_, Some(items)) => items.iter().for_each(|value| self.ask(item, Demand::Like(value))),
-                (value, None) => {
-                    self.ask(item, Demand::Peer);
-                    self.ask(list, value.map_or(Demand::Peer, Demand::Holding));
+            (Operator::In, [item, list]) => {
+                match (self.constant(item), self.constant(list).and_then(Value::as_list)) {
+                    (_, Some([])) => self.ask(item, Demand::Presence),
+                    (_, Some(items)) => items.iter().for_each(|value| self.ask(item, Demand::Like(value))),
+                    (value, None) => {
+                        self.ask(item, Demand::Peer);
+                        self.ask(list, value.map_or(Demand::Peer, Demand::Holding));
+                    }
                 }
-            },
-            Test::Under(value, name) => {
+            }
+            (Operator::Under, [value, Expr::Name(name)]) => {
                 self.ask(value, self.names.find(name).map_or(Demand::Peer, Demand::Under));
             }
-            Test::Present(value) => self.ask(value, Demand::Presence),
-            Test::Matches(text, matcher) => {
+            (Operator::Present, [value]) => self.ask(value, Demand::Presence),
+            (Operator::Matches, [text, Expr::Matcher(matcher)]) => {
                 let matcher = self.matchers.add(self.program, *matcher);
                 self.ask(text, Demand::Matcher(matcher));
             }
-            Test::Mentions(text, terms) => {
+            (Operator::Mentions, [text, terms]) => {
                 let matcher = self.constant(terms).map(|terms| self.matchers.add_terms(terms));
                 self.ask(text, matcher.map_or(Demand::Peer, Demand::Matcher));
                 self.ask(terms, Demand::Peer);
             }
+            // Without a rule for choosing values, the analysis says that it may have missed a case.
+            _ => {
+                self.demands.is_inexact = true;
+                operands.iter().for_each(|operand| self.ask(operand, Demand::Peer));
+            }
         }
     }
 
-    fn ask(&mut self, operand: &'a Operand, demand: Demand<'a>) {
-        match (operand, demand) {
-            (Operand::Constant(_), _) => return,
-            (Operand::Count(list), Demand::Like(Value::Number(count))) => {
+    fn ask(&mut self, operand: &'a Expr, demand: Demand<'a>) {
+        match (operand.as_call(), demand) {
+            _ if matches!(operand, Expr::Constant(_)) => return,
+            (Some((Operator::Count, [list])), Demand::Like(Value::Number(count))) => {
                 return self.ask(list, Demand::Count(*count));
             }
-            (Operand::Count(list), _) => return self.ask(list, Demand::Peer),
-            (Operand::List(items), _) => {
+            (None | Some((Operator::Field, _)), _) => {}
+            (Some((operator, items)), _) => {
                 for item in items {
                     self.ask(item, Demand::Peer);
-                    if let Demand::Holding(value) = demand {
+                    if let (Operator::List, Demand::Holding(value)) = (operator, demand) {
                         self.ask(item, Demand::Like(value));
                     }
                 }
                 return;
             }
-            _ => {}
         }
         let is_loose = matches!(
             demand,
@@ -208,27 +219,29 @@ impl<'a> Reader<'a, '_> {
         );
         self.demands.is_inexact |= is_loose;
         self.demands.needs_all_parts |=
-            is_loose || matches!(demand, Demand::Presence) || *operand == Operand::Agent;
+            is_loose || matches!(demand, Demand::Presence) || *operand == Expr::Agent;
         match self.path(operand) {
             Some(path) => self.demands.all.push((path, demand)),
             None => self.demands.is_inexact = true,
         }
     }
 
-    fn path(&mut self, operand: &'a Operand) -> Option<Path<'a>> {
+    fn path(&mut self, operand: &'a Expr) -> Option<Path<'a>> {
         Some(match operand {
-            Operand::Agent => Path::to(Root::Agent),
-            Operand::Position(argument, items) => Path {
+            Expr::Agent => Path::to(Root::Agent),
+            Expr::Position(argument, items) => Path {
                 root: Root::Argument(*argument as usize),
                 steps: items.iter().map(|&item| Step::Item(item as usize)).collect(),
             },
-            Operand::Argument(name) => Path::to(Root::Named(name)),
-            Operand::Context(key) => Path::to(Root::Context(key)),
-            Operand::Field(map, keys) => keys.iter().fold(self.path(map)?, |path, key| {
-                self.demands.all.push((path.clone(), Demand::Map));
-                path.then(Step::Key(key))
-            }),
-            Operand::Constant(_) | Operand::Count(_) | Operand::List(_) => return None,
+            Expr::Argument(name) => Path::to(Root::Named(name)),
+            Expr::Context(key) => Path::to(Root::Context(key)),
+            _ => {
+                let (Operator::Field, [map, Expr::Keys(keys)]) = operand.as_call()? else { return None };
+                keys.iter().fold(self.path(map)?, |path, key| {
+                    self.demands.all.push((path.clone(), Demand::Map));
+                    path.then(Step::Key(key))
+                })
+            }
         })
     }
 }

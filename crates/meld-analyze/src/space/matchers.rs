@@ -3,7 +3,7 @@
 use std::cell::{OnceCell, RefCell};
 use std::collections::VecDeque;
 
-use ddic_engine::write::build_regex;
+use ddic_engine::write::{CheckedRegex, build_regex};
 use ddic_engine::{Value, is_unclear_to_glob};
 use foldhash::fast::RandomState;
 use foldhash::{HashMap, HashSet};
@@ -11,7 +11,6 @@ use indexmap::IndexMap;
 use meld_compile::glob::Glob;
 use meld_compile::program::{Matcher, Program};
 use regex_automata::hybrid::dfa::DFA;
-use regex_automata::meta::Regex;
 use regex_automata::util::start;
 use regex_automata::{Anchored, MatchKind};
 
@@ -37,7 +36,7 @@ struct Entry {
     literal: String,
     /// Some texts that it accepts.
     examples: Vec<String>,
-    regex: OnceCell<Option<Regex>>,
+    regex: OnceCell<Option<CheckedRegex>>,
 }
 
 impl Matchers {
@@ -72,11 +71,7 @@ impl Matchers {
         self.by_regex.get_index(matcher as usize).is_some_and(|(source, entry)| {
             text.contains(&entry.literal)
                 && !(entry.is_glob && is_unclear_to_glob(source, text))
-                && entry
-                    .regex
-                    .get_or_init(|| build_regex(source).ok())
-                    .iter()
-                    .any(|regex| regex.is_match(text))
+                && entry.regex.get_or_init(|| build_regex(source)).iter().any(|regex| regex.is_match(text))
         })
     }
 

@@ -100,17 +100,6 @@ impl Glob {
         &self.literal
     }
 
-    /// Tokens that every accepted text contains whole, sorted. A token is a maximal run of bytes that are
-    /// ASCII letters or digits, or not ASCII.
-    pub fn tokens(&self) -> Vec<String> {
-        self.patterns
-            .iter()
-            .map(Pattern::tokens)
-            .reduce(|shared, tokens| &shared & &tokens)
-            .map(Vec::from_iter)
-            .unwrap_or_default()
-    }
-
     /// A few accepted texts, the most readable first.
     pub fn examples(&self) -> Vec<String> {
         let candidates = (0..pattern::EXAMPLE_STYLES)

@@ -55,24 +55,6 @@ impl Pattern {
         self.runs().into_iter().map(|run| vec![run]).chain(choices).collect()
     }
 
-    /// The runs of token characters that no neighbouring piece can lengthen.
-    pub(super) fn tokens(&self) -> BTreeSet<String> {
-        let is_boundary = |piece: &Piece| match piece {
-            Piece::Character(character) => character.is_ascii() && !character.is_ascii_alphanumeric(),
-            Piece::Directories | Piece::Descendants => true,
-            Piece::Class(_) | Piece::Star | Piece::Choice(_) => false,
-        };
-        let plain = |piece: &Piece| match piece {
-            Piece::Character(character) => Some(*character),
-            _ => None,
-        };
-        self.0
-            .split(is_boundary)
-            .filter(|pieces| !pieces.is_empty())
-            .filter_map(|pieces| pieces.iter().map(plain).collect())
-            .collect()
-    }
-
     /// A text that fits. Styles differ as much as they can, so that a narrower glob misses one of them.
     pub(super) fn example(&self, style: usize) -> String {
         let fill = |texts: [&str; EXAMPLE_STYLES]| texts[style].to_owned();

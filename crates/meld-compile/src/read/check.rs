@@ -10,7 +10,7 @@ use super::Reader;
 use super::forms::{CheckForm, Form};
 use super::norm::Scope;
 use super::shape::{Call, each, misplaced, one_line};
-use crate::program::{Details, Norm, Operand, Table, intern};
+use crate::program::{Details, Expr, Norm, Table, intern};
 use crate::style_profile::read_style_profiles;
 
 const MODES: [(&str, StyleMode); 3] =
@@ -53,7 +53,7 @@ impl<'text> Reader<'_, 'text> {
         let because = options.because.map_or(Some(Cow::default()), |text| self.problems.text(text, "a text"));
         let cost = match options.cost {
             Some(cost) => Some(self.cost(cost, &scope, call)?),
-            None => (which == CheckForm::Budget).then(|| Operand::Context("cost".to_owned())),
+            None => (which == CheckForm::Budget).then(|| Expr::Context("cost".to_owned())),
         };
         let kind = are_options_whole.then(|| self.check_kind(which, &options, call, form))??;
 
@@ -61,7 +61,7 @@ impl<'text> Reader<'_, 'text> {
         let details = Details {
             source: one_line(node),
             because: because?.into_owned(),
-            conjuncts: tests.map(|test| intern(&mut self.program.tests, test)).collect(),
+            conjuncts: tests.map(|test| intern(&mut self.program.conditions, test)).collect(),
             ..Details::default()
         };
         self.program.checks.push(Norm {

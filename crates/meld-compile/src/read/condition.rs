@@ -1,50 +1,52 @@
 //! Reading `:when` conditions, and refusing those whose kinds cannot fit.
 
 use ddic_engine::Value;
+use ddic_engine::write::{Operands, Type};
 use foldhash::HashMap;
 use meld_syntax::{Diagnostic, Kind, Node, Span};
 
 use super::norm::{Scope, is_glob};
 use super::shape::{Call, each, is_option, misplaced};
 use super::{ConstantKey, Reader};
-use crate::program::{Comparison, Operand, Part, Pattern, Test, intern};
+use crate::program::{Expr, Operator, Part, Pattern, intern};
 use crate::unreadable::{Purpose, Reading, odd_step};
 
-const TESTS: [&str; 14] =
-    ["and", "or", "not", "=", "!=", "<", "<=", ">", ">=", "in", "under", "present", "matches", "mentions"];
-const VALUES: [&str; 6] = ["arg", "context", "field", "setting", "count", "list"];
+/// The functions that read a value, and so are leaves of a condition and not in the operator table.
+const READERS: [&str; 3] = ["arg", "context", "setting"];
 
-/// Kinds, in the words of [`Value::kind`].
-const TEXT: &str = "text";
-const NUMBER: &str = "a number";
-const LIST: &str = "a list";
-const MAP: &str = "a map";
-const NULL: &str = "null";
+const ONLY_IN_DOUBT: &str = "the test could never be true or false, only in doubt";
 
-/// An operand, with what is known of it before any request.
+/// An expression, with what is known of it before any request.
 struct Typed {
-    operand: Operand,
-    kind: Option<&'static str>,
+    expr: Expr,
+    /// [`Type::Any`] if only a request can tell.
+    kind: Type,
     span: Span,
     /// Where it is set, if it is a setting.
     origin: Option<Span>,
 }
 
+impl Typed {
+    fn new(expr: Expr, kind: Type, span: Span) -> Typed {
+        Typed { expr, kind, span, origin: None }
+    }
+}
+
 struct Conditions<'reader, 'run, 'text> {
     reader: &'reader mut Reader<'run, 'text>,
     scope: &'reader Scope<'text>,
-    /// The kind that each value of the request must have for the whole condition to hold.
-    demands: HashMap<Operand, (&'static str, Span)>,
+    /// The type that each value of the request must have for the whole condition to hold.
+    demands: HashMap<Expr, (Type, Span)>,
     /// How many `or` and `not` stand around the test being read.
     alternatives: u32,
 }
 
 impl<'text> Reader<'_, 'text> {
     /// Reads a condition, and gives its conjuncts.
-    pub(super) fn condition(&mut self, node: &Node<'text>, scope: &Scope<'text>) -> Option<Vec<Test>> {
+    pub(super) fn condition(&mut self, node: &Node<'text>, scope: &Scope<'text>) -> Option<Vec<Expr>> {
         let test =
             Conditions { reader: self, scope, demands: HashMap::default(), alternatives: 0 }.test(node)?;
-        Some(conjuncts(test))
+        Some(conjuncts(test.expr))
     }
 
     /// Reads the `:cost` of the budget `call`.
@@ -53,25 +55,49 @@ impl<'text> Reader<'_, 'text> {
         node: &Node<'text>,
         scope: &Scope<'text>,
         call: Call<'_, '_>,
-    ) -> Option<Operand> {
-        Conditions { reader: self, scope, demands: HashMap::default(), alternatives: 0 }
-            .value_of_kind(node, NUMBER, call)
+    ) -> Option<Expr> {
+        let mut conditions = Conditions { reader: self, scope, demands: HashMap::default(), alternatives: 0 };
+        Some(conditions.operand(node, Type::Number, call)?.expr)
     }
 }
 
-fn conjuncts(test: Test) -> Vec<Test> {
-    if let Test::All(tests) = test { tests } else { vec![test] }
+fn conjuncts(test: Expr) -> Vec<Expr> {
+    if let Expr::Call(Operator::And, tests) = test { tests } else { vec![test] }
+}
+
+fn names(operators: impl Iterator<Item = Operator>) -> impl Iterator<Item = &'static str> {
+    operators.map(|operator| operator.definition().name)
 }
 
 impl<'text> Conditions<'_, '_, 'text> {
-    fn test(&mut self, node: &Node<'text>) -> Option<Test> {
+    fn test(&mut self, node: &Node<'text>) -> Option<Typed> {
+        let problems = &mut *self.reader.problems;
         let Some(call) = Call::of(node) else {
             let help = "a test is a list such as `(= ?x yes)` or `(present (context ticket))`";
-            return self.reader.problems.fail(misplaced(node, "a test").help(help));
+            return problems.fail(misplaced(node, "a test").help(help));
         };
-        let test = self.call(call)?;
-        self.warn_if_constant(call);
-        Some(test)
+        let (name, operator) = (call.name, Operator::named(call.name));
+        if let Some(operator) = operator
+            && operator.is_test()
+        {
+            let test = self.call(operator, call, node)?;
+            self.warn_if_constant(call);
+            return Some(test);
+        }
+        if operator.is_some() || READERS.contains(&name) {
+            return problems.fail(
+                Diagnostic::error(
+                    "unknown-test",
+                    call.head,
+                    format!("`{name}` gives a value, and a test is needed"),
+                )
+                .label(call.span, "this is neither true nor false")
+                .help("compare it, as in `(= … true)`, or ask `(present …)`"),
+            );
+        }
+        let known: Vec<&str> = names(Operator::tests()).collect();
+        let help = format!("the tests are `{}`", known.join("`, `"));
+        problems.fail(problems.unknown(("unknown-test", "test"), (name, call.head), known, help))
     }
 
     /// A forgotten `?` turns a variable into a word, and can switch a prohibition off for good.
@@ -102,129 +128,124 @@ impl<'text> Conditions<'_, '_, 'text> {
         }
     }
 
-    fn call(&mut self, call: Call<'_, 'text>) -> Option<Test> {
-        match call.name {
-            "and" | "or" if call.arguments.is_empty() => self.reader.problems.fail(call.miscounted(
-                1,
-                "at least 1",
-                &format!("({} test …)", call.name),
-            )),
-            "and" => {
-                let tests: Vec<Test> = each(call.arguments, |test| self.test(test))?;
-                Some(Test::All(tests.into_iter().flat_map(conjuncts).collect()))
+    /// Reads a call by its operator's row in the table.
+    fn call(&mut self, operator: Operator, call: Call<'_, 'text>, node: &Node<'text>) -> Option<Typed> {
+        let definition = operator.definition();
+        let Some(types) = definition.operands.types(call.arguments.len()) else {
+            let (count, wanted) = match definition.operands {
+                Operands::Fixed(types) => (types.len(), types.len().to_string()),
+                Operands::AtLeast(least, _) => (least, format!("at least {least}")),
+            };
+            return self.reader.problems.fail(call.miscounted(
+                count,
+                &wanted,
+                &format!("({} {})", call.name, definition.usage),
+            ));
+        };
+        let is_alternative = u32::from(matches!(operator, Operator::Or | Operator::Not));
+        self.alternatives += is_alternative;
+        let operands: Option<Vec<Typed>> =
+            each(call.arguments.iter().zip(types), |(node, wanted)| self.operand(node, wanted, call));
+        self.alternatives -= is_alternative;
+        let operands = operands?;
+        self.check_together(operator, &operands, call)?;
+
+        if operator == Operator::List {
+            let literal =
+                |item: &Typed| if item.origin.is_none() { self.constant(item).cloned() } else { None };
+            if let Some(values) = operands.iter().map(literal).collect() {
+                return Some(self.literal(Value::List(values), node));
             }
-            "or" => each(call.arguments, |test| self.alternative(test)).map(Test::Any),
-            "not" => {
-                let [test] = self.reader.problems.exactly(call, "test")?;
-                Some(Test::Not(Box::new(self.alternative(test)?)))
+        }
+        let operands = operands.into_iter().map(|operand| operand.expr);
+        let operands = if operator == Operator::And {
+            operands.flat_map(conjuncts).collect()
+        } else {
+            operands.collect()
+        };
+        Some(Typed::new(Expr::Call(operator, operands), definition.result, node.span))
+    }
+
+    fn operand(&mut self, node: &Node<'text>, wanted: Type, call: Call<'_, '_>) -> Option<Typed> {
+        let expr = match wanted {
+            Type::Test => return self.test(node),
+            Type::Any => return self.value(node),
+            Type::Text | Type::Number | Type::List | Type::Map | Type::Null => {
+                let value = self.value(node)?;
+                self.require(&value, wanted, call)?;
+                return Some(value);
             }
-            "=" => self.equality(call, Comparison::Equal),
-            "!=" => self.equality(call, Comparison::Unequal),
-            "<" => self.order(call, Comparison::Less),
-            "<=" => self.order(call, Comparison::AtMost),
-            ">" => self.order(call, Comparison::Greater),
-            ">=" => self.order(call, Comparison::AtLeast),
-            "in" => self.membership(call),
-            "under" => {
-                let [value, name] = self.reader.problems.exactly(call, "value name")?;
-                let (value, name) =
-                    (self.value_of_kind(value, TEXT, call), self.reader.name(name, Part::Value));
-                Some(Test::Under(value?, self.reader.program.text(name?).to_owned()))
+            Type::Name => {
+                let name = self.reader.name(node, Part::Value)?;
+                Expr::Name(self.reader.program.text(name).to_owned())
             }
-            "present" => {
-                let [value] = self.reader.problems.exactly(call, "value")?;
-                Some(Test::Present(self.value(value)?.operand))
-            }
-            "matches" => {
-                let [text, pattern] = self.reader.problems.exactly(call, "text \"regex\"")?;
-                let text = self
-                    .value_of_kind(text, TEXT, call)
-                    .inspect(|operand| self.note(operand, text.span, Purpose::Search));
-                let matcher =
-                    if is_glob(pattern) { self.reader.glob(pattern) } else { self.reader.regex(pattern) };
-                Some(Test::Matches(text?, matcher?))
-            }
-            "mentions" => self.mentions(call),
-            name if VALUES.contains(&name) => self.reader.problems.fail(
-                Diagnostic::error(
-                    "unknown-test",
-                    call.head,
-                    format!("`{name}` gives a value, and a test is needed"),
+            Type::Keys => {
+                if let Kind::Name(text) = &node.kind {
+                    self.reader.problems.extend(odd_step(text, node.span));
+                }
+                Expr::Keys(
+                    self.reader.problems.text(node, "a dotted key")?.split('.').map(str::to_owned).collect(),
                 )
-                .label(call.span, "this is neither true nor false")
-                .help("compare it, as in `(= … true)`, or ask `(present …)`"),
-            ),
-            name => {
-                let help = format!("the tests are `{}`", TESTS.join("`, `"));
-                let problems = &mut *self.reader.problems;
-                problems.fail(problems.unknown(("unknown-test", "test"), (name, call.head), TESTS, help))
             }
-        }
+            Type::Matcher if is_glob(node) => Expr::Matcher(self.reader.glob(node)?),
+            Type::Matcher => Expr::Matcher(self.reader.regex(node)?),
+        };
+        Some(Typed::new(expr, wanted, node.span))
     }
 
-    fn alternative(&mut self, node: &Node<'text>) -> Option<Test> {
-        self.alternatives += 1;
-        let test = self.test(node);
-        self.alternatives -= 1;
-        test
-    }
-
-    fn pair(&mut self, call: Call<'_, 'text>, arguments: &str) -> Option<(Typed, Typed)> {
-        let [left, right] = self.reader.problems.exactly(call, arguments)?;
-        let (left, right) = (self.value(left), self.value(right));
-        left.zip(right)
-    }
-
-    fn equality(&mut self, call: Call<'_, 'text>, comparison: Comparison) -> Option<Test> {
-        let (left, right) = self.pair(call, "value value")?;
-        for (one, other) in [(&left, &right), (&right, &left)] {
-            match one.kind {
-                Some(NULL) => return self.wrong_kind(one, "a value", call),
-                Some(kind) => self.require(other, kind, call)?,
-                None => {}
+    /// Checks what the table cannot say: how an operator's operands must fit each other.
+    fn check_together(&mut self, operator: Operator, operands: &[Typed], call: Call<'_, '_>) -> Option<()> {
+        match (operator, operands) {
+            (Operator::Equal | Operator::Unequal, [left, right]) => {
+                for (one, other) in [(left, right), (right, left)] {
+                    match one.kind {
+                        Type::Null => return self.wrong_kind(one, Type::Any, call),
+                        Type::Any => {}
+                        kind => self.require(other, kind, call)?,
+                    }
+                }
             }
-        }
-        Some(Test::Compare(comparison, left.operand, right.operand))
-    }
-
-    fn order(&mut self, call: Call<'_, 'text>, comparison: Comparison) -> Option<Test> {
-        let (left, right) = self.pair(call, "number number")?;
-        self.require(&left, NUMBER, call).and(self.require(&right, NUMBER, call))?;
-        Some(Test::Compare(comparison, left.operand, right.operand))
-    }
-
-    fn membership(&mut self, call: Call<'_, 'text>) -> Option<Test> {
-        let (item, list) = self.pair(call, "value list")?;
-        self.require(&list, LIST, call)?;
-        let items = self.constant(&list).and_then(Value::as_list).unwrap_or_default();
-        match (item.kind, items.first().map(Value::kind)) {
-            (Some(NULL), _) => self.wrong_kind(&item, "a value", call),
-            (Some(kind), Some(listed)) if items.iter().all(|other| other.kind() != kind) => {
-                self.wrong_kind(&item, listed, call)
+            (Operator::In, [item, _]) if item.kind == Type::Null => {
+                return self.wrong_kind(item, Type::Any, call);
             }
-            _ => Some(Test::In(item.operand, list.operand)),
+            (Operator::In, [item, list]) if item.kind != Type::Any => {
+                let items = self.constant(list).and_then(Value::as_list).unwrap_or_default();
+                if let Some(first) = items.first()
+                    && items.iter().all(|other| Type::of(other) != item.kind)
+                {
+                    return self.wrong_kind(item, Type::of(first), call);
+                }
+            }
+            (Operator::Matches, [text, _]) => self.note(&text.expr, text.span, Purpose::Search),
+            (Operator::Mentions, [text, terms]) => {
+                self.note(&text.expr, text.span, Purpose::Search);
+                return self.check_terms(terms, call);
+            }
+            _ => {}
         }
+        Some(())
     }
 
-    fn mentions(&mut self, call: Call<'_, 'text>) -> Option<Test> {
-        let (text, terms) = self.pair(call, "text terms")?;
-        self.require(&text, TEXT, call)?;
-        self.note(&text.operand, text.span, Purpose::Search);
-        if !matches!(terms.kind, None | Some(TEXT | LIST)) {
-            return self.wrong_kind(&terms, "text or a list of texts", call);
+    fn check_terms(&mut self, terms: &Typed, call: Call<'_, '_>) -> Option<()> {
+        if !matches!(terms.kind, Type::Any | Type::Text | Type::List) {
+            return self.reader.problems.fail(self.kind_error(
+                terms,
+                "text or a list of texts",
+                ONLY_IN_DOUBT,
+                call,
+            ));
         }
-        let items = self.constant(&terms).and_then(Value::as_list).unwrap_or_default();
+        let items = self.constant(terms).and_then(Value::as_list).unwrap_or_default();
         if let Some(item) = items.iter().find(|item| item.as_text().is_none()) {
             let error = Diagnostic::error("wrong-kind", terms.span, format!("the term `{item}` is not text"))
                 .label(terms.origin.unwrap_or(terms.span), format!("this list holds {}", item.kind()))
                 .help("put the term in quotes");
             return self.reader.problems.fail(error);
         }
-        Some(Test::Mentions(text.operand, terms.operand))
+        Some(())
     }
 
     fn value(&mut self, node: &Node<'text>) -> Option<Typed> {
-        let typed = |operand: Operand, kind| Typed { operand, kind, span: node.span, origin: None };
         let problems = &mut *self.reader.problems;
         match &node.kind {
             Kind::Name(text) | Kind::String(text) if !is_option(node) => {
@@ -234,7 +255,8 @@ impl<'text> Conditions<'_, '_, 'text> {
                 problems.number(text, node.span).map(|number| self.literal(number.into(), node))
             }
             Kind::Variable(variable) => match self.scope.variables.get(variable) {
-                Some(operand) => Some(typed(operand.clone(), (*operand == Operand::Agent).then_some(TEXT))),
+                Some(Expr::Agent) => Some(Typed::new(Expr::Agent, Type::Text, node.span)),
+                Some(position) => Some(Typed::new(position.clone(), Type::Any, node.span)),
                 None => {
                     let known = self.scope.variables.keys().map(AsRef::as_ref);
                     let help = "a variable gets its value in the norm's agent or action";
@@ -256,58 +278,37 @@ impl<'text> Conditions<'_, '_, 'text> {
 
     fn function(&mut self, call: Call<'_, 'text>, node: &Node<'text>) -> Option<Typed> {
         let problems = &mut *self.reader.problems;
-        let (operand, kind) = match call.name {
-            "arg" | "context" => {
+        match (call.name, Operator::named(call.name)) {
+            ("arg" | "context", _) => {
                 let [written] = problems.exactly(call, "name")?;
                 let key = problems.text(written, "a name")?.into_owned();
-                let operand = if call.name == "arg" { Operand::Argument(key) } else { Operand::Context(key) };
+                let expr = if call.name == "arg" { Expr::Argument(key) } else { Expr::Context(key) };
                 if matches!(written.kind, Kind::Name(_)) {
-                    self.note(&operand, written.span, Purpose::Key);
+                    self.note(&expr, written.span, Purpose::Key);
                 }
-                (operand, None)
+                Some(Typed::new(expr, Type::Any, node.span))
             }
-            "field" => {
-                let [map, path] = problems.exactly(call, "value a.b")?;
-                if let Kind::Name(text) = &path.kind {
-                    problems.extend(odd_step(text, path.span));
-                }
-                let path = problems.text(path, "a dotted key");
-                let map = self.value_of_kind(map, MAP, call)?;
-                (Operand::Field(Box::new(map), path?.split('.').map(str::to_owned).collect()), None)
-            }
-            "setting" => {
+            ("setting", _) => {
                 let (key, setting) = self.reader.setting(call)?;
                 let typed = self.add_constant(ConstantKey::Setting(key), || setting.to_value(), node);
-                return Some(Typed { origin: Some(setting.span()), ..typed });
+                Some(Typed { origin: Some(setting.span()), ..typed })
             }
-            "count" => {
-                let [list] = problems.exactly(call, "list")?;
-                (Operand::Count(Box::new(self.value_of_kind(list, LIST, call)?)), Some(NUMBER))
-            }
-            "list" => {
-                let items: Vec<Typed> = each(call.arguments, |item| self.value(item))?;
-                let literal = |item: &Typed| self.constant(item).filter(|_| item.origin.is_none()).cloned();
-                if let Some(values) = items.iter().map(literal).collect() {
-                    return Some(self.literal(Value::List(values), node));
-                }
-                (Operand::List(items.into_iter().map(|item| item.operand).collect()), Some(LIST))
-            }
-            name => {
-                let help =
-                    format!("values come from `{}`; a list is written `(list …)`", VALUES.join("`, `"));
-                return problems.fail(problems.unknown(
+            (_, Some(operator)) if !operator.is_test() => self.call(operator, call, node),
+            (name, _) => {
+                let known: Vec<&str> = READERS.into_iter().chain(names(Operator::functions())).collect();
+                let help = format!("values come from `{}`; a list is written `(list …)`", known.join("`, `"));
+                problems.fail(problems.unknown(
                     ("unknown-function", "function"),
                     (name, call.head),
-                    VALUES,
+                    known,
                     help,
-                ));
+                ))
             }
-        };
-        Some(Typed { operand, kind, span: node.span, origin: None })
+        }
     }
 
     /// Keeps a reading for the warnings that need the action's parameters, which may be declared later.
-    fn note(&mut self, operand: &Operand, span: Span, purpose: Purpose) {
+    fn note(&mut self, operand: &Expr, span: Span, purpose: Purpose) {
         let action = self.scope.action.unwrap_or(Pattern::Any);
         self.reader.program.readings.push(Reading { action, operand: operand.clone(), span, purpose });
     }
@@ -329,38 +330,23 @@ impl<'text> Conditions<'_, '_, 'text> {
             constants.push(value());
             self.reader.program.constant_settings.push(setting);
         }
-        Typed {
-            operand: Operand::Constant(index),
-            kind: Some(constants[index as usize].kind()),
-            span: node.span,
-            origin: None,
-        }
+        Typed::new(Expr::Constant(index), Type::of(&constants[index as usize]), node.span)
     }
 
     fn constant(&self, value: &Typed) -> Option<&Value<'static>> {
-        match value.operand {
-            Operand::Constant(index) => self.reader.program.constants.get(index as usize),
+        match value.expr {
+            Expr::Constant(index) => self.reader.program.constants.get(index as usize),
             _ => None,
         }
     }
 
-    fn value_of_kind(
-        &mut self,
-        node: &Node<'text>,
-        kind: &'static str,
-        call: Call<'_, '_>,
-    ) -> Option<Operand> {
-        let value = self.value(node)?;
-        self.require(&value, kind, call).map(|()| value.operand)
-    }
-
-    fn require(&mut self, value: &Typed, kind: &'static str, call: Call<'_, '_>) -> Option<()> {
-        if value.kind.is_some_and(|known| known != kind) {
+    fn require(&mut self, value: &Typed, kind: Type, call: Call<'_, '_>) -> Option<()> {
+        if value.kind != Type::Any && value.kind != kind {
             return self.wrong_kind(value, kind, call);
         }
         if self.alternatives == 0 {
             let (earlier_kind, earlier) =
-                *self.demands.entry(value.operand.clone()).or_insert((kind, value.span));
+                *self.demands.entry(value.expr.clone()).or_insert((kind, value.span));
             if earlier_kind != kind {
                 self.reader.problems.report(
                     Diagnostic::warning("clashing-kinds", value.span, "this condition can never hold")
@@ -372,19 +358,23 @@ impl<'text> Conditions<'_, '_, 'text> {
         Some(())
     }
 
-    fn wrong_kind<T>(&mut self, value: &Typed, wanted: &str, call: Call<'_, '_>) -> Option<T> {
-        let found = value.kind.unwrap_or_default();
+    fn wrong_kind(&mut self, value: &Typed, wanted: Type, call: Call<'_, '_>) -> Option<()> {
+        let help = match (value.kind, wanted) {
+            (Type::Text, Type::List) => "a list is written `(list …)`",
+            (Type::Text, Type::Number) => "a number has no quotes, unit or separators, as in `1500.25`",
+            _ => ONLY_IN_DOUBT,
+        };
+        self.reader.problems.fail(self.kind_error(value, &wanted.to_string(), help, call))
+    }
+
+    fn kind_error(&self, value: &Typed, wanted: &str, help: &str, call: Call<'_, '_>) -> Diagnostic {
+        let found = value.kind;
         let message = format!("`{}` needs {wanted} here, and this is {found}", call.name);
         let mut error = Diagnostic::error("wrong-kind", value.span, message)
             .label(value.span, format!("this is {found}"));
         if let Some(origin) = value.origin {
             error = error.label(origin, "it is set here");
         }
-        let error = error.help(match (found, wanted) {
-            (TEXT, LIST) => "a list is written `(list …)`",
-            (TEXT, NUMBER) => "a number has no quotes, unit or separators, as in `1500.25`",
-            _ => "the test could never be true or false, only in doubt",
-        });
-        self.reader.problems.fail(self.with_meant_variable(error))
+        self.with_meant_variable(error.help(help))
     }
 }

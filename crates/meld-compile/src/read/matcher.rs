@@ -156,7 +156,7 @@ impl<'run, 'text> Reader<'run, 'text> {
         let error = Diagnostic::error("too-large", span, "this pattern needs too large an automaton")
             .label(span, "over 10 MiB")
             .help("split it, or lower its counted repetitions");
-        build_regex(regex).map(drop).map_err(|_| self.problems.report(error)).ok()
+        if build_regex(regex).is_some() { Some(()) } else { self.problems.fail(error) }
     }
 
     /// The place of some bytes of a pattern. Where escapes have shifted them, it is the whole pattern's.

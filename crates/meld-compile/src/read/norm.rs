@@ -12,7 +12,7 @@ use super::Reader;
 use super::forms::{Form, Style};
 use super::shape::{Call, each, is_option, misplaced, one_line};
 use crate::problems::abridged;
-use crate::program::{Comparison, Details, Norm, Operand, Part, Pattern, Test, intern};
+use crate::program::{Details, Expr, Norm, Operator, Part, Pattern, intern};
 
 /// The situation that always holds.
 const TOP: &str = "Top";
@@ -23,9 +23,9 @@ pub(super) struct Scope<'text> {
     /// The action, once it has been read.
     pub(super) action: Option<Pattern>,
     /// Each variable's first position.
-    pub(super) variables: IndexMap<Cow<'text, str>, Operand, foldhash::fast::FixedState>,
+    pub(super) variables: IndexMap<Cow<'text, str>, Expr, foldhash::fast::FixedState>,
     /// The conditions that come from using a variable again.
-    pub(super) equalities: Vec<Test>,
+    pub(super) equalities: Vec<Expr>,
     /// The way from the action to the pattern being read.
     position: SmallVec<[u32; 4]>,
     items: u32,
@@ -34,11 +34,11 @@ pub(super) struct Scope<'text> {
 impl<'text> Scope<'text> {
     fn bind(&mut self, variable: Cow<'text, str>) {
         let here = match self.position.split_first() {
-            Some((&argument, items)) => Operand::Position(argument, items.to_vec()),
-            None => Operand::Agent,
+            Some((&argument, items)) => Expr::Position(argument, items.to_vec()),
+            None => Expr::Agent,
         };
         match self.variables.get(&variable) {
-            Some(first) => self.equalities.push(Test::Compare(Comparison::Equal, first.clone(), here)),
+            Some(first) => self.equalities.push(Expr::Call(Operator::Equal, vec![first.clone(), here])),
             None => drop(self.variables.insert(variable, here)),
         }
     }
@@ -95,7 +95,7 @@ impl<'text> Reader<'_, 'text> {
                 situation,
                 time,
                 overrides: Vec::new(),
-                conjuncts: tests.map(|test| intern(&mut self.program.tests, test)).collect(),
+                conjuncts: tests.map(|test| intern(&mut self.program.conditions, test)).collect(),
             }));
         }
         if self.program.norms.len() == MAX_NORMS {

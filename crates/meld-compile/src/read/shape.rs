@@ -180,9 +180,9 @@ pub(super) fn one_line(node: &Node<'_>) -> String {
 }
 
 /// Reads every node, so that each fault is reported, and gives the results if there was none.
-pub(super) fn each<'node, 'text: 'node, T, All: FromIterator<T>>(
-    nodes: impl IntoIterator<Item = &'node Node<'text>>,
-    read: impl FnMut(&'node Node<'text>) -> Option<T>,
+pub(super) fn each<Item, T, All: FromIterator<T>>(
+    nodes: impl IntoIterator<Item = Item>,
+    read: impl FnMut(Item) -> Option<T>,
 ) -> Option<All> {
     let mut is_whole = true;
     let all = nodes.into_iter().map(read).inspect(|result| is_whole &= result.is_some()).flatten().collect();

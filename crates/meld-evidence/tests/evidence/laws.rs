@@ -205,7 +205,7 @@ fn a_declared_action_with_no_permission_is_forbidden_unless_required_context_is_
             assert_eq!(bundle.decide(&complete).decision(), Decision::Forbidden, "{complete}\n{rules}");
             // This is what a guard goes by.
             assert_eq!(
-                bundle.explain_norms(request).verdict.decision(),
+                bundle.evaluate(request).without_required_context().verdict().decision(),
                 Decision::Forbidden,
                 "{request}\n{rules}"
             );

@@ -43,7 +43,12 @@ pub(super) async fn secret(State(service): Shared, Known(caller): Known, body: C
     let value = match value {
         Ok(value) => Some(value),
         // An agent that may not have a secret does not learn whether there is one.
-        Err(_) if policy.bundle.explain_norms(&request).verdict.decision() == Decision::Forbidden => None,
+        Err(_)
+            if policy.bundle.evaluate(&request).without_required_context().verdict().decision()
+                == Decision::Forbidden =>
+        {
+            None
+        }
         // This comes before the guard, so that no approval is used up for nothing.
         Err((status, cause)) => {
             let judgement =

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use clap::Args;
-use ddic_engine::{Check, CheckKind, Decision, Explanation, Norm, Quoted, Request, printable};
+use ddic_engine::{Check, CheckKind, Decision, Explanation, Quoted, Request, printable};
 use meld_effects::Call;
 use meld_json::Json;
 use meld_project::Inputs;
@@ -74,11 +74,12 @@ impl Explain {
         let mut add = |request: &Request<'_>| {
             if seen.insert(request.to_string()) {
                 // The guard denies what the norms alone forbid, whatever context is missing.
-                let alone = bundle.explain_norms(request);
+                let evaluation = bundle.evaluate(request);
+                let alone = evaluation.without_required_context().explain();
                 let is_banned = alone.verdict.decision() == Decision::Forbidden;
                 effects.push((
                     request.clone().into_owned(),
-                    if is_banned { alone } else { bundle.explain(request) },
+                    if is_banned { alone } else { evaluation.explain() },
                 ));
             }
         };
@@ -92,7 +93,7 @@ impl Explain {
             .of(Request::new(self.host.name(), self.host.shell_tool()))
             .named("command", &*self.command);
         let holds_tool = |check: &Check<'_>| check.names_action() && *check.kind() == CheckKind::Approval;
-        if bundle.prohibitions(&tool).iter().any(Norm::names_action)
+        if bundle.evaluate(&tool).prohibitions().any(|ban| ban.names_action())
             || bundle.checks_for(&tool).iter().any(holds_tool)
         {
             add(&tool);

@@ -130,11 +130,11 @@ fn factoring_a_long_union_changes_nothing() {
 }
 
 #[test]
-fn every_accepted_text_has_the_literal_and_the_whole_tokens() {
-    let mut tokens_checked = 0;
+fn every_accepted_text_has_the_literal() {
+    let mut literals_checked = 0;
     for sample in (2..6).map(Sample::new) {
         for (index, glob) in sample.globs.iter().enumerate() {
-            let (source, tokens, examples) = (&sample.sources[index], glob.tokens(), glob.examples());
+            let (source, examples) = (&sample.sources[index], glob.examples());
             for example in &examples {
                 assert!(
                     sample.accepts(index, example) && !has_dot_segment(example),
@@ -143,15 +143,11 @@ fn every_accepted_text_has_the_literal_and_the_whole_tokens() {
             }
             for text in sample.texts.iter().chain(&examples).filter(|text| sample.accepts(index, text)) {
                 assert!(text.contains(glob.literal()), "{source:?} on {text:?}");
-                let whole = || text.as_bytes().split(|byte| !byte.is_ascii_alphanumeric() && *byte < 0x80);
-                for token in &tokens {
-                    assert!(whole().any(|found| found == token.as_bytes()), "{source:?} on {text:?}");
-                    tokens_checked += 1;
-                }
+                literals_checked += usize::from(!glob.literal().is_empty());
             }
         }
     }
-    assert!(tokens_checked > 200, "{tokens_checked}");
+    assert!(literals_checked > 200, "{literals_checked}");
 }
 
 #[test]

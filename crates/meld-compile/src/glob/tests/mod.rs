@@ -107,7 +107,7 @@ fn the_largest_globs_fit_the_default_regex_limits() {
 fn a_union_accepts_what_any_member_does_in_any_order() {
     let both = union(&["**/keys/*.pem", "old/keys/**"]);
     assert_eq!(both.regex(), union(&["old/keys/**", "**/keys/*.pem", "old/keys/**"]).regex());
-    assert_eq!(both.tokens(), ["keys"]);
+
     let set = GlobSet::new(&[both, union(&[])]);
     assert_eq!(set.accepting("keys/a.pem"), [0]);
     assert_eq!(set.accepting("old/keys"), [0]);
@@ -117,19 +117,18 @@ fn a_union_accepts_what_any_member_does_in_any_order() {
 }
 
 #[test]
-fn literals_and_tokens_are_as_long_as_is_sound() {
-    let cases: &[(&str, &str, &[&str])] = &[
-        ("vault/**", "vault", &["vault"]),
-        ("**/.env*", ".env", &[]),
-        ("**/.env.example", ".env.example", &["env", "example"]),
-        ("a/**/main.rs", "/main.rs", &["a", "main", "rs"]),
-        ("*delete*", "delete", &[]),
-        ("crm_*_büro", "_büro", &["büro", "crm"]),
-        ("{a,b}?", "", &[]),
+fn literals_are_as_long_as_is_sound() {
+    let cases: &[(&str, &str)] = &[
+        ("vault/**", "vault"),
+        ("**/.env*", ".env"),
+        ("**/.env.example", ".env.example"),
+        ("a/**/main.rs", "/main.rs"),
+        ("*delete*", "delete"),
+        ("crm_*_büro", "_büro"),
+        ("{a,b}?", ""),
     ];
-    for &(source, literal, tokens) in cases {
+    for &(source, literal) in cases {
         assert_eq!(glob(source).literal(), literal);
-        assert_eq!(glob(source).tokens(), tokens);
     }
 }
 

@@ -1,40 +1,39 @@
 //! The verdicts that need no duel: axioms, norms that agree, and no norms at all.
 
-use crate::format::records::NormRecord;
 use crate::{Reason, Verdict};
 
-/// Which sorts of norm apply, a bit for each, and whether the action is declared.
+/// Which classes of norm apply, a bit for each, and whether the action is declared.
 #[derive(Clone, Copy)]
-pub(super) struct Voices(u8);
+pub(super) struct Tally(u8);
 
-// A sort's bit is the number in the low three bits of a norm's traits. No norm has the number 3.
+// A class's bit is the number in the low three bits of a norm's traits. No norm has the number 3.
 const BAN: u8 = 1;
 const PERMISSION: u8 = 2;
 const OBLIGATION: u8 = 4;
 const DECLARED: u8 = 8;
 const AXIOM_SHIFT: u8 = 4;
 
-/// Worked out ahead for all voices, as a lookup has no branch to mispredict.
+/// Worked out ahead for every tally, as a lookup has no branch to mispredict.
 static VERDICTS: [Option<Verdict>; 256] = {
     let mut verdicts = [None; 256];
     let mut rest = verdicts.as_mut_slice();
     while let [before @ .., last] = rest {
-        *last = Voices(before.len() as u8).work_out();
+        *last = Tally(before.len() as u8).work_out();
         rest = before;
     }
     verdicts
 };
 
-impl Voices {
+impl Tally {
     #[inline(always)]
-    pub(super) fn none(is_declared: bool) -> Voices {
-        Voices(if is_declared { DECLARED } else { 0 })
+    pub(super) fn none(is_declared: bool) -> Tally {
+        Tally(if is_declared { DECLARED } else { 0 })
     }
 
-    /// Adds a [`NormRecord::sort`], if the norm counts.
+    /// Adds a [`crate::format::records::NormRecord::class`], if the norm counts.
     #[inline(always)]
-    pub(super) fn add(&mut self, sort: u8, counts: bool) {
-        self.0 |= u8::from(counts) << (sort & NormRecord::SORT_MASK);
+    pub(super) fn add(&mut self, class: u8, counts: bool) {
+        self.0 |= u8::from(counts) << (class & 7);
     }
 
     /// The verdict, or `None` where defeasible norms oppose each other and no axiom applies.
