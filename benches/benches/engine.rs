@@ -7,9 +7,9 @@ use std::time::Duration;
 
 use anyhow::Result;
 use criterion::measurement::WallTime;
-use criterion::{BatchSize, BenchmarkGroup, BenchmarkId, Criterion, SamplingMode, Throughput};
+use criterion::{BatchSize, BenchmarkGroup, Criterion, SamplingMode, Throughput};
 use ddic_engine::Bundle;
-use meld_benches::{Meld, Meldc, REQUESTS, SCENARIOS, SIZES, Workload, compile_text};
+use meld_benches::{Meld, Meldc, POLICIES, REQUESTS, SCENARIOS, SIZES, Workload, compile_text};
 
 fn main() {
     let mut criterion = Criterion::default()
@@ -17,7 +17,7 @@ fn main() {
         .warm_up_time(Duration::from_millis(500))
         .measurement_time(Duration::from_secs(2))
         .configure_from_args();
-    for benchmarks in [decide, scenarios, threads, compile_and_open, batch] {
+    for benchmarks in [policies, decide, scenarios, threads, compile_and_open, batch] {
         benchmarks(&mut criterion);
     }
     criterion.final_summary();
@@ -40,14 +40,20 @@ fn decide(criterion: &mut Criterion) {
         ("10000 on one action".to_owned(), Workload::on_one_action as fn(usize) -> Workload, 10_000);
     for (name, workload, size) in spread.into_iter().chain([one_action]) {
         let meld = LazyCell::new(|| checked(Meld::new(&workload(size), REQUESTS)));
-        for (form, pass) in
-            [("strings", Meld::pass_from_strings as fn(&Meld)), ("names", Meld::pass_from_names)]
-        {
-            group.bench_function(BenchmarkId::new(form, &name), |bencher| {
-                let meld = &*meld;
-                bencher.iter(|| pass(meld));
-            });
-        }
+        group.bench_function(name, |bencher| {
+            let meld = &*meld;
+            bencher.iter(|| meld.pass_from_strings());
+        });
+    }
+}
+
+fn policies(criterion: &mut Criterion) {
+    for policy in POLICIES.map(|policy| policy()) {
+        let compiled = LazyCell::new(|| checked(policy.compile()));
+        group(criterion, "policy", policy.calls.len()).bench_function(policy.name, |bencher| {
+            let compiled = &*compiled;
+            bencher.iter(|| compiled.pass());
+        });
     }
 }
 

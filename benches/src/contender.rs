@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 
+use crate::policies::{Call, Policy};
 use crate::workload::{Answer, Query, Workload};
 
 /// An engine with a workload's rules loaded.
@@ -30,6 +31,9 @@ pub trait Contender {
     }
 }
 
+/// An engine with a policy loaded. It builds its own request from a call, and says whether the call may run.
+pub type Judge = Box<dyn FnMut(&Call) -> Result<bool>>;
+
 /// Another engine.
 pub struct Peer {
     /// Its name in tables.
@@ -38,6 +42,8 @@ pub struct Peer {
     pub version: &'static str,
     /// Loads a workload, with all the preparation that makes its decisions faster.
     pub prepare: fn(&Workload) -> Result<Box<dyn Contender>>,
+    /// The same for a policy.
+    pub prepare_policy: fn(&Policy) -> Result<Judge>,
 }
 
 /// The other engines, and the two loads that MELD's compiler and loader are held against.

@@ -4,14 +4,16 @@
 mod command;
 mod contender;
 mod meld;
+mod policies;
 mod scenarios;
 mod speed;
 mod timing;
 mod workload;
 
 pub use command::Meldc;
-pub use contender::{Contender, Peer, Peers};
+pub use contender::{Contender, Judge, Peer, Peers};
 pub use meld::{Meld, compile_text};
+pub use policies::{Call, CompiledPolicy, Condition, Field, POLICIES, Policy};
 pub use scenarios::{Prepared, SCENARIOS, Scenario};
 pub use speed::run;
 pub use timing::time;

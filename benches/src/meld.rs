@@ -6,7 +6,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow, ensure};
-use ddic_engine::{Bundle, Decision, Name, Request, Verdict};
+use ddic_engine::{Bundle, Decision, Request, Verdict};
 use meld_compile::RuleBase;
 
 use crate::workload::{Answer, Query, Workload};
@@ -38,41 +38,25 @@ pub struct Meld {
     /// The rules.
     pub bundle: Bundle,
     /// The requests, as strings.
-    pub queries: &'static [Query],
-    /// Each request's agent, action and argument, resolved.
-    names: Vec<[Name<'static>; 3]>,
+    pub queries: Vec<Query>,
 }
 
 impl Meld {
-    /// Compiles `workload`, and checks `requests` requests both from strings and from names.
+    /// Compiles `workload`, and checks `requests` requests.
     pub fn new(workload: &Workload, requests: usize) -> Result<Meld> {
         let bundle = compile_text(&workload.meld())?;
-        // Names borrow their texts. A run keeps its requests to the end anyway.
-        let queries: &[Query] = workload.queries(requests).leak();
-        let resolve = |query: &'static Query| {
-            [&query.agent, &query.action, &query.argument].map(|text| bundle.name(text))
-        };
-        let names = queries.iter().map(resolve).collect();
-        let meld = Meld { bundle, queries, names };
-        for (query, names) in meld.queries.iter().zip(&meld.names) {
-            for verdict in [meld.decide_strings(query), meld.decide_names(names)] {
-                ensure!(answer_of(verdict) == query.answer, "MELD gave {verdict:?} to {query:?}");
-            }
+        let meld = Meld { bundle, queries: workload.queries(requests) };
+        for query in &meld.queries {
+            let verdict = meld.decide_strings(query);
+            ensure!(answer_of(verdict) == query.answer, "MELD gave {verdict:?} to {query:?}");
         }
         Ok(meld)
     }
 
     /// Builds every request from its strings and decides it.
     pub fn pass_from_strings(&self) {
-        for query in self.queries {
+        for query in &self.queries {
             let _ = black_box(self.decide_strings(black_box(query)));
-        }
-    }
-
-    /// Decides every request from its resolved names.
-    pub fn pass_from_names(&self) {
-        for names in &self.names {
-            let _ = black_box(self.decide_names(black_box(names)));
         }
     }
 
@@ -100,10 +84,5 @@ impl Meld {
     fn decide_strings(&self, query: &Query) -> Verdict {
         self.bundle
             .decide(&Request::new(query.agent.as_str(), query.action.as_str()).arg(query.argument.as_str()))
-    }
-
-    #[inline]
-    fn decide_names(&self, &[agent, action, argument]: &[Name<'_>; 3]) -> Verdict {
-        self.bundle.decide_names(agent, action, &[argument])
     }
 }

@@ -18,6 +18,8 @@ pub struct Scenario {
     pub size: usize,
     /// How many requests a pass decides.
     pub requests: usize,
+    /// The target for its time against that of a small one, if it has one.
+    pub max_growth: Option<f64>,
     /// The answers that its requests get, in equal shares.
     mix: &'static [Answer],
     write: fn(usize) -> Draft,
@@ -25,12 +27,20 @@ pub struct Scenario {
 
 /// Every scenario.
 pub const SCENARIOS: [Scenario; 6] = [
-    Scenario { name: "globs on one action", size: 1_000, requests: 2_048, mix: USUAL_MIX, write: globs },
+    Scenario {
+        name: "globs on one action",
+        size: 1_000,
+        requests: 2_048,
+        mix: USUAL_MIX,
+        max_growth: Some(3.0),
+        write: globs,
+    },
     Scenario {
         name: "norms that all apply",
         size: 1_000,
         requests: 12,
         mix: &[Permitted, Forbidden, Undecidable],
+        max_growth: Some(100.0),
         write: all_apply,
     },
     Scenario {
@@ -38,14 +48,23 @@ pub const SCENARIOS: [Scenario; 6] = [
         size: 1_000,
         requests: 2_048,
         mix: USUAL_MIX,
+        max_growth: None,
         write: deep_hierarchy,
     },
-    Scenario { name: "sibling roles", size: 10_000, requests: 2_048, mix: USUAL_MIX, write: wide_hierarchy },
+    Scenario {
+        name: "sibling roles",
+        size: 10_000,
+        requests: 2_048,
+        mix: USUAL_MIX,
+        max_growth: None,
+        write: wide_hierarchy,
+    },
     Scenario {
         name: "norms with conditions",
         size: 1_000,
         requests: 2_048,
         mix: &[Permitted, Forbidden, Unmatched, Undecidable],
+        max_growth: None,
         write: conditions,
     },
     Scenario {
@@ -53,6 +72,7 @@ pub const SCENARIOS: [Scenario; 6] = [
         size: 1_000,
         requests: 2_048,
         mix: USUAL_MIX,
+        max_growth: None,
         write: three_layers,
     },
 ];

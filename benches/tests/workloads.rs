@@ -1,7 +1,9 @@
 //! The benchmarks measure what they say that they do.
 
 use ddic_engine::Request;
-use meld_benches::{Answer, Contender, Meld, Query, REQUESTS, SCENARIOS, Workload, count_different};
+use meld_benches::{
+    Answer, Contender, Field, Meld, POLICIES, Query, REQUESTS, SCENARIOS, Workload, count_different,
+};
 
 #[test]
 fn every_language_has_as_many_rules_as_were_asked_for() {
@@ -91,5 +93,24 @@ fn a_request_frees_all_that_it_owns() {
 fn the_compared_decisions_allocate_nothing() {
     let meld = Meld::new(&Workload::new(300), 1_000).unwrap();
     assert_eq!(allocation_counter::measure(|| meld.pass_from_strings()).count_total, 0);
-    assert_eq!(allocation_counter::measure(|| meld.pass_from_names()).count_total, 0);
+}
+
+#[test]
+fn each_policy_gives_its_answers_and_allocates_only_for_a_request_s_lists() {
+    for policy in POLICIES.map(|policy| policy()) {
+        let compiled = policy.compile().unwrap();
+        let allowed = policy.calls.iter().filter(|call| policy.allows(call)).count();
+        assert!((REQUESTS / 4..REQUESTS * 9 / 10).contains(&allowed), "{}: {allowed} allowed", policy.name);
+        assert!(policy.check(|_| Ok(true)).is_err());
+
+        let fields = policy.calls.iter().flat_map(|call| &call.fields);
+        let lists = fields.filter(|(_, field)| matches!(field, Field::List(_))).count() as u64;
+        compiled.pass_with_grounds();
+        assert_eq!(
+            allocation_counter::measure(|| compiled.pass_with_grounds()).count_total,
+            lists,
+            "{}",
+            policy.name
+        );
+    }
 }

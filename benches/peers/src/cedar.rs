@@ -1,13 +1,14 @@
 //! Cedar, with its entities built and its policies sliced beforehand, and no schema to check.
 
+use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
 use anyhow::{Result, bail};
 use cedar_policy::{
-    ActionConstraint, Authorizer, Context, Decision, Entities, EntityId, EntityTypeName, EntityUid,
-    PolicySet, Request, ResourceConstraint,
+    ActionConstraint, Authorizer, Context, Decision, Entities, Entity, EntityId, EntityTypeName, EntityUid,
+    PolicySet, Request, ResourceConstraint, RestrictedExpression,
 };
-use meld_benches::{Contender, Query, Workload, time};
+use meld_benches::{Call, Condition, Contender, Field, Judge, Policy, Query, Workload, time};
 
 use crate::slices::Slices;
 
@@ -61,5 +62,59 @@ impl Contender for Cedar {
             None,
         )?;
         Ok(self.authorizer.is_authorized(&request, policies, &self.entities).decision() == Decision::Allow)
+    }
+}
+
+/// One policy for each action, found through a hash map.
+pub(crate) fn prepare_policy(policy: &Policy) -> Result<Judge> {
+    let [user, role, action]: [EntityTypeName; 3] = ["User".parse()?, "Role".parse()?, "Action".parse()?];
+    let uid =
+        |kind: &EntityTypeName, id: &str| EntityUid::from_type_name_and_id(kind.clone(), EntityId::new(id));
+    let mut by_action: HashMap<String, (EntityUid, PolicySet)> = HashMap::new();
+    for (name, condition) in &policy.actions {
+        let text = format!("permit(principal, action, resource) when {{ {} }};", expression(condition));
+        by_action.insert(name.clone(), (uid(&action, name), text.parse()?));
+    }
+    let agents = policy.roles.iter().map(|(agent, roles)| {
+        Entity::new_no_attrs(
+            uid(&user, agent),
+            roles.iter().map(|name| uid(&role, name)).collect::<HashSet<_>>(),
+        )
+    });
+    let (entities, authorizer) = (Entities::from_entities(agents, None)?, Authorizer::new());
+    Ok(Box::new(move |call: &Call| {
+        let Some((action, policies)) = by_action.get(&call.action) else { return Ok(false) };
+        let context =
+            Context::from_pairs(call.fields.iter().map(|(name, field)| (name.to_string(), value(field))))?;
+        let request = Request::new(uid(&user, &call.agent), action.clone(), action.clone(), context, None)?;
+        Ok(authorizer.is_authorized(&request, policies, &entities).decision() == Decision::Allow)
+    }))
+}
+
+fn value(field: &Field) -> RestrictedExpression {
+    match field {
+        Field::Text(text) => RestrictedExpression::new_string(text.clone()),
+        Field::Number(number) => RestrictedExpression::new_long(*number),
+        Field::List(items) => {
+            RestrictedExpression::new_set(items.iter().cloned().map(RestrictedExpression::new_string))
+        }
+    }
+}
+
+fn expression(condition: &Condition) -> String {
+    let joined = |parts: &[Condition], by: &str| parts.iter().map(expression).collect::<Vec<_>>().join(by);
+    match condition {
+        Condition::Role(role) => format!("principal in Role::{role:?}"),
+        Condition::AtLeast(name, limit) => format!("context.{name} >= {limit}"),
+        Condition::AtMost(name, limit) => format!("context.{name} <= {limit}"),
+        Condition::Is(name, text) => format!("context.{name} == {text:?}"),
+        Condition::OneOf(name, texts) => format!("{texts:?}.contains(context.{name})"),
+        Condition::StartsWith(name, text) => format!("context.{name} like \"{text}*\""),
+        Condition::EndsWith(name, text) => format!("context.{name} like \"*{text}\""),
+        Condition::Contains(name, text) => format!("context.{name} like \"*{text}*\""),
+        Condition::Has(name, item) => format!("context.{name}.contains({item:?})"),
+        Condition::All(all) => format!("({})", joined(all, " && ")),
+        Condition::Any(any) => format!("({})", joined(any, " || ")),
+        Condition::Not(inner) => format!("!({})", expression(inner)),
     }
 }

@@ -10,9 +10,24 @@ use meld_benches::{Peer, Peers};
 
 fn main() -> Result<()> {
     let engines = vec![
-        Peer { name: "Cedar", version: locked_version("cedar-policy")?, prepare: cedar::prepare },
-        Peer { name: "regorus", version: locked_version("regorus")?, prepare: regorus::prepare },
-        Peer { name: "Casbin", version: locked_version("casbin")?, prepare: casbin::prepare },
+        Peer {
+            name: "Cedar",
+            version: locked_version("cedar-policy")?,
+            prepare: cedar::prepare,
+            prepare_policy: cedar::prepare_policy,
+        },
+        Peer {
+            name: "regorus",
+            version: locked_version("regorus")?,
+            prepare: regorus::prepare,
+            prepare_policy: regorus::prepare_policy,
+        },
+        Peer {
+            name: "Casbin",
+            version: locked_version("casbin")?,
+            prepare: casbin::prepare,
+            prepare_policy: casbin::prepare_policy,
+        },
     ];
     meld_benches::run(Some(&Peers {
         engines,

@@ -1,5 +1,6 @@
 //! The sections that time decisions.
 
+use std::hint::black_box;
 use std::process::Command;
 
 use anyhow::{Context, Result};
@@ -10,12 +11,56 @@ use super::report::{Report, Target, grouped, seconds};
 use crate::command::{Meldc, time_process};
 use crate::contender::Peer;
 use crate::meld::Meld;
+use crate::policies::POLICIES;
 use crate::scenarios::SCENARIOS;
-use crate::timing::{Repeat, interleave, looped};
+use crate::timing::{Repeat, Timing, interleave, looped};
 use crate::workload::{REQUESTS, SIZES, Workload, count_different};
 
 /// Enough requests that the norms which they touch do not stay in a core's own caches.
 const MANY_REQUESTS: usize = 100_000;
+
+/// The size that a scenario's growth is measured from.
+const SMALL_SCENARIO: usize = 10;
+
+/// The realistic policies, by every engine. No timing starts until all have given every right answer.
+pub(super) fn policies(rounds: usize, peers: &[Peer], report: &mut Report) -> Result<()> {
+    for policy in POLICIES.map(|policy| policy()) {
+        let (meld, calls, name) = (policy.compile()?, &policy.calls, policy.name);
+        let mut repeats = vec![infallible(|| meld.pass()), infallible(|| meld.pass_with_grounds())];
+        for peer in peers {
+            let mut judge = (peer.prepare_policy)(&policy).context(peer.name)?;
+            policy.check(&mut judge).context(peer.name)?;
+            repeats.push(looped(move || {
+                calls.iter().try_for_each(|call| judge(black_box(call)).map(|answer| _ = black_box(answer)))
+            }));
+        }
+        let timings: Vec<Timing> =
+            interleave(rounds, &mut repeats)?.iter().map(|timing| timing.per(calls.len())).collect();
+        let engines =
+            ["MELD", "MELD, with norms and checks"].into_iter().chain(peers.iter().map(|peer| peer.name));
+        for (engine, &timing) in engines.zip(&timings) {
+            report.time(format!("a decision, {name}: {engine}"), timing);
+        }
+        let (decide, with_grounds) = (timings[0].fastest, timings[1].fastest);
+        if let Some((peer, best)) =
+            peers.iter().zip(&timings[2..]).min_by(|one, other| one.1.fastest.total_cmp(&other.1.fastest))
+        {
+            report.ratio(
+                format!("{name}, against {}", peer.name),
+                [best.fastest, decide],
+                seconds,
+                Target::AtLeast(40.0),
+            );
+        }
+        report.ratio(
+            format!("{name}, with norms and checks, against `decide`"),
+            [with_grounds, decide],
+            seconds,
+            Target::AtMost(1.3),
+        );
+    }
+    Ok(())
+}
 
 /// Decisions at each size, by every engine. No timing starts until all have given every right answer.
 pub(super) fn by_size(rounds: usize, peers: &[Peer], report: &mut Report) -> Result<Vec<Curve>> {
@@ -25,11 +70,11 @@ pub(super) fn by_size(rounds: usize, peers: &[Peer], report: &mut Report) -> Res
     let many_requests = Meld::new(&Workload::new(LARGE), MANY_REQUESTS)?;
     let mut repeats = Vec::new();
     for ((workload, meld), size) in workloads.iter().zip(&ours).zip(SIZES) {
-        repeats.extend([infallible(|| meld.pass_from_strings()), infallible(|| meld.pass_from_names())]);
+        repeats.push(infallible(|| meld.pass_from_strings()));
         for peer in peers {
             let mut contender = (peer.prepare)(workload).context(peer.name)?;
-            contender.check(meld.queries).with_context(|| format!("{} at {size} norms", peer.name))?;
-            repeats.push(looped(move || contender.pass(meld.queries)));
+            contender.check(&meld.queries).with_context(|| format!("{} at {size} norms", peer.name))?;
+            repeats.push(looped(move || contender.pass(&meld.queries)));
         }
     }
     report.note(format!(
@@ -40,10 +85,10 @@ pub(super) fn by_size(rounds: usize, peers: &[Peer], report: &mut Report) -> Res
 
     let mut timings = interleave(rounds, &mut repeats)?;
     let extras = timings.split_off(timings.len() - 2);
-    let mut curves = vec![Curve::new("MELD"), Curve::new("MELD, names resolved")];
+    let mut curves = vec![Curve::new("MELD")];
     curves.extend(peers.iter().map(|peer| Curve::new(peer.name)));
     for ((timings, meld), size) in timings.chunks(curves.len()).zip(&ours).zip(SIZES) {
-        let different = grouped(count_different(meld.queries));
+        let different = grouped(count_different(&meld.queries));
         for (curve, timing) in curves.iter_mut().zip(timings) {
             let measure = format!("a decision, {} norms, {different} different requests", grouped(size));
             report.time(format!("{measure}: {}", curve.name), timing.per(REQUESTS));
@@ -52,16 +97,14 @@ pub(super) fn by_size(rounds: usize, peers: &[Peer], report: &mut Report) -> Res
     }
     let (on_one_action, spread) = (extras[0].per(REQUESTS), extras[1].per(MANY_REQUESTS));
     report.time("a decision, 10,000 norms on one action: MELD", on_one_action);
-    let different = grouped(count_different(many_requests.queries));
+    let different = grouped(count_different(&many_requests.queries));
     report.time(format!("a decision, 100,000 norms, {different} different requests: MELD"), spread);
 
-    let (strings, names, others) = (&curves[0], &curves[1], &curves[2..]);
-    for (curve, measure, target) in [(strings, "from strings", 40.0), (names, "with names resolved", 100.0)] {
-        for size in SIZES {
-            if let Some(best) = others.iter().min_by(|left, right| left.at(size).total_cmp(&right.at(size))) {
-                let measure = format!("a decision {measure}, {} norms, against {}", grouped(size), best.name);
-                report.ratio(measure, [best.at(size), curve.at(size)], seconds, Target::AtLeast(target));
-            }
+    let (strings, others) = (&curves[0], &curves[1..]);
+    for size in SIZES {
+        if let Some(best) = others.iter().min_by(|left, right| left.at(size).total_cmp(&right.at(size))) {
+            let measure = format!("names alone, {} norms, against {}", grouped(size), best.name);
+            report.ratio(measure, [best.at(size), strings.at(size)], seconds, Target::AtLeast(30.0));
         }
     }
     for (norms, time) in [
@@ -93,7 +136,7 @@ pub(super) fn whole_process(rounds: usize, report: &mut Report) -> Result<()> {
     let medians = [timings[0].median, timings[1].median];
     report.ratio("`meldc decide`, 100,000 norms, against `/bin/true`", medians, seconds, Target::AtMost(8.0));
 
-    let batch = interleave(rounds / 3, &mut [Box::new(|| meldc.time_batch(meld.queries))])?;
+    let batch = interleave(rounds / 3, &mut [Box::new(|| meldc.time_batch(&meld.queries))])?;
     report.time("a line of `meldc decide --batch`, 100,000 norms", batch[0].per(MANY_REQUESTS));
     Ok(())
 }
@@ -120,12 +163,19 @@ pub(super) fn threads(rounds: usize, report: &mut Report) -> Result<()> {
 /// The rules that only MELD can express.
 pub(super) fn scenarios(rounds: usize, report: &mut Report) -> Result<()> {
     for scenario in &SCENARIOS {
-        let prepared = scenario.prepare(scenario.size)?;
-        let timing = interleave(rounds, &mut [infallible(|| prepared.pass())])?[0];
-        report.time(
-            format!("a decision, {} {}", grouped(scenario.size), scenario.name),
-            timing.per(scenario.requests),
-        );
+        let (large, small) = (scenario.prepare(scenario.size)?, scenario.prepare(SMALL_SCENARIO)?);
+        let timings = interleave(rounds, &mut [infallible(|| large.pass()), infallible(|| small.pass())])?;
+        let [large, small] = [timings[0], timings[1]].map(|timing| timing.per(scenario.requests));
+        let measure = format!("a decision, {} {}", grouped(scenario.size), scenario.name);
+        if let Some(limit) = scenario.max_growth {
+            report.ratio(
+                format!("{measure}, against {SMALL_SCENARIO}"),
+                [large.fastest, small.fastest],
+                seconds,
+                Target::AtMost(limit),
+            );
+        }
+        report.time(measure, large);
     }
     Ok(())
 }

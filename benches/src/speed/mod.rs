@@ -44,7 +44,9 @@ struct Options {
 
 #[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
 enum Section {
-    /// A decision from strings and from names, at each size
+    /// Decisions under three realistic policies
+    Policies,
+    /// A decision on names alone, at each size
     Decide,
     /// Compiling 100,000 norms
     Compile,
@@ -56,7 +58,7 @@ enum Section {
     Process,
     /// Two threads against one
     Threads,
-    /// Globs, conditions, layers and other rules that the peers cannot express
+    /// Many globs, deep hierarchies and other rules that strain one part of the engine
     Scenarios,
     /// Compiling and analysing, at 10,000 and 100,000 norms
     Check,
@@ -107,6 +109,7 @@ fn measure(section: Section, options: &Options, peers: Option<&Peers>, report: &
             }
             Ok(())
         }
+        Section::Policies => decisions::policies(rounds, peers.map_or(&[], |peers| &peers.engines), report),
         Section::Compile => loads::compile(slow_rounds, peers.is_some(), report),
         Section::Scaling => loads::scaling(slow_rounds, report),
         Section::Check => loads::check(slow_rounds, report),

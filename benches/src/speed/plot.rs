@@ -10,8 +10,7 @@ const LABEL_HEIGHT: f64 = 18.0;
 
 // An image cannot know the theme of the page around it. These mid-tones show on both white and near-black.
 const INK: &str = "#767f89";
-const COLOURS: [&str; 5] = ["#2f81f7", "#2f81f7", "#d1650f", "#a266e0", "#259a52"];
-const DASHES: [&str; 5] = ["none", "6 4", "none", "none", "none"];
+const COLOURS: [&str; 4] = ["#2f81f7", "#d1650f", "#a266e0", "#259a52"];
 
 /// One engine's seconds for a decision, by rule count.
 pub(super) struct Curve {
@@ -71,7 +70,7 @@ pub(super) fn draw(curves: &[Curve]) -> String {
     }
 
     let mut labels = Vec::new();
-    for (curve, (colour, dashes)) in curves.iter().zip(COLOURS.into_iter().zip(DASHES).cycle()) {
+    for (curve, colour) in curves.iter().zip(COLOURS.into_iter().cycle()) {
         let mut corners = Vec::new();
         for &(size, time) in &curve.points {
             corners.push(format!("{:.1},{:.1}", x(size), y(time)));
@@ -82,7 +81,7 @@ pub(super) fn draw(curves: &[Curve]) -> String {
             ));
         }
         parts.push(format!(
-            r#"<polyline points="{}" fill="none" stroke="{colour}" stroke-width="2.5" stroke-dasharray="{dashes}"/>"#,
+            r#"<polyline points="{}" fill="none" stroke="{colour}" stroke-width="2.5"/>"#,
             corners.join(" ")
         ));
         labels.extend(curve.points.last().map(|&(_, time)| (time, curve.name, colour)));

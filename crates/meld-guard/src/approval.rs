@@ -36,7 +36,7 @@ pub struct Approval {
     /// The norms and checks that bear on it, as they were written then.
     #[serde(default)]
     pub norms: Vec<Citation>,
-    /// The digest of the rules. Under other rules it is void.
+    /// The digest of the rules, as audit records give it. Under rules with another SHA-256 it is void.
     pub rules: String,
     /// When it was first held.
     pub held: Time,

@@ -351,10 +351,10 @@ impl<'rules> Call<'rules> {
     }
 
     /// What an approval is for. The held effects are part of it, since the same command may come to
-    /// touch other files.
-    pub(crate) fn fingerprint(&self) -> String {
+    /// touch other files. `rules` is what the rules are known by.
+    pub(crate) fn fingerprint(&self, rules: &str) -> String {
         let mut fingerprint = Fingerprint::default();
-        fingerprint.text(&self.rules.digest()).text(&self.binding).request(&self.tool);
+        fingerprint.text(rules).text(&self.binding).request(&self.tool);
         self.held.iter().fold(&mut fingerprint, |fingerprint, effect| fingerprint.text(effect)).finish()
     }
 

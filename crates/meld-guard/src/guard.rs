@@ -7,6 +7,7 @@ use ddic_engine::{Bundle, CheckKind, Decision, Explanation, Pii, Reason, Request
 use crate::approval::{self, Approval, ApprovalState};
 use crate::audit::{Chain, Event, Record};
 use crate::call::{Call, Severity};
+use crate::citation::citations;
 use crate::conceal::Secrets;
 use crate::error::Result;
 use crate::judgement::{Finding, Judgement, Outcome};
@@ -93,8 +94,10 @@ impl Guard {
         let judged = self.store.write_at(now, |store, now| {
             let mut chain = Chain::open(store, now)?;
             chain.note_rules(call.rules, is_shadow)?;
+            let (number, former_digest) =
+                (chain.next_number(), chain.former_digest(call.rules).map(String::from));
             let trial =
-                Trial { store, call: &call, secrets, now, is_shadow, lifetime, number: chain.next_number() };
+                Trial { store, call: &call, secrets, now, is_shadow, lifetime, number, former_digest };
             let Settled { outcome, grounds, approval } = trial.run()?;
             let worded = |secrets: &Secrets| {
                 let mut findings = trial.findings(&grounds, secrets);
@@ -153,6 +156,8 @@ struct Trial<'a> {
     lifetime: Duration,
     /// The number that the call's record will have.
     number: u64,
+    /// See [`Chain::former_digest`].
+    former_digest: Option<String>,
 }
 
 fn is_final(explanation: &Explanation<'_>) -> bool {
@@ -207,9 +212,11 @@ impl Trial<'_> {
         }
 
         let needs_person = call.is_undecidable || !call.holds.is_empty() || !call.style_denials.is_empty();
-        let fingerprint = (needs_person && !self.is_shadow).then(|| call.fingerprint());
-        let approval =
-            fingerprint.as_ref().map(|key| approval::standing(store, key, now)).transpose()?.flatten();
+        let fingerprint = (needs_person && !self.is_shadow).then(|| call.fingerprint(call.rules.sha256()));
+        let approval = match &fingerprint {
+            Some(key) => self.standing_approval(key)?,
+            None => None,
+        };
         if let Some(refused) = approval.as_ref().filter(|approval| approval.state == ApprovalState::Denied) {
             return answer(Outcome::Deny, vec![refused.refusal()], Some(refused));
         }
@@ -225,14 +232,18 @@ impl Trial<'_> {
         }
         if !needs_person || is_approved {
             bill.pay()?;
-            approval.iter().zip(&fingerprint).try_for_each(|(approval, key)| approval.use_up(store, key))?;
+            if let (Some(approval), Some(key)) = (&approval, &fingerprint) {
+                approval.use_up(store, key)?;
+            }
             return answer(Outcome::Allow, Vec::new(), approval.as_ref());
         }
 
         if call.host_asks {
             bill.pay()?;
             // The host's user may let it run, so a second person's yes must not let it run again.
-            approval.iter().zip(&fingerprint).try_for_each(|(approval, key)| approval.use_up(store, key))?;
+            if let (Some(approval), Some(key)) = (&approval, &fingerprint) {
+                approval.use_up(store, key)?;
+            }
             return settle(Outcome::Ask, Grounds::Holds, None);
         }
         let approval = match (approval, fingerprint) {
@@ -247,6 +258,24 @@ impl Trial<'_> {
             (waiting, _) => waiting,
         };
         settle(Outcome::Hold, Grounds::Holds, approval.as_ref())
+    }
+
+    /// The wait or the answer that still stands for this call. One that version 0.1.0 filed moves to `key`.
+    fn standing_approval(&self, key: &str) -> Result<Option<Approval>> {
+        let Trial { store, call, now, .. } = *self;
+        let found = approval::standing(store, key, now)?;
+        let (None, Some(digest)) = (&found, &self.former_digest) else { return Ok(found) };
+        let former_key = call.fingerprint(digest);
+        let Some(former) = approval::standing(store, &former_key, now)? else { return Ok(None) };
+        // The rules may have been edited during the upgrade. The person must have seen all that is asked now.
+        let has_same_grounds = *digest == call.rules.digest()
+            || citations(call).iter().all(|cited| former.norms.contains(cited));
+        if !has_same_grounds && former.state != ApprovalState::Denied {
+            return Ok(None);
+        }
+        store.set_document(Shelf::Held, &former_key, None)?;
+        store.put(Shelf::Held, key, &former.id)?;
+        Ok(Some(former))
     }
 
     fn findings(&self, grounds: &Grounds, secrets: &Secrets) -> Vec<Finding> {

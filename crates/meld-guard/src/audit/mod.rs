@@ -68,6 +68,20 @@ struct End {
     /// Of the last record.
     #[serde(default)]
     time: Option<Time>,
+    /// The SHA-256 of those rules. Version 0.1.0 leaves it out.
+    #[serde(default)]
+    sha256: Option<String>,
+    #[serde(default)]
+    upgrade: Option<Upgrade>,
+}
+
+/// The last rules that version 0.1.0 used this store with, and the first that a later version did.
+///
+/// The same sources compile to other bytes now, so this is all that links the approvals of then to the rules of now.
+#[derive(Serialize, Deserialize)]
+struct Upgrade {
+    digest: String,
+    sha256: String,
 }
 
 fn end(store: &dyn Transaction) -> Result<End> {
@@ -96,9 +110,20 @@ impl<'a> Chain<'a> {
         self.end.head.number.saturating_add(1)
     }
 
+    /// The digest under which version 0.1.0 may have filed approvals for these rules.
+    pub(crate) fn former_digest(&self, rules: &Bundle) -> Option<&str> {
+        let upgrade = self.end.upgrade.as_ref()?;
+        (upgrade.sha256 == rules.sha256()).then_some(upgrade.digest.as_str())
+    }
+
     /// Records the rules and the mode, unless the last call had the same.
     pub(crate) fn note_rules(&mut self, rules: &Bundle, is_shadow: bool) -> Result<()> {
         let digest = rules.digest();
+        if self.end.sha256.is_none() && !self.end.rules.is_empty() {
+            self.end.upgrade =
+                Some(Upgrade { digest: self.end.rules.clone(), sha256: rules.sha256().to_owned() });
+        }
+        self.end.sha256 = Some(rules.sha256().to_owned());
         if self.end.rules != digest || self.end.is_shadow != is_shadow {
             (self.end.rules, self.end.is_shadow) = (digest.clone(), is_shadow);
             self.append(Record {

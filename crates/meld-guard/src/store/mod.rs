@@ -84,6 +84,7 @@ impl Location {
 #[derive(Clone, Copy)]
 struct Options {
     is_quick: bool,
+    has_own_clock: bool,
     wait: Duration,
 }
 
@@ -91,7 +92,7 @@ impl Store {
     /// The store in a folder, or with the feature `postgres` at a `postgres://` URL. Each commit is flushed to
     /// the disk. Using it blocks the thread, so async code must do so on one that may block.
     pub fn new(location: impl Into<PathBuf>) -> Store {
-        let options = Options { is_quick: false, wait: Duration::from_secs(5) };
+        let options = Options { is_quick: false, has_own_clock: true, wait: Duration::from_secs(5) };
         Store { location: Location::of(location.into()), options, database: None }
     }
 
@@ -100,6 +101,14 @@ impl Store {
     #[must_use]
     pub fn quick(mut self) -> Store {
         self.options.is_quick = true;
+        self
+    }
+
+    /// Takes each call's time as it is given, however long the store took. For tests that move a clock by hand.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_given_times(mut self) -> Store {
+        self.options.has_own_clock = false;
         self
     }
 
@@ -137,10 +146,10 @@ impl Store {
         now: SystemTime,
         work: impl FnOnce(&dyn Transaction, Time) -> Result<T>,
     ) -> Result<T> {
-        let entered = Time::from(SystemTime::now());
+        let (entered, has_own_clock) = (Time::from(SystemTime::now()), self.options.has_own_clock);
         self.write(|store| {
             let shift = store.locked_at().0 - entered.0;
-            let shift = if shift.abs() < LEAST_SHIFT { 0 } else { shift };
+            let shift = if !has_own_clock || shift.abs() < LEAST_SHIFT { 0 } else { shift };
             work(store, Time((Time::from(now).0 + shift).max(0)).after(Duration::ZERO))
         })
     }

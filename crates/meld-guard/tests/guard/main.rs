@@ -47,7 +47,7 @@ impl Bench {
     }
 
     fn at(place: Place, text: &str) -> Bench {
-        let guard = Guard::new(place.store().quick().wait(Duration::ZERO));
+        let guard = Guard::new(place.store().quick().wait(Duration::ZERO).with_given_times());
         let now = SystemTime::UNIX_EPOCH + Duration::from_secs(1_800_000_000);
         let mut bench = Bench { place, guard, rules: rules(""), now };
         bench.edit(text);

@@ -168,7 +168,7 @@ impl Gate {
 
         // A request knows no booleans, and so `true` and `"true"` would share an approval.
         let binding = meld_json::canonical(json.as_bytes());
-        let identity = format!("{} {tool:?} {binding}", rules.digest());
+        let identity = format!("{} {tool:?} {binding}", rules.sha256());
         let state = parameters.text("requestState")?;
         let answers = parameters.get(ANSWERS)?.map(|json| meld_json::read_value(json.get().as_bytes()));
         let answers = answers.transpose().map_err(|error| error.to_string())?;
