@@ -6,13 +6,14 @@
 use std::fmt;
 
 use crate::format::codec::{Codec, MALFORMED, Reader, codec};
+use crate::format::ids::{ConstantId, MatcherId};
 use crate::{BundleError, Value};
 
 /// A test or a value. Variables are known by position, so equal conditions are equal trees.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Expr {
     /// A literal or a setting, by its index among the constants.
-    Constant(u32),
+    Constant(ConstantId),
     /// The variable in the agent's place.
     Agent,
     /// A variable in the action: its argument, then its position in each nested list.
@@ -26,7 +27,7 @@ pub enum Expr {
     /// An operand of [`Type::Keys`].
     Keys(Vec<String>),
     /// An operand of [`Type::Matcher`], by its index among the matchers.
-    Matcher(u32),
+    Matcher(MatcherId),
     /// An operator with its operands.
     Call(Operator, Vec<Expr>),
 }

@@ -3,6 +3,7 @@
 use crate::format::Section;
 use crate::format::catalog::Signature;
 use crate::format::hashing::{PRINT_BYTES, hash_name, print_of};
+use crate::format::ids::ListId;
 use crate::format::records::{
     Block, List, ListItem, NONE, NameRecord, NameSlot, NormRecord, Pattern, Profile,
 };
@@ -158,12 +159,12 @@ impl Bundle {
 
     /// The patterns of a list.
     #[inline]
-    pub(crate) fn items(&self, list: u32) -> impl ExactSizeIterator<Item = Pattern> {
-        let list: List = self.image.get(list);
+    pub(crate) fn items(&self, list: ListId) -> impl ExactSizeIterator<Item = Pattern> {
+        let list: List = self.image.get(list.0);
         self.image.run::<ListItem>(list.start, list.length).map(|item| Pattern::from_word(item.pattern))
     }
 
     pub(crate) fn argument_patterns(&self, norm: &NormRecord) -> impl Iterator<Item = Pattern> {
-        std::iter::once(Pattern::from_word(norm.first)).chain(self.items(norm.rest))
+        std::iter::once(Pattern::from_word(norm.first)).chain(self.items(ListId(norm.rest)))
     }
 }

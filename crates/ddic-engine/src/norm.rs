@@ -85,9 +85,9 @@ impl<'a> Norm<'a> {
             Pattern::Any => formatter.write_str("*"),
             Pattern::Name(name) => write!(formatter, "{}", Quoted(self.bundle.text_of(name))),
             Pattern::Number(index) => {
-                catalog.numbers.get(index as usize).map_or(Ok(()), |number| write!(formatter, "{number}"))
+                catalog.numbers.get(index.index()).map_or(Ok(()), |number| write!(formatter, "{number}"))
             }
-            Pattern::Glob(index) => match catalog.matchers.get(index as usize) {
+            Pattern::Glob(index) => match catalog.matchers.get(index.index()) {
                 Some(Matcher::Glob(source, ..) | Matcher::Regex(source)) => formatter.write_str(source),
                 None => Ok(()),
             },

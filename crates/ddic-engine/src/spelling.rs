@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::expr::{Expr, Operator};
 use crate::format::catalog::Matcher;
+use crate::format::ids::MatcherId;
 use crate::format::records::{NameRecord, NormRecord, Pattern};
 use crate::{Bundle, Norm, Value};
 
@@ -72,8 +73,8 @@ impl<'a> Collector<'a> {
         }
     }
 
-    fn glob(&mut self, norm: Norm<'a>, matcher: u32) {
-        if let Some(Matcher::Glob(source, regex, _)) = self.bundle.catalog.matchers.get(matcher as usize) {
+    fn glob(&mut self, norm: Norm<'a>, matcher: MatcherId) {
+        if let Some(Matcher::Glob(source, regex, _)) = self.bundle.catalog.matchers.get(matcher.index()) {
             self.found.push((norm, Spelling::Glob { source, regex }));
         }
     }
@@ -105,7 +106,7 @@ impl<'a> Collector<'a> {
         match operand {
             Expr::Call(Operator::List, items) => items.iter().for_each(|item| self.operand(norm, item)),
             Expr::Constant(index) => {
-                let Some(constant) = self.bundle.catalog.constants.get(*index as usize) else { return };
+                let Some(constant) = self.bundle.catalog.constants.get(index.index()) else { return };
                 let values = constant.as_list().unwrap_or(std::slice::from_ref(constant));
                 self.found.extend(
                     values.iter().filter_map(Value::as_text).map(|text| (norm, Spelling::Text(text))),

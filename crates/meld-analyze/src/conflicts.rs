@@ -28,7 +28,8 @@ pub(crate) fn find<'a>(rules: &Rules<'a>, space: &Space<'a>, allowed: &Allowed<'
         Some(action) => format!("the search for conflicts was cut short, first at the action `{action}`"),
         None => return findings,
     };
-    if let Some(&span) = rules.program.norm_spans.first().filter(|&&span| !allowed.silences(span, UNFINISHED))
+    if let Some(span) =
+        rules.program.norms.first().map(|norm| norm.span).filter(|&span| !allowed.silences(span, UNFINISHED))
     {
         let warning = Diagnostic::warning(UNFINISHED, span, message).label(span, "this is the first norm");
         findings.push(warning.help("there may be more conflicts than are shown").into());
@@ -61,10 +62,11 @@ impl<'a> Visitor<'a> for Search<'a, '_> {
             region.members.iter().filter(|member| !member.is_doubtful).map(|member| region.rule(member))
         {
             let Some(norm) = rule.norm else { continue };
-            let rank = self.rules.program.codes[rule.written.code as usize].rank;
-            groups.entry((rule.written.layer, norm.is_axiom(), rank)).or_default()
-                [usize::from(rule.is_ban())]
-            .push(norm);
+            let rank = self.rules.program.codes
+                [self.rules.program.norms[self.rules.place(&norm)].code as usize]
+                .rank;
+            groups.entry((rule.target.layer, norm.is_axiom(), rank)).or_default()[usize::from(rule.is_ban())]
+                .push(norm);
         }
         groups.iter().any(|(&(layer, ..), [allowances, bans])| {
             if allowances.len() * bans.len() > PAIRS_PER_NORM * region.members.len() {
@@ -106,7 +108,7 @@ impl<'a> Visitor<'a> for Search<'a, '_> {
 fn is_moot<'a>(region: &Region<'a, '_>, layer: u32, allowance: &Norm<'a>) -> bool {
     let in_layer = || {
         let norms = region.members.iter().filter_map(|member| Some((member, region.rule(member).norm?)));
-        norms.filter(|(member, _)| region.rule(member).written.layer == layer)
+        norms.filter(|(member, _)| region.rule(member).target.layer == layer)
     };
     let settles = |(member, norm): (&Member<'a>, Norm<'a>)| {
         let wins = match region.rule(member).is_ban() {

@@ -3,7 +3,7 @@
 use ddic_engine::{Modality, Norm, Request, Value};
 use foldhash::{HashMap, HashSet};
 use meld_compile::MAX_DIAGNOSTICS;
-use meld_compile::program::{self, Pattern, Program};
+use meld_compile::program::{self, Pattern};
 use meld_syntax::Diagnostic;
 
 use crate::allow::Allowed;
@@ -16,7 +16,7 @@ const WORK: (usize, usize) = (2_000_000, 200);
 pub(crate) fn find<'a>(rules: &Rules<'a>, space: &Space<'a>, allowed: &Allowed<'_>) -> Vec<Finding> {
     let mut by_action: HashMap<Option<u32>, Vec<usize>> = HashMap::default();
     for (place, norm) in rules.program.norms.iter().enumerate() {
-        by_action.entry(name_of(norm.action)).or_default().push(place);
+        by_action.entry(name_of(norm.target.action)).or_default().push(place);
     }
     let left = WORK.0 + WORK.1 * rules.norms.len();
     let mut search = Search { rules, space, by_action, usual_arguments: HashMap::default(), left };
@@ -31,43 +31,46 @@ fn name_of(pattern: Pattern) -> Option<u32> {
     if let Pattern::Name(name) = pattern { Some(name) } else { None }
 }
 
+fn sorted<T: Clone + Ord>(items: Option<&Vec<T>>) -> Vec<T> {
+    let mut items = items.cloned().unwrap_or_default();
+    items.sort_unstable();
+    items
+}
+
 fn duplicates<'a>(rules: &Rules<'a>) -> impl Iterator<Item = Finding> {
-    let Program { norms, norm_spans, .. } = rules.program;
+    let norms = &rules.program.norms;
     // Two norms that are alike, but of which one is overridden, fare differently.
     let overridden: HashSet<usize> = norms
         .iter()
-        .flat_map(|norm| &norm.details)
+        .flat_map(|norm| &norm.target.details)
         .flat_map(|details| &details.overrides)
         .map(|&at| at as usize)
         .collect();
     let mut first = HashMap::default();
     norms.iter().enumerate().filter(move |(place, _)| !overridden.contains(place)).filter_map(
         move |(place, norm)| {
-            let details = norm.details.as_deref();
-            let sorted = |part: fn(&program::Details) -> &Vec<u32>| {
-                let mut items = details.map(part).cloned().unwrap_or_default();
-                items.sort_unstable();
-                items
-            };
+            let details = norm.target.details.as_deref();
             let key = (
                 (
-                    norm.layer,
+                    norm.target.layer,
                     norm.modality,
                     norm.is_axiom,
                     norm.code,
-                    norm.agent,
-                    norm.action,
-                    &norm.arguments,
+                    norm.target.agent,
+                    norm.target.action,
+                    &norm.target.arguments,
                 ),
                 (details.and_then(|details| details.situation), details.and_then(|details| details.time)),
-                (sorted(|details| &details.conjuncts), sorted(|details| &details.overrides)),
+                (
+                    sorted(details.map(|details| &details.conjuncts)),
+                    sorted(details.map(|details| &details.overrides)),
+                ),
             );
             let earlier =
-                norm_spans[Some(*first.entry(key).or_insert(place)).filter(|&first| first != place)?];
-            let warning =
-                Diagnostic::warning("duplicate-norm", norm_spans[place], "this norm is stated twice")
-                    .label(earlier, "first here")
-                    .label(norm_spans[place], "and again here");
+                norms[Some(*first.entry(key).or_insert(place)).filter(|&first| first != place)?].span;
+            let warning = Diagnostic::warning("duplicate-norm", norm.span, "this norm is stated twice")
+                .label(earlier, "first here")
+                .label(norm.span, "and again here");
             Some(warning.help("remove one, or change it to what you meant").into())
         },
     )
@@ -97,7 +100,7 @@ impl<'a> Search<'a, '_> {
         let is_ban = |norm: &Norm<'_>| norm.modality() == Modality::Forbidden;
         let opposing = others.iter().filter(|other| is_ban(other) != is_ban(&norm) && other.covers(&norm));
         for winner in opposing {
-            let layer = rules.program.norms[rules.place(winner)].layer;
+            let layer = rules.program.norms[rules.place(winner)].target.layer;
             let beats_it = winner.beats(&norm).is_some();
             let finding = if is_ban(&norm) {
                 (beats_it
@@ -106,8 +109,8 @@ impl<'a> Search<'a, '_> {
             } else {
                 let is_obligation = norm.modality() == Modality::Obligatory;
                 // A later layer may well take back a permission. That is what layers are for.
-                let may_be_final =
-                    (beats_it || layer != written.layer) && (is_obligation || layer < written.layer);
+                let may_be_final = (beats_it || layer != written.target.layer)
+                    && (is_obligation || layer < written.target.layer);
                 let is_final = may_be_final
                     && !self.meets(place, layer, |other| !is_ban(other) && winner.beats(other).is_none());
                 match (is_final, is_obligation) {
@@ -122,7 +125,7 @@ impl<'a> Search<'a, '_> {
                 let diagnostic = Diagnostic::warning(code, loser, message)
                     .label(loser, "wherever this applies")
                     .label(winning, "this applies too, and wins")
-                    .help(match (layer == written.layer, winner.is_axiom()) {
+                    .help(match (layer == written.target.layer, winner.is_axiom()) {
                         (false, _) => "no layer can lift another's ban; remove this norm, or narrow the ban",
                         (_, true) => "an axiom has no exceptions; remove this norm, or narrow the axiom",
                         _ => "remove this norm, narrow the other, or let this one win by `:overrides` or by its code",
@@ -140,8 +143,9 @@ impl<'a> Search<'a, '_> {
         let (norms, names) = (&self.rules.program.norms, &self.space.names);
         let overlapping =
             |pattern: Pattern| Some(names.all_above(names.below(name_of(pattern)?, false).keys().copied()));
-        let arguments: Vec<_> = norms[place].arguments.iter().map(|&pattern| overlapping(pattern)).collect();
-        let candidates: Vec<usize> = match overlapping(norms[place].action) {
+        let arguments: Vec<_> =
+            norms[place].target.arguments.iter().map(|&pattern| overlapping(pattern)).collect();
+        let candidates: Vec<usize> = match overlapping(norms[place].target.action) {
             Some(actions) => {
                 let keys = actions.keys().map(|&action| Some(action)).chain([None]);
                 keys.filter_map(|key| self.by_action.get(&key)).flatten().copied().collect()
@@ -151,10 +155,10 @@ impl<'a> Search<'a, '_> {
         let work = candidates.len() + arguments.iter().flatten().map(|names| names.len()).sum::<usize>();
         self.left = self.left.saturating_sub(work);
         candidates.into_iter().any(|other| {
-            let may_overlap = arguments.iter().zip(&norms[other].arguments).all(|(own, &pattern)| {
+            let may_overlap = arguments.iter().zip(&norms[other].target.arguments).all(|(own, &pattern)| {
                 own.as_ref().zip(name_of(pattern)).is_none_or(|(own, name)| own.contains_key(&name))
             });
-            norms[other].layer == layer && may_overlap && test(&self.rules.norms[other])
+            norms[other].target.layer == layer && may_overlap && test(&self.rules.norms[other])
         })
     }
 
@@ -164,22 +168,23 @@ impl<'a> Search<'a, '_> {
             Value::Text(text) => text,
             _ => FRESH.into(),
         };
-        let mut request = Request::new(text(norm.agent), text(norm.action));
-        let usual = self.usual_arguments.entry(name_of(norm.action)).or_insert_with(|| {
-            let action = name_of(norm.action).map_or(FRESH, |action| program.text(action));
+        let mut request = Request::new(text(norm.target.agent), text(norm.target.action));
+        let usual = self.usual_arguments.entry(name_of(norm.target.action)).or_insert_with(|| {
+            let action = name_of(norm.target.action).map_or(FRESH, |action| program.text(action));
             let signature = self.space.declarations.signature(names, action);
             (0..signature.types.len())
                 .map(|position| signature.known_value(names, position).unwrap_or(FRESH))
                 .collect()
         });
-        let (usual, details) = (usual.clone(), norm.details.as_deref());
+        let (usual, details) = (usual.clone(), norm.target.details.as_deref());
         // A made-up value could fail a condition that the other norm shares.
         let has_conditions = details.is_some_and(|details| !details.conjuncts.is_empty());
-        for position in 0..usual.len().max(norm.arguments.len()) {
+        for position in 0..usual.len().max(norm.target.arguments.len()) {
             let anything =
                 Value::from((!has_conditions).then(|| usual.get(position).copied().unwrap_or(FRESH)));
-            request = request
-                .arg(self.value(norm.arguments.get(position).copied().unwrap_or(Pattern::Any), &anything));
+            request = request.arg(
+                self.value(norm.target.arguments.get(position).copied().unwrap_or(Pattern::Any), &anything),
+            );
         }
         match details.and_then(|details| details.situation) {
             Some(situation) => request.context("ddic_context", program.text(situation)),
@@ -192,12 +197,12 @@ impl<'a> Search<'a, '_> {
         match pattern {
             Pattern::Any => anything.clone(),
             Pattern::Name(name) => program.text(name).into(),
-            Pattern::Number(number) => program.numbers[number as usize].into(),
+            Pattern::Number(number) => program.numbers[number.index()].into(),
             Pattern::Glob(glob) => {
-                program.globs[glob as usize].iter().flat_map(|glob| glob.examples()).next().into()
+                program.globs[glob.index()].iter().flat_map(|glob| glob.examples()).next().into()
             }
             Pattern::List(list) => Value::List(
-                program.lists[list as usize].iter().map(|&item| self.value(item, anything)).collect(),
+                program.lists[list.index()].iter().map(|&item| self.value(item, anything)).collect(),
             ),
         }
     }

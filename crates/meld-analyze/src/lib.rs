@@ -78,6 +78,6 @@ impl<'a> Rules<'a> {
     }
 
     fn span(&self, norm: &Norm<'_>) -> Span {
-        self.program.norm_spans[self.place(norm)]
+        self.program.norms[self.place(norm)].span
     }
 }

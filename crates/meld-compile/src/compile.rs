@@ -1,6 +1,6 @@
 //! The compiler's stages, in order: settings, forms, hierarchy, bundle.
 
-use ddic_engine::write::{Catalog, Draft, Hierarchy, MAX_LAYERS};
+use ddic_engine::write::{Catalog, Draft, Hierarchy, MAX_LAYERS, Norm, Target};
 use ddic_engine::{Bundle, BundleError, Value};
 use meld_syntax::{Diagnostic, Span};
 
@@ -83,20 +83,23 @@ fn lower(
         constants: program.constants.clone(),
         conditions: program.conditions.iter().cloned().collect(),
         constraints: program.constraints.clone(),
-        checks: program.check_entries.clone(),
+        checks: program.checks.iter().map(|check| check.entry.clone()).collect(),
         settings: if let Value::Map(entries) = settings.to_value() { entries } else { Vec::new() },
         ..catalog
     };
     let names: Vec<&str> = program.names.iter().map(AsRef::as_ref).collect();
     let lists: Vec<&[_]> = program.lists.iter().map(AsRef::as_ref).collect();
-    Draft {
-        names: &names,
-        hierarchy,
-        lists: &lists,
-
-        norms: &program.norms,
-        checks: &program.checks,
-        catalog: &catalog,
-    }
-    .write()
+    let norms: Vec<Norm<'_>> = program
+        .norms
+        .iter()
+        .map(|norm| Norm {
+            target: &norm.target,
+            modality: norm.modality,
+            is_axiom: norm.is_axiom,
+            code: norm.code,
+        })
+        .collect();
+    let checks: Vec<&Target> = program.checks.iter().map(|check| &check.target).collect();
+    Draft { names: &names, hierarchy, lists: &lists, norms: &norms, checks: &checks, catalog: &catalog }
+        .write()
 }

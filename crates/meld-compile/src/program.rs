@@ -3,9 +3,12 @@
 use std::borrow::Cow;
 use std::hash::Hash;
 
-pub use ddic_engine::write::{CheckEntry, Details, Expr, Matcher, Norm, Operator, Pattern};
+pub use ddic_engine::write::{
+    CheckEntry, ConditionId, ConstantId, Details, Expr, ListId, Matcher, MatcherId, NumberId, Operator,
+    Pattern, Target,
+};
 use ddic_engine::write::{Code, Constraint, File};
-use ddic_engine::{Number, Value};
+use ddic_engine::{Modality, Number, Value};
 use meld_syntax::Span;
 
 use crate::glob::Glob;
@@ -45,16 +48,10 @@ pub struct Program<'text> {
     pub codes: Vec<Code>,
     /// The norms, in the order of layers, files and lines.
     pub norms: Vec<Norm>,
-    /// Where each norm is written.
-    pub norm_spans: Vec<Span>,
     /// For each [`ddic_engine::Norm::index`] of the bundle, its place in `norms`.
     pub bundle_order: Vec<u32>,
-    /// The checks, each as the prohibition that it is matched like.
-    pub checks: Vec<Norm>,
-    /// What each check asks.
-    pub check_entries: Vec<CheckEntry>,
-    /// Where each check is written.
-    pub check_spans: Vec<Span>,
+    /// The checks, in the same order.
+    pub checks: Vec<Check>,
     /// The nested lists of patterns.
     pub lists: Table<Box<[Pattern]>>,
     /// The numbers in patterns.
@@ -64,7 +61,7 @@ pub struct Program<'text> {
     /// For each matcher, its glob if it is one.
     pub globs: Vec<Option<Glob>>,
     /// For each written matcher, the ones that stand for it at a `Path` and at a `Host`. Empty if none differs.
-    pub canonical_globs: Vec<(u32, u32)>,
+    pub canonical_globs: Vec<(MatcherId, MatcherId)>,
     /// The literals and settings in conditions.
     pub constants: Vec<Value<'static>>,
     /// For each constant, its key if it is a setting.
@@ -75,6 +72,32 @@ pub struct Program<'text> {
     pub constraints: Vec<Constraint>,
     pub(crate) files: Vec<File>,
     pub(crate) readings: Vec<Reading>,
+}
+
+/// A permission, an obligation or a prohibition.
+#[derive(Clone, Debug)]
+pub struct Norm {
+    /// What it applies to.
+    pub target: Target,
+    /// What it says.
+    pub modality: Modality,
+    /// Whether it is an axiom.
+    pub is_axiom: bool,
+    /// Its place among the codes.
+    pub code: u32,
+    /// The form.
+    pub span: Span,
+}
+
+/// An approval, a limit, a screen or a style gate.
+#[derive(Clone, Debug)]
+pub struct Check {
+    /// What it applies to.
+    pub target: Target,
+    /// What it asks.
+    pub entry: CheckEntry,
+    /// The form.
+    pub span: Span,
 }
 
 /// Says that `child` is under `parent`.
@@ -168,6 +191,17 @@ impl Usage {
 }
 
 impl Program<'_> {
+    /// What each norm and then each check applies to, and where it is written.
+    pub fn targets(&self) -> impl Iterator<Item = (&Target, Span)> {
+        let norms = self.norms.iter().map(|norm| (&norm.target, norm.span));
+        norms.chain(self.checks.iter().map(|check| (&check.target, check.span)))
+    }
+
+    /// The conjuncts of a norm's or a check's condition.
+    pub fn conditions_of(&self, target: &Target) -> impl Iterator<Item = &Expr> {
+        target.details.iter().flat_map(|details| &details.conjuncts).map(|id| &self.conditions[id.index()])
+    }
+
     /// The text of a name.
     pub fn text(&self, name: u32) -> &str {
         &self.names[name as usize]

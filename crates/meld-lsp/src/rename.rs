@@ -3,11 +3,11 @@
 
 use std::collections::HashMap;
 
-use ddic_engine::write::{Matcher, build_regex};
+use ddic_engine::write::{Matcher, TextMatcher};
 use ddic_engine::{Quoted, Value, normalize};
 use meld_author::Kind;
 use meld_compile::program::ACTION_TYPES;
-use meld_compile::program::{Expr, Operator, Pattern, Program};
+use meld_compile::program::{Expr, MatcherId, Operator, Pattern, Program, Target};
 use meld_compile::{Compiled, RuleBase, compile_program};
 use meld_syntax::{FileId, Node, Sources, Span, parse};
 
@@ -68,9 +68,8 @@ pub(crate) fn rename(analysis: &Analysis, word: &Word, written: &str) -> Result<
         refuse_if_in_settings(analysis, [old, &new])?;
         let kinds = kinds(analysis, old, &uses);
         let spelling = Spelling { program: &program, kinds: &kinds, names: [old, &new] };
-        let spans = program.norm_spans.iter().chain(&program.check_spans);
-        let mut rules = program.norms.iter().chain(&program.checks).zip(spans);
-        if let Some((_, &span)) = rules.find(|(rule, _)| spelling.matters_to(rule)) {
+        let mut rules = program.targets();
+        if let Some((_, span)) = rules.find(|(rule, _)| spelling.matters_to(rule)) {
             let place = analysis.place(span);
             return Err(format!("a pattern at {place} tells `{old}` from `{new}`, so verdicts could change"));
         }
@@ -151,21 +150,18 @@ struct Spelling<'a> {
 }
 
 impl Spelling<'_> {
-    fn matters_to(&self, rule: &meld_compile::program::Norm) -> bool {
-        let mut conjuncts = rule.details.iter().flat_map(|details| &details.conjuncts);
+    fn matters_to(&self, rule: &Target) -> bool {
         self.kinds.contains(&Kind::Action) && self.matters_to_pattern(rule.action)
             || self.kinds.contains(&Kind::Value)
                 && rule.arguments.iter().any(|&each| self.matters_to_pattern(each))
-            || conjuncts.any(|&test| {
-                self.program.conditions[test as usize].walk().any(|test| self.matters_to_test(test))
-            })
+            || self.program.conditions_of(rule).flat_map(Expr::walk).any(|test| self.matters_to_test(test))
     }
 
     fn matters_to_pattern(&self, pattern: Pattern) -> bool {
         match pattern {
             Pattern::Glob(matcher) => self.matters_to_matcher(matcher),
             Pattern::List(list) => {
-                self.program.lists[list as usize].iter().any(|&item| self.matters_to_pattern(item))
+                self.program.lists[list.index()].iter().any(|&item| self.matters_to_pattern(item))
             }
             _ => false,
         }
@@ -187,7 +183,7 @@ impl Spelling<'_> {
         let folded = |text: &str| text.to_lowercase().to_uppercase();
         let [old, new] = self.names.map(folded);
         match terms {
-            Expr::Constant(constant) => any_text(&self.program.constants[*constant as usize], &|term| {
+            Expr::Constant(constant) => any_text(&self.program.constants[constant.index()], &|term| {
                 old.contains(&folded(term)) != new.contains(&folded(term))
             }),
             Expr::Call(Operator::List, items) => items.iter().any(|item| self.matters_to_terms(item)),
@@ -195,11 +191,11 @@ impl Spelling<'_> {
         }
     }
 
-    fn matters_to_matcher(&self, matcher: u32) -> bool {
-        let (Matcher::Glob(_, regex, _) | Matcher::Regex(regex)) = &self.program.matchers[matcher as usize];
-        let [old, new] = self.names;
+    fn matters_to_matcher(&self, matcher: MatcherId) -> bool {
+        let (Matcher::Glob(_, regex, _) | Matcher::Regex(regex)) = &self.program.matchers[matcher.index()];
+        let ([old, new], matcher) = (self.names, TextMatcher::new(regex));
         ddic_engine::is_unclear_to_glob(regex, old) != ddic_engine::is_unclear_to_glob(regex, new)
-            || build_regex(regex).is_none_or(|regex| regex.is_match(old) != regex.is_match(new))
+            || matcher.is_match(old).is_none_or(|fits| Some(fits) != matcher.is_match(new))
     }
 }
 

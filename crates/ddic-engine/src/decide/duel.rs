@@ -5,6 +5,7 @@ use std::iter;
 
 use super::Truth;
 use crate::format::catalog::{Inner, Parameter};
+use crate::format::ids::MatcherId;
 use crate::format::records::{Conjunct, Details, NONE, NormRecord, Override, Pattern};
 use crate::names::Symbol;
 use crate::{Bundle, Modality, Reason, TextType};
@@ -204,7 +205,7 @@ impl Bundle {
         }
     }
 
-    fn is_contained(&self, inner: Inner, outer: u32, vocabulary: u32) -> bool {
+    fn is_contained(&self, inner: Inner, outer: MatcherId, vocabulary: u32) -> bool {
         let table = &self.catalog.containments;
         let found = table.binary_search_by_key(&(outer, inner), |entry| (entry.outer, entry.inner));
         found

@@ -9,6 +9,7 @@ use super::typed::search;
 use super::{EvalContext, Truth};
 use crate::expr::{Expr, Operator};
 use crate::format::catalog::Matcher;
+use crate::format::ids::MatcherId;
 use crate::text::fold_case;
 use crate::{Entry, Number, TextType, Value, normalize};
 
@@ -64,7 +65,7 @@ impl<'a> EvalContext<'a> {
     fn value(&self, operand: &'a Expr) -> Result<Cow<'a, Value<'a>>, Gap<'a>> {
         let given = match operand {
             Expr::Constant(index) => {
-                self.bundle.catalog.constants.get(*index as usize).ok_or(NoValue::Ambiguous)
+                self.bundle.catalog.constants.get(index.index()).ok_or(NoValue::Ambiguous)
             }
             Expr::Agent => return Ok(Cow::Owned(self.request.agent.into())),
             Expr::Position(argument, items) => {
@@ -161,10 +162,10 @@ impl<'a> EvalContext<'a> {
         }
     }
 
-    fn matches(&self, operand: &'a Expr, matcher: u32) -> Result<Truth, Gap<'a>> {
+    fn matches(&self, operand: &'a Expr, matcher: MatcherId) -> Result<Truth, Gap<'a>> {
         let text = self.texts.normalized(self.text(operand)?);
         let text_type = self.text_type(Place::Operand(operand));
-        let matches = match self.bundle.catalog.matchers.get(matcher as usize) {
+        let matches = match self.bundle.catalog.matchers.get(matcher.index()) {
             Some(Matcher::Glob(..)) => self.bundle.run_glob(text_type, matcher, &text),
             _ => search(text_type, &text, |text| self.bundle.run_matcher(matcher, text)),
         };

@@ -4,6 +4,7 @@ use super::context::NoValue;
 use super::fault::{Place, Problem};
 use super::{EvalContext, Given, Truth};
 use crate::expr::Expr;
+use crate::format::ids::{ConditionId, MatcherId};
 use crate::format::records::{Conjunct, Details, NormRecord, Pattern};
 use crate::names::Symbol;
 use crate::{Bundle, Modality, TextType, Value};
@@ -30,7 +31,7 @@ pub(crate) enum Atom {
         is_ban: bool,
     },
     /// One of the catalog's conditions holds.
-    Condition(u32),
+    Condition(ConditionId),
 }
 
 impl Bundle {
@@ -49,14 +50,14 @@ impl Bundle {
             .chain([Atom::Action(Pattern::from_word(norm.action))])
             .chain(arguments.map(move |(position, pattern)| Atom::Argument { position, pattern, is_ban }))
             .chain([Atom::Situation { pattern: Pattern::from_word(details.situation), is_ban }])
-            .chain(conjuncts.map(|conjunct| Atom::Condition(conjunct.condition)))
+            .chain(conjuncts.map(|conjunct| Atom::Condition(ConditionId(conjunct.condition))))
             .filter(|atom| atom.pattern() != Some(Pattern::Any))
     }
 
     /// The conditions of a norm or a check.
     pub(crate) fn conditions_of(&self, norm: &NormRecord) -> impl Iterator<Item = &Expr> {
         self.atoms_of(norm).filter_map(|atom| match atom {
-            Atom::Condition(index) => self.catalog.conditions.get(index as usize),
+            Atom::Condition(index) => self.catalog.conditions.get(index.index()),
             _ => None,
         })
     }
@@ -91,12 +92,9 @@ impl<'a> EvalContext<'a> {
             Atom::Situation { pattern, is_ban } => {
                 self.accepts(pattern, self.context(SITUATION_KEY), Place::Context(SITUATION_KEY), is_ban)
             }
-            Atom::Condition(index) => self
-                .bundle
-                .catalog
-                .conditions
-                .get(index as usize)
-                .map_or(Truth::Doubt, |test| self.test(test)),
+            Atom::Condition(index) => {
+                self.bundle.catalog.conditions.get(index.index()).map_or(Truth::Doubt, |test| self.test(test))
+            }
         }
     }
 
@@ -106,7 +104,7 @@ impl<'a> EvalContext<'a> {
             (Pattern::Name(name), Ok(Value::Text(text))) => self.fits_name(name, text, place, is_ban),
             (Pattern::Glob(glob), Ok(Value::Text(text))) => self.fits_glob(glob, text, place),
             (Pattern::Number(index), Ok(Value::Number(number))) => {
-                (self.bundle.catalog.numbers.get(index as usize) == Some(number)).into()
+                (self.bundle.catalog.numbers.get(index.index()) == Some(number)).into()
             }
             (Pattern::List(list), Ok(Value::List(_))) => {
                 Truth::all(self.bundle.items(list).enumerate().map(|(position, item)| {
@@ -134,7 +132,7 @@ impl<'a> EvalContext<'a> {
         }
     }
 
-    fn fits_glob(&self, glob: u32, text: &'a str, place: Place<'_>) -> Truth {
+    fn fits_glob(&self, glob: MatcherId, text: &'a str, place: Place<'_>) -> Truth {
         let matches = self.bundle.run_glob(self.text_type(place), glob, &self.texts.normalized(text));
         matches.map_or_else(|problem| self.doubt(place, problem), Truth::from)
     }

@@ -6,6 +6,7 @@ use foldhash::HashMap;
 
 use super::Truth;
 use super::fault::Problem;
+use crate::format::ids::MatcherId;
 use crate::format::records::NameRecord;
 use crate::names::Symbol;
 use crate::{Bundle, TextType};
@@ -69,8 +70,8 @@ impl Bundle {
 
     /// The matcher that stands for a glob at a parameter of this type.
     #[inline]
-    pub(crate) fn canonical_glob(&self, text_type: TextType, glob: u32) -> u32 {
-        match (text_type, self.catalog.canonical_globs.get(glob as usize)) {
+    pub(crate) fn canonical_glob(&self, text_type: TextType, glob: MatcherId) -> MatcherId {
+        match (text_type, self.catalog.canonical_globs.get(glob.index())) {
             (TextType::Path, Some(&(path, _))) => path,
             (TextType::Host, Some(&(_, host))) => host,
             _ => glob,
@@ -81,7 +82,7 @@ impl Bundle {
     pub(crate) fn run_glob(
         &self,
         text_type: TextType,
-        glob: u32,
+        glob: MatcherId,
         text: &str,
     ) -> Result<bool, Problem<'static>> {
         if text_type == TextType::Plain {

@@ -1,6 +1,7 @@
 //! The part of a bundle that is decoded when it is opened.
 
 use super::codec::{MALFORMED, Reader, codec};
+use super::ids::MatcherId;
 use super::{Image, Section, TEXT_TYPES, version_1};
 use crate::expr::Expr;
 use crate::{BundleError, CheckKind, Entry, Number, TextType, Value};
@@ -40,7 +41,7 @@ pub struct Catalog {
     /// The merged settings.
     pub settings: Vec<Entry<'static>>,
     /// For each matcher, the ones that stand for it at a `Path` and at a `Host`. Empty if none differs.
-    pub canonical_globs: Vec<(u32, u32)>,
+    pub canonical_globs: Vec<(MatcherId, MatcherId)>,
 }
 
 /// One owner's rules.
@@ -125,7 +126,7 @@ pub enum Matcher {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Containment {
     /// The glob, among the matchers.
-    pub outer: u32,
+    pub outer: MatcherId,
     /// What is under it.
     pub inner: Inner,
     /// A bit for each vocabulary in which that holds.
@@ -136,7 +137,7 @@ pub struct Containment {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Inner {
     /// Another glob.
-    Glob(u32),
+    Glob(MatcherId),
     /// A name with names under it, by its bit.
     Kind(u32),
 }

@@ -7,6 +7,7 @@ pub(crate) mod accelerator;
 pub(crate) mod catalog;
 pub(crate) mod codec;
 pub(crate) mod hashing;
+pub(crate) mod ids;
 pub(crate) mod records;
 #[cfg(feature = "signature")]
 pub(crate) mod signature;

@@ -1,6 +1,7 @@
 //! The fixed-size records of the tables that are read in place. Every field is a little-endian `u32`.
 
 use super::Section;
+use super::ids::{ListId, MatcherId, NumberId};
 use crate::Modality;
 
 /// Stands where there is no name or time.
@@ -94,11 +95,11 @@ pub enum Pattern {
     /// A name.
     Name(u32),
     /// A number.
-    Number(u32),
+    Number(NumberId),
     /// A glob, among the matchers.
-    Glob(u32),
+    Glob(MatcherId),
     /// A nested list.
-    List(u32),
+    List(ListId),
 }
 
 impl Pattern {
@@ -110,9 +111,9 @@ impl Pattern {
         match word & 7 {
             0 => Pattern::Any,
             1 => Pattern::Name(index),
-            2 => Pattern::Number(index),
-            3 => Pattern::Glob(index),
-            _ => Pattern::List(index),
+            2 => Pattern::Number(NumberId(index)),
+            3 => Pattern::Glob(MatcherId(index)),
+            _ => Pattern::List(ListId(index)),
         }
     }
 
@@ -121,9 +122,9 @@ impl Pattern {
         let (tag, index) = match self {
             Pattern::Any => (0, 0),
             Pattern::Name(index) => (1, index),
-            Pattern::Number(index) => (2, index),
-            Pattern::Glob(index) => (3, index),
-            Pattern::List(index) => (4, index),
+            Pattern::Number(NumberId(index)) => (2, index),
+            Pattern::Glob(MatcherId(index)) => (3, index),
+            Pattern::List(ListId(index)) => (4, index),
         };
         index << Pattern::TAG_BITS | tag
     }

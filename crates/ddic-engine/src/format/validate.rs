@@ -1,6 +1,7 @@
 //! Checks every count, offset and id of a bundle before any of it is used.
 
 use super::catalog::{Catalog, Inner, MAX_LAYERS};
+use super::ids::MatcherId;
 use super::records::{
     Block, Conjunct, Details, List, ListItem, NONE, NameRecord, NormRecord, Override, Parent, Pattern,
     Profile, Record,
@@ -90,7 +91,7 @@ impl Validator<'_> {
         let Catalog { layers, signatures, matchers, containments, conditions, times, checks, .. } =
             self.catalog;
         let is_kind = |kind: u32| kind < self.catalog.kind_count;
-        let is_matcher = |matcher: u32| (matcher as usize) < matchers.len();
+        let is_matcher = |id: MatcherId| id.index() < matchers.len();
         require(
             signatures.iter().all(|signature| {
                 signature.declared_by.is_none_or(|layer| (layer as usize) < layers.len())
@@ -133,13 +134,11 @@ impl Validator<'_> {
     fn has_type(&self, expr: &Expr, wanted: Type) -> bool {
         let wants_value = !matches!(wanted, Type::Test | Type::Name | Type::Keys | Type::Matcher);
         match expr {
-            Expr::Constant(index) => wants_value && (*index as usize) < self.catalog.constants.len(),
+            Expr::Constant(index) => wants_value && index.index() < self.catalog.constants.len(),
             Expr::Agent | Expr::Position(..) | Expr::Argument(_) | Expr::Context(_) => wants_value,
             Expr::Name(_) => wanted == Type::Name,
             Expr::Keys(_) => wanted == Type::Keys,
-            Expr::Matcher(index) => {
-                wanted == Type::Matcher && (*index as usize) < self.catalog.matchers.len()
-            }
+            Expr::Matcher(index) => wanted == Type::Matcher && index.index() < self.catalog.matchers.len(),
             Expr::Call(operator, operands) => {
                 let Some(types) = operator.definition().operands.types(operands.len()) else { return false };
                 let gives_it = if operator.is_test() { wanted == Type::Test } else { wants_value };
@@ -192,7 +191,7 @@ impl Validator<'_> {
             let (mut depth, mut items) = (1u32, list.length);
             for item in self.image.run::<ListItem>(list.start, list.length) {
                 if let Pattern::List(inner) = Pattern::from_word(item.pattern) {
-                    let Some(&(inner_depth, inner_items)) = shapes.get(inner as usize) else { return false };
+                    let Some(&(inner_depth, inner_items)) = shapes.get(inner.index()) else { return false };
                     depth = depth.max(inner_depth + 1);
                     items = items.saturating_add(inner_items);
                 }

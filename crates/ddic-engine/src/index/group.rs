@@ -10,6 +10,7 @@ use super::subject::Subject;
 use crate::Bundle;
 use crate::decide::{Atom, EvalContext, Match, Matches, Truth};
 use crate::expr::{Expr, Operator};
+use crate::format::ids::MatcherId;
 use crate::format::records::{NormRecord, Pattern};
 use crate::names::Symbol;
 use crate::text::is_same;
@@ -60,7 +61,7 @@ struct RangeRow {
 }
 
 struct GlobRow {
-    glob: u32,
+    glob: MatcherId,
     is_negated: bool,
     norms: Bits,
 }
@@ -295,7 +296,7 @@ impl Bundle {
         match atom {
             Atom::Agent(role) => role < self.catalog.kind_count,
             Atom::Condition(index) => {
-                let mut parts = self.catalog.conditions.get(index as usize).into_iter().flat_map(Expr::walk);
+                let mut parts = self.catalog.conditions.get(index.index()).into_iter().flat_map(Expr::walk);
                 parts.any(|part| matches!(part, Expr::Call(Operator::Under, _)))
             }
             _ => matches!(atom.pattern(), Some(Pattern::Name(_) | Pattern::List(_))),

@@ -23,6 +23,7 @@ use tree::Node;
 
 use crate::Bundle;
 use crate::decide::{EvalContext, Matches};
+use crate::format::ids::{ListId, MatcherId};
 use crate::format::records::{NONE, NormRecord, Pattern};
 use crate::names::Symbol;
 
@@ -118,7 +119,7 @@ impl Bundle {
         let source_of = |pattern: Pattern| self.source(key_of(pattern)..key_of(pattern) + 1);
         let mut inherited: Vec<(Source, u32)> = vec![
             (source_of(Pattern::Any), u32::MAX),
-            (self.source(key_of(Pattern::Glob(0))..key_of(Pattern::List(0))), u32::MAX),
+            (self.source(key_of(Pattern::Glob(MatcherId(0)))..key_of(Pattern::List(ListId(0)))), u32::MAX),
         ];
         let kinds = self.kinds_above(action);
         inherited.extend(

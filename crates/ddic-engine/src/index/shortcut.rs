@@ -6,6 +6,7 @@ use super::subject::Subject;
 use crate::decide::Atom;
 use crate::expr::{Expr, Operator};
 use crate::format::catalog::Matcher;
+use crate::format::ids::MatcherId;
 use crate::format::records::Pattern;
 use crate::{Bundle, Value, normalize};
 
@@ -29,7 +30,7 @@ pub(super) enum Test {
     Texts(Vec<Box<str>>),
     /// In millionths, it is at least the one and at most the other.
     Range(i64, i64),
-    Glob(u32),
+    Glob(MatcherId),
 }
 
 /// The kinds of [`Test`], cheapest first.
@@ -73,7 +74,7 @@ impl Bundle {
             }
             Atom::Situation { pattern, .. } => self.for_pattern(Subject::situation(), pattern),
             Atom::Condition(index) => {
-                self.catalog.conditions.get(index as usize).and_then(|test| self.for_condition(test))
+                self.catalog.conditions.get(index.index()).and_then(|test| self.for_condition(test))
             }
         };
         shortcut.map_or_else(Shortcuts::new, |shortcut| smallvec![shortcut])
@@ -84,7 +85,7 @@ impl Bundle {
             Pattern::Name(name) => Test::Name(name),
             Pattern::Glob(glob) => Test::Glob(glob),
             Pattern::Number(index) => {
-                let number = self.catalog.numbers.get(index as usize)?.to_millionths()?;
+                let number = self.catalog.numbers.get(index.index())?.to_millionths()?;
                 Test::Range(number, number)
             }
             Pattern::Any | Pattern::List(_) => return None,
@@ -117,7 +118,7 @@ impl Bundle {
             }
             (Operator::In, _) => texts(self.constant(right)?.as_list()?.iter().map(Some))?,
             (Operator::Under, Expr::Name(name)) => Test::Name(self.symbol(name).known()?),
-            (Operator::Matches, &Expr::Matcher(index)) => match self.catalog.matchers.get(index as usize)? {
+            (Operator::Matches, &Expr::Matcher(index)) => match self.catalog.matchers.get(index.index())? {
                 Matcher::Glob(..) => Test::Glob(index),
                 Matcher::Regex(_) => return None,
             },
@@ -127,7 +128,7 @@ impl Bundle {
     }
 
     fn constant(&self, operand: &Expr) -> Option<&Value<'static>> {
-        if let Expr::Constant(index) = operand { self.catalog.constants.get(*index as usize) } else { None }
+        if let Expr::Constant(index) = operand { self.catalog.constants.get(index.index()) } else { None }
     }
 }
 

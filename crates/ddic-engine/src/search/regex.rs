@@ -35,30 +35,11 @@ impl LazyRegex {
     }
 }
 
-/// A regular expression as the engine runs it, for the compiler and its tools.
+/// Whether the engine can build a regular expression, so that the compiler can refuse what would fail.
 #[cfg(feature = "write")]
-pub struct CheckedRegex {
-    source: String,
-    automata: LazyRegex,
-}
-
-/// Gives `None` for what the engine could not build, so that the compiler can refuse it.
-#[cfg(feature = "write")]
-pub fn build_regex(source: &str) -> Option<CheckedRegex> {
+pub fn can_build_regex(source: &str) -> bool {
     // The automaton for ASCII is the smaller one.
-    let for_unicode = Some(Box::new(build_for_unicode(source)?)).into();
-    Some(CheckedRegex {
-        source: source.to_owned(),
-        automata: LazyRegex { for_ascii: OnceLock::new(), for_unicode },
-    })
-}
-
-#[cfg(feature = "write")]
-impl CheckedRegex {
-    /// Whether it matches anywhere in a text.
-    pub fn is_match(&self, text: &str) -> bool {
-        self.automata.is_match(&self.source, text) == Some(true)
-    }
+    build_for_unicode(source).is_some()
 }
 
 fn build_for_unicode(source: &str) -> Option<(Regex, Alphabet)> {

@@ -9,8 +9,9 @@ pub use crate::format::catalog::{
     Catalog, CheckEntry, Code, Constraint, Containment, Demand, File, Inner, Layer, MAX_LAYERS, Matcher,
     Parameter, Signature,
 };
-pub use crate::search::{CheckedRegex, build_regex};
+pub use crate::search::{TextMatcher, can_build_regex};
 
+pub use crate::format::ids::{ConditionId, ConstantId, ListId, MatcherId, NumberId};
 pub use crate::format::records::{Block, Pattern, Profile};
 pub use crate::format::validate::MAX_PATTERN_ITEMS;
 use crate::{Bundle, BundleError, Modality};
@@ -28,9 +29,9 @@ pub struct Draft<'a> {
     /// The nested lists of patterns. Each holds only lists that come before it.
     pub lists: &'a [&'a [Pattern]],
     /// The norms.
-    pub norms: &'a [Norm],
-    /// The checks, as prohibitions whose `code` is their place among the catalog's checks.
-    pub checks: &'a [Norm],
+    pub norms: &'a [Norm<'a>],
+    /// What each of the catalog's checks applies to.
+    pub checks: &'a [&'a Target],
     /// Everything else.
     pub catalog: &'a Catalog,
 }
@@ -51,16 +52,23 @@ pub struct Hierarchy {
 }
 
 /// A norm, with its texts replaced by numbers.
-#[derive(Clone, Debug)]
-pub struct Norm {
-    /// Its layer.
-    pub layer: u32,
+#[derive(Clone, Copy, Debug)]
+pub struct Norm<'a> {
+    /// What it applies to.
+    pub target: &'a Target,
     /// What it says.
     pub modality: Modality,
     /// Whether it is an axiom.
     pub is_axiom: bool,
     /// Its code, in the catalog.
     pub code: u32,
+}
+
+/// The requests that a norm or a check applies to, and where it is written.
+#[derive(Clone, Debug)]
+pub struct Target {
+    /// Its layer.
+    pub layer: u32,
     /// A name, or any agent.
     pub agent: Pattern,
     /// A name, a glob, or any action.
@@ -89,7 +97,7 @@ pub struct Details {
     /// The norms that it overrides, by their place in the draft. Each has details.
     pub overrides: Vec<u32>,
     /// Its conditions, among the catalog's conditions.
-    pub conjuncts: Vec<u32>,
+    pub conjuncts: Vec<ConditionId>,
 }
 
 impl Draft<'_> {

@@ -2,7 +2,8 @@
 
 use std::collections::HashMap;
 
-use super::{Draft, Norm};
+use super::{Draft, ListId, Target};
+use crate::Modality;
 use crate::format::records::{
     Conjunct, Details, List, ListItem, NONE, NameRecord, NormRecord, Override, Parent, Pattern, Record,
 };
@@ -97,13 +98,23 @@ impl Writer<'_> {
         let details = self.details();
         let mut rests: HashMap<&[Pattern], u32> = HashMap::new();
         let mut records: Vec<NormRecord> = Vec::with_capacity(details.len());
-        for (norm, details) in draft.norms.iter().chain(draft.checks).zip(details) {
-            let Norm { modality, is_axiom, code, agent, action, ref arguments, place, .. } = *norm;
+        let norms = draft
+            .norms
+            .iter()
+            .map(|norm| (norm.target, NormRecord::traits(norm.modality, norm.is_axiom, norm.code)));
+        // A check is matched as a prohibition is, and has its place in the catalog where a norm has its code.
+        let checks = draft
+            .checks
+            .iter()
+            .zip(0..)
+            .map(|(&target, place)| (target, NormRecord::traits(Modality::Forbidden, false, place)));
+        for ((target, traits), details) in norms.chain(checks).zip(details) {
+            let Target { agent, action, ref arguments, place, .. } = *target;
             let (&first, rest) = arguments.split_first().unwrap_or((&Pattern::Any, &[]));
             let rest =
                 if rest.is_empty() { 0 } else { *rests.entry(rest).or_insert_with(|| self.list(rest)) };
             let [agent, action, first] = [agent, action, first].map(|pattern| self.word(pattern));
-            let traits = NormRecord::traits(modality, is_axiom, code);
+
             records.push(NormRecord { agent, action, first, rest, traits, details, place });
         }
         let mut keys: Vec<(u32, u32)> = records.iter().map(NormRecord::sort_key).zip(0..).collect();
@@ -118,7 +129,7 @@ impl Writer<'_> {
     fn word(&self, pattern: Pattern) -> u32 {
         match pattern {
             Pattern::Name(name) => Pattern::Name(self.numbers[name as usize]),
-            Pattern::List(list) => Pattern::List(list + 1),
+            Pattern::List(list) => Pattern::List(ListId(list.0 + 1)),
             other => other,
         }
         .to_word()
@@ -132,7 +143,7 @@ impl Writer<'_> {
 
     /// Writes the details, and gives the index of each norm's.
     fn details(&mut self) -> Vec<u32> {
-        let norms = self.draft.norms.iter().chain(self.draft.checks);
+        let norms = self.draft.norms.iter().map(|norm| norm.target).chain(self.draft.checks.iter().copied());
         let mut next = 1..;
         let indexes: Vec<u32> =
             norms.clone().map(|norm| norm.details.as_ref().and_then(|_| next.next()).unwrap_or(0)).collect();
@@ -150,8 +161,10 @@ impl Writer<'_> {
             let overridden = sorted(details.overrides.iter().map(|&norm| indexes[norm as usize]).collect());
             let (overrides_start, overrides_length) =
                 sections.extend(overridden.map(|details| Override { details }));
-            let (conjuncts_start, conjuncts_length) =
-                sections.extend(sorted(details.conjuncts.clone()).map(|condition| Conjunct { condition }));
+            let (conjuncts_start, conjuncts_length) = sections.extend(
+                sorted(details.conjuncts.iter().map(|id| id.0).collect())
+                    .map(|condition| Conjunct { condition }),
+            );
             sections.extend([Details {
                 source_start,
                 source_length,

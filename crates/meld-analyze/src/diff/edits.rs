@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use ddic_engine::{CheckKind, Quoted};
+use ddic_engine::Quoted;
 use foldhash::{HashMap, HashSet};
-use meld_compile::program::{self, Expr, Matcher, Pattern, Program};
+use meld_compile::program::{self, Expr, Matcher, MatcherId, Pattern, Program, Target};
 
 use crate::Rules;
 use crate::space::{Demand, Path, Root, Space, differ};
@@ -101,32 +101,38 @@ fn behaviours(program: &Program<'_>, other: &Program<'_>) -> Vec<String> {
     let order = std::hash::BuildHasher::hash_one(&foldhash::quality::FixedState::default(), &times);
     let own = |norm: &program::Norm| {
         let code = &program.codes[norm.code as usize].name;
-        let time =
-            norm.details.as_ref().and_then(|details| Some((&program.times[details.time? as usize], order)));
-        let rank = ranks.get(&(norm.layer, code.as_str()));
-        format!("{:?} {}", (norm.modality, norm.is_axiom, code, rank, time), writer.scope(norm))
+        let time = norm
+            .target
+            .details
+            .as_ref()
+            .and_then(|details| Some((&program.times[details.time? as usize], order)));
+        let rank = ranks.get(&(norm.target.layer, code.as_str()));
+        format!("{:?} {}", (norm.modality, norm.is_axiom, code, rank, time), writer.scope(&norm.target))
     };
     let plain: Vec<String> = program.norms.iter().map(own).collect();
     let mut keys = plain.clone();
     for (place, details) in
-        program.norms.iter().enumerate().filter_map(|(at, norm)| Some((at, norm.details.as_ref()?)))
+        program.norms.iter().enumerate().filter_map(|(at, norm)| Some((at, norm.target.details.as_ref()?)))
     {
         for &loser in &details.overrides {
-            let id = program.norms[loser as usize].details.as_ref().map(|details| &details.id);
+            let id = program.norms[loser as usize].target.details.as_ref().map(|details| &details.id);
             keys[place] += &format!(" beats {id:?}");
             keys[loser as usize] += &format!(" is {id:?}");
         }
     }
-    let kind = |entry: &program::CheckEntry| CheckKind::as_str(&entry.kind);
-    let checks = program.checks.iter().zip(&program.check_entries);
-    keys.extend(checks.map(|(check, entry)| format!("{} {}", kind(entry), writer.scope(check))));
+    keys.extend(
+        program
+            .checks
+            .iter()
+            .map(|check| format!("{} {}", check.entry.kind.as_str(), writer.scope(&check.target))),
+    );
     keys
 }
 
 /// For each code, how many of those that both sides use it outranks. A new code then moves no other.
 fn ranks<'a>(program: &'a Program<'_>, other: &Program<'_>) -> HashMap<(u32, &'a str), usize> {
     fn used<'a>(program: &'a Program<'_>) -> HashMap<(u32, &'a str), u32> {
-        let codes = program.norms.iter().map(|norm| (norm.layer, &program.codes[norm.code as usize]));
+        let codes = program.norms.iter().map(|norm| (norm.target.layer, &program.codes[norm.code as usize]));
         codes.map(|(layer, code)| ((layer, code.name.as_str()), code.rank)).collect()
     }
     let (own, others) = (used(program), used(other));
@@ -145,28 +151,27 @@ pub(super) struct Writer<'a>(pub(super) &'a Program<'a>);
 
 impl Writer<'_> {
     /// Where a norm or check applies.
-    pub(super) fn scope(&self, norm: &program::Norm) -> String {
-        let details = norm.details.as_deref();
-        let situation = details.and_then(|details| details.situation).map_or(Pattern::Any, Pattern::Name);
-        let conjuncts = details.iter().flat_map(|details| &details.conjuncts);
-        let tests: BTreeSet<String> =
-            conjuncts.map(|&test| self.expr(&self.0.conditions[test as usize])).collect();
-        let patterns = [norm.agent, norm.action, situation].into_iter().chain(norm.arguments.iter().copied());
-        format!("{} {} {tests:?}", norm.layer, list(patterns.map(|pattern| self.pattern(pattern))))
+    pub(super) fn scope(&self, target: &Target) -> String {
+        let situation =
+            target.details.as_ref().and_then(|details| details.situation).map_or(Pattern::Any, Pattern::Name);
+        let tests: BTreeSet<String> = self.0.conditions_of(target).map(|test| self.expr(test)).collect();
+        let patterns =
+            [target.agent, target.action, situation].into_iter().chain(target.arguments.iter().copied());
+        format!("{} {} {tests:?}", target.layer, list(patterns.map(|pattern| self.pattern(pattern))))
     }
 
     fn pattern(&self, pattern: Pattern) -> String {
         match pattern {
             Pattern::Any => "*".to_owned(),
             Pattern::Name(name) => Quoted(self.0.text(name)).to_string(),
-            Pattern::Number(number) => self.0.numbers[number as usize].to_string(),
+            Pattern::Number(number) => self.0.numbers[number.index()].to_string(),
             Pattern::Glob(glob) => self.matcher(glob),
-            Pattern::List(items) => list(self.0.lists[items as usize].iter().map(|&item| self.pattern(item))),
+            Pattern::List(items) => list(self.0.lists[items.index()].iter().map(|&item| self.pattern(item))),
         }
     }
 
-    fn matcher(&self, index: u32) -> String {
-        match &self.0.matchers[index as usize] {
+    fn matcher(&self, index: MatcherId) -> String {
+        match &self.0.matchers[index.index()] {
             Matcher::Glob(_, regex, _) => format!("glob[{regex:?}]"),
             Matcher::Regex(regex) => format!("regex[{regex:?}]"),
         }
@@ -175,10 +180,9 @@ impl Writer<'_> {
     fn expr(&self, expr: &Expr) -> String {
         match expr {
             // Conditions are compared as written, so a setting differs from a literal of its value.
-            Expr::Constant(index) => format!(
-                "{:?}{:?}",
-                self.0.constant_settings[*index as usize], self.0.constants[*index as usize]
-            ),
+            Expr::Constant(index) => {
+                format!("{:?}{:?}", self.0.constant_settings[index.index()], self.0.constants[index.index()])
+            }
             Expr::Matcher(index) => self.matcher(*index),
             Expr::Call(operator, operands) => {
                 format!("{operator:?}{}", list(operands.iter().map(|operand| self.expr(operand))))

@@ -160,7 +160,7 @@ fn is_forbidden<'a>(region: &Region<'a, '_>, side: usize) -> bool {
     };
     rules().filter(|(member, ban)| ban.is_ban() && region.open(member).is_empty()).any(|(member, ban)| {
         let mut allowances =
-            rules().filter(|(_, rule)| !rule.is_ban() && rule.written.layer == ban.written.layer);
+            rules().filter(|(_, rule)| !rule.is_ban() && rule.target.layer == ban.target.layer);
         allowances.all(|(_, allowance)| {
             ban.norm.zip(allowance.norm).is_some_and(|(ban, other)| ban.beats(&other).is_some())
         }) && region.always_applies(member)

@@ -2,7 +2,7 @@
 
 use ddic_engine::CheckKind;
 use foldhash::{HashMap, HashSet};
-use meld_compile::program::{CheckEntry, Program};
+use meld_compile::program::{Check, CheckEntry, Program};
 
 use super::edits::Writer;
 use crate::Rules;
@@ -11,12 +11,12 @@ use crate::Rules;
 pub(super) fn weakened(old: &Rules<'_>, new: &Rules<'_>) -> Vec<String> {
     let mut kept: HashMap<String, Vec<&CheckEntry>> = HashMap::default();
     scoped(new.program).for_each(|(scope, entry)| kept.entry(scope).or_default().push(entry));
-    let lost = scoped(old.program).zip(&old.program.check_spans).filter(|((scope, before), _)| {
+    let lost = scoped(old.program).zip(&old.program.checks).filter(|((scope, before), _)| {
         !kept.get(scope).into_iter().flatten().any(|after| is_as_strict(after, before))
     });
     let sources = &old.rule_base.sources;
     let mut lines: Vec<String> = lost
-        .map(|(_, &span)| {
+        .map(|(_, &Check { span, .. })| {
             let (source, form) = (sources.get(span.file), sources.text(span).split_whitespace());
             format!("{}:{}  {}", source.path(), source.line(span.start), form.collect::<Vec<_>>().join(" "))
         })
@@ -33,7 +33,7 @@ pub(super) fn weakened(old: &Rules<'_>, new: &Rules<'_>) -> Vec<String> {
 }
 
 fn scoped<'a>(program: &'a Program<'a>) -> impl Iterator<Item = (String, &'a CheckEntry)> {
-    program.checks.iter().map(|check| Writer(program).scope(check)).zip(&program.check_entries)
+    program.checks.iter().map(|check| (Writer(program).scope(&check.target), &check.entry))
 }
 
 fn is_as_strict(after: &CheckEntry, before: &CheckEntry) -> bool {

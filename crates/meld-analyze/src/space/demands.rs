@@ -1,7 +1,7 @@
 //! Which parts of a request a norm looks at, and what it compares them with.
 
 use ddic_engine::{Number, Value};
-use meld_compile::program::{Expr, Norm, Operator, Pattern, Program};
+use meld_compile::program::{Expr, Operator, Pattern, Program, Target};
 
 use super::signature::Signature;
 use super::{Matchers, Names};
@@ -69,21 +69,21 @@ pub(crate) struct Demands<'a> {
 
 impl<'a> Demands<'a> {
     pub(super) fn of(
-        norm: &Norm,
+        target: &'a Target,
         program: &'a Program<'a>,
         names: &Names<'a>,
         matchers: &mut Matchers,
     ) -> Self {
         let mut reader = Reader { program, names, matchers, demands: Demands::default() };
-        reader.pattern(Path::to(Root::Action), norm.action);
-        reader.pattern(Path::to(Root::Agent), norm.agent);
-        for (position, &pattern) in norm.arguments.iter().enumerate() {
+        reader.pattern(Path::to(Root::Action), target.action);
+        reader.pattern(Path::to(Root::Agent), target.agent);
+        for (position, &pattern) in target.arguments.iter().enumerate() {
             reader.pattern(Path::to(Root::Argument(position)), pattern);
         }
-        if let Some(details) = &norm.details {
+        if let Some(details) = &target.details {
             let situation = details.situation.map_or(Pattern::Any, Pattern::Name);
             reader.pattern(Path::to(Root::Context("ddic_context")), situation);
-            details.conjuncts.iter().for_each(|&test| reader.test(&program.conditions[test as usize]));
+            program.conditions_of(target).for_each(|test| reader.test(test));
         }
         reader.demands.all.sort_by(|left, right| left.0.cmp(&right.0));
         reader.demands
@@ -128,10 +128,10 @@ impl<'a> Reader<'a, '_> {
         let demand = match pattern {
             Pattern::Any => return,
             Pattern::Name(name) => Demand::Name(self.names.find(program.text(name)).unwrap_or_default()),
-            Pattern::Number(number) => Demand::Number(program.numbers[number as usize]),
+            Pattern::Number(number) => Demand::Number(program.numbers[number.index()]),
             Pattern::Glob(glob) => Demand::Glob(self.matchers.add(program, glob)),
             Pattern::List(list) => {
-                let items = &program.lists[list as usize];
+                let items = &program.lists[list.index()];
                 items
                     .iter()
                     .enumerate()
@@ -143,7 +143,7 @@ impl<'a> Reader<'a, '_> {
     }
 
     fn constant(&self, operand: &Expr) -> Option<&'a Value<'static>> {
-        if let Expr::Constant(index) = operand { self.program.constants.get(*index as usize) } else { None }
+        if let Expr::Constant(index) = operand { self.program.constants.get(index.index()) } else { None }
     }
 
     fn test(&mut self, test: &'a Expr) {

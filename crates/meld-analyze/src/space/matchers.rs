@@ -3,13 +3,14 @@
 use std::cell::{OnceCell, RefCell};
 use std::collections::VecDeque;
 
-use ddic_engine::write::{CheckedRegex, build_regex};
+use aho_corasick::AhoCorasick;
+use ddic_engine::write::TextMatcher;
 use ddic_engine::{Value, is_unclear_to_glob};
 use foldhash::fast::RandomState;
 use foldhash::{HashMap, HashSet};
 use indexmap::IndexMap;
 use meld_compile::glob::Glob;
-use meld_compile::program::{Matcher, Program};
+use meld_compile::program::{Matcher, MatcherId, Program, Table};
 use regex_automata::hybrid::dfa::DFA;
 use regex_automata::util::start;
 use regex_automata::{Anchored, MatchKind};
@@ -26,6 +27,9 @@ pub(super) struct Matchers {
     searched: RefCell<HashMap<Search, Option<Vec<String>>>>,
 }
 
+/// Up to here, trying each is cheaper than building a prefilter.
+const FEW_MATCHERS: usize = 32;
+
 /// Matchers, and the texts to avoid.
 type Search = (Vec<u32>, Vec<String>);
 
@@ -36,13 +40,13 @@ struct Entry {
     literal: String,
     /// Some texts that it accepts.
     examples: Vec<String>,
-    regex: OnceCell<Option<CheckedRegex>>,
+    regex: OnceCell<TextMatcher>,
 }
 
 impl Matchers {
-    pub(super) fn add(&mut self, program: &Program<'_>, index: u32) -> u32 {
-        let glob = program.globs[index as usize].as_ref();
-        let (Matcher::Regex(regex) | Matcher::Glob(_, regex, _)) = &program.matchers[index as usize];
+    pub(super) fn add(&mut self, program: &Program<'_>, id: MatcherId) -> u32 {
+        let glob = program.globs[id.index()].as_ref();
+        let (Matcher::Regex(regex) | Matcher::Glob(_, regex, _)) = &program.matchers[id.index()];
         self.insert(regex.clone(), || Entry {
             is_glob: glob.is_some(),
             literal: glob.map_or("", Glob::literal).to_owned(),
@@ -71,8 +75,29 @@ impl Matchers {
         self.by_regex.get_index(matcher as usize).is_some_and(|(source, entry)| {
             text.contains(&entry.literal)
                 && !(entry.is_glob && is_unclear_to_glob(source, text))
-                && entry.regex.get_or_init(|| build_regex(source)).iter().any(|regex| regex.is_match(text))
+                && entry.regex.get_or_init(|| TextMatcher::new(source)).is_match(text) == Some(true)
         })
+    }
+
+    /// A search that gives, for a text, those of `matchers` that may accept it, in their order.
+    /// Trying each matcher on each text would take the square of their number.
+    pub(super) fn prefilter(&self, matchers: &Table<u32>) -> impl Fn(&str) -> Vec<u32> {
+        let mut by_literal: IndexMap<&str, Vec<usize>, RandomState> = IndexMap::default();
+        for (position, &matcher) in matchers.iter().enumerate() {
+            by_literal.entry(&self.by_regex[matcher as usize].literal).or_default().push(position);
+        }
+        let always = by_literal.swap_remove("").unwrap_or_default();
+        let finder =
+            if matchers.len() > FEW_MATCHERS { AhoCorasick::new(by_literal.keys()).ok() } else { None };
+        move |text: &str| {
+            let Some(finder) = &finder else { return matchers.iter().copied().collect() };
+            let literals: HashSet<usize> =
+                finder.find_overlapping_iter(text).map(|found| found.pattern().as_usize()).collect();
+            let mut positions = always.clone();
+            positions.extend(literals.into_iter().flat_map(|literal| &by_literal[literal]));
+            positions.sort_unstable();
+            positions.into_iter().map(|position| matchers[position]).collect()
+        }
     }
 
     pub(super) fn is_glob(&self, matcher: u32) -> bool {

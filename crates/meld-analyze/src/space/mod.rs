@@ -15,7 +15,7 @@ mod walk;
 use std::rc::Rc;
 
 use ddic_engine::{Modality, Norm};
-use meld_compile::program;
+use meld_compile::program::Target;
 use meld_syntax::Span;
 
 use crate::Rules;
@@ -40,7 +40,7 @@ pub(crate) struct Space<'a> {
 pub(crate) struct Rule<'a> {
     /// Which rule base it is from.
     pub(crate) side: usize,
-    pub(crate) written: &'a program::Norm,
+    pub(crate) target: &'a Target,
     /// A check has none.
     pub(crate) norm: Option<Norm<'a>>,
     pub(crate) span: Span,
@@ -49,7 +49,7 @@ pub(crate) struct Rule<'a> {
 
 impl Rule<'_> {
     pub(crate) fn is_ban(&self) -> bool {
-        self.written.modality == Modality::Forbidden
+        self.norm.is_none_or(|norm| norm.modality() == Modality::Forbidden)
     }
 }
 
@@ -59,11 +59,9 @@ impl<'a> Space<'a> {
         let mut matchers = Matchers::default();
         let mut rules = Vec::new();
         for (side, Rules { program, norms, .. }) in sides.iter().enumerate() {
-            let written = program.norms.iter().chain(&program.checks);
-            let spans = program.norm_spans.iter().chain(&program.check_spans);
-            for (place, (written, &span)) in written.zip(spans).enumerate() {
-                let demands = Rc::new(Demands::of(written, program, &names, &mut matchers));
-                rules.push(Rule { side, written, norm: norms.get(place).copied(), span, demands });
+            for (place, (target, span)) in program.targets().enumerate() {
+                let demands = Rc::new(Demands::of(target, program, &names, &mut matchers));
+                rules.push(Rule { side, target, norm: norms.get(place).copied(), span, demands });
             }
         }
         Space {

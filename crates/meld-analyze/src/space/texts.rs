@@ -95,18 +95,20 @@ impl<'a> Asked<'a> {
             candidates.extend(examples.cloned().chain(found.into_iter().flatten()).map(Cow::Owned));
         }
 
-        classes.work += candidates.len() * (1 + self.matchers.len() / 16);
-        if classes.work > most_work {
-            return classes;
-        }
+        let may_accept = space.matchers.prefilter(&self.matchers);
         let mut all = Vec::new();
         for text in candidates {
+            let mut accepted_by = may_accept(&text);
+            classes.work += 1 + accepted_by.len() / 16;
+            if classes.work > most_work {
+                return classes;
+            }
+            accepted_by.retain(|&matcher| space.matchers.accepts(matcher, &text));
             let name = names.find(&text);
             let strange_to = types.iter().map(|values| values.strange_to(name));
-            let accepting = self.matchers.iter().filter(|&&matcher| space.matchers.accepts(matcher, &text));
             let traits = Traits {
                 under: name.and_then(|name| under.swap_remove(&name)).unwrap_or_default(),
-                accepted_by: accepting.copied().collect(),
+                accepted_by,
                 has_dot_segment: has_dot_segment(&text)
                     && self.matchers.iter().any(|&matcher| space.matchers.is_glob(matcher)),
                 strange_to: strange_to.collect(),

@@ -224,7 +224,7 @@ impl<'a, V: Visitor<'a>> Walk<'a, '_, V> {
         members.retain_mut(|member| {
             let rule = &self.space.rules[member.rule];
             let has_conditions =
-                rule.written.details.as_ref().is_some_and(|details| !details.conjuncts.is_empty());
+                rule.target.details.as_ref().is_some_and(|details| !details.conjuncts.is_empty());
             let Some(norm) = rule.norm.filter(|_| has_conditions && member.demands.at(path).next().is_some())
             else {
                 return true;

@@ -3,7 +3,7 @@
 use ddic_engine::TextType;
 
 use super::Glob;
-use crate::program::{Matcher, Program};
+use crate::program::{Matcher, MatcherId, Program};
 
 const WILDCARDS: [char; 4] = ['*', '?', '[', '{'];
 
@@ -33,7 +33,7 @@ pub(crate) fn add_canonical_globs(program: &mut Program<'_>) {
             program.globs.push(Some(glob));
             program.globs.len() - 1
         });
-        table.push((path as u32, host as u32));
+        table.push((MatcherId(path as u32), MatcherId(host as u32)));
     }
     if program.globs.len() > count {
         program.canonical_globs = table;

@@ -7,7 +7,7 @@ use ddic_engine::{Modality, is_unclear_to_glob};
 
 use super::Graph;
 use crate::glob::{Glob, GlobSet};
-use crate::program::{Pattern, Program};
+use crate::program::{MatcherId, Pattern, Program};
 
 const ALLOWED: u8 = 1;
 const BANNED: u8 = 2;
@@ -22,13 +22,12 @@ impl Sides {
     fn note(&mut self, program: &Program<'_>, pattern: Pattern, side: u8) {
         match pattern {
             Pattern::Glob(glob) => {
-                let (path, host) =
-                    program.canonical_globs.get(glob as usize).copied().unwrap_or((glob, glob));
-                [glob, path, host].into_iter().for_each(|glob| self.matchers[glob as usize] |= side);
+                let (path, host) = program.canonical_globs.get(glob.index()).copied().unwrap_or((glob, glob));
+                [glob, path, host].into_iter().for_each(|glob| self.matchers[glob.index()] |= side);
             }
             Pattern::Name(name) => self.names[name as usize] |= side,
             Pattern::List(list) => {
-                program.lists[list as usize].iter().for_each(|&item| self.note(program, item, side))
+                program.lists[list.index()].iter().for_each(|&item| self.note(program, item, side))
             }
             Pattern::Any | Pattern::Number(_) => {}
         }
@@ -52,16 +51,21 @@ pub(super) fn containments(
     let mut sides = Sides { matchers: vec![0; program.globs.len()], names: vec![0; program.names.len()] };
     for norm in &program.norms {
         let side = if norm.modality == Modality::Forbidden { BANNED } else { ALLOWED };
-        norm.arguments.iter().chain([&norm.action]).for_each(|&pattern| sides.note(program, pattern, side));
+        norm.target
+            .arguments
+            .iter()
+            .chain([&norm.target.action])
+            .for_each(|&pattern| sides.note(program, pattern, side));
     }
-    let used = (0..).zip(&program.globs).filter(|&(matcher, _)| sides.matchers[matcher as usize] != 0);
-    let (matchers, all_globs): (Vec<u32>, Vec<Glob>) =
+    let used =
+        (0..).map(MatcherId).zip(&program.globs).filter(|&(matcher, _)| sides.matchers[matcher.index()] != 0);
+    let (matchers, all_globs): (Vec<MatcherId>, Vec<Glob>) =
         used.filter_map(|(matcher, glob)| Some((matcher, glob.clone()?))).unzip();
-    let side_of = |glob: usize| sides.matchers[matchers[glob] as usize];
+    let side_of = |glob: usize| sides.matchers[matchers[glob].index()];
     let set = GlobSet::new(&all_globs);
 
     let pairs = set.containments(|inner, outer| oppose(side_of(inner), side_of(outer)));
-    let mut found: BTreeMap<(u32, Inner), u32> = pairs
+    let mut found: BTreeMap<(MatcherId, Inner), u32> = pairs
         .into_iter()
         .map(|(inner, outer)| ((matchers[outer], Inner::Glob(matchers[inner])), u32::MAX))
         .collect();

@@ -50,7 +50,7 @@ pub(crate) fn resolve(
     program
         .norms
         .iter()
-        .filter_map(|norm| norm.details.as_ref()?.time)
+        .filter_map(|norm| norm.target.details.as_ref()?.time)
         .for_each(|time| dated[time as usize] = true);
     let dated = times.chain_order(|time| dated[time as usize]);
     let time_bits = bits(&dated, program.times.len());
@@ -69,7 +69,7 @@ pub(crate) fn resolve(
     };
     let vocabulary = |layer: u32| layers[layer as usize].vocabulary;
     let edges = program.edges.iter().map(|edge| (edge.child, edge.parent, vocabulary(edge.layer))).collect();
-    for details in program.norms.iter_mut().filter_map(|norm| norm.details.as_mut()) {
+    for details in program.norms.iter_mut().filter_map(|norm| norm.target.details.as_mut()) {
         details.time = details.time.and_then(|time| time_bits[time as usize]);
     }
     Some((Hierarchy { edges, ..hierarchy }, Catalog { layers, ..catalog }))

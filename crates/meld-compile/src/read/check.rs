@@ -3,14 +3,14 @@
 use std::borrow::Cow;
 
 use ddic_engine::write::CheckEntry;
-use ddic_engine::{CheckKind, Modality, Number, Pii, Quoted, StyleMode};
+use ddic_engine::{CheckKind, Number, Pii, Quoted, StyleMode};
 use meld_syntax::{Diagnostic, Kind, Node};
 
 use super::Reader;
 use super::forms::{CheckForm, Form};
 use super::norm::Scope;
 use super::shape::{Call, each, misplaced, one_line};
-use crate::program::{Details, Expr, Norm, Table, intern};
+use crate::program::{Check, ConditionId, Details, Expr, Table, Target, intern};
 use crate::style_profile::read_style_profiles;
 
 const MODES: [(&str, StyleMode); 3] =
@@ -61,23 +61,14 @@ impl<'text> Reader<'_, 'text> {
         let details = Details {
             source: one_line(node),
             because: because?.into_owned(),
-            conjuncts: tests.map(|test| intern(&mut self.program.conditions, test)).collect(),
+            conjuncts: tests.map(|test| ConditionId(intern(&mut self.program.conditions, test))).collect(),
             ..Details::default()
         };
-        self.program.checks.push(Norm {
-            layer: self.layer.index,
-            modality: Modality::Forbidden,
-            is_axiom: false,
-            code: self.program.check_entries.len() as u32,
-            agent: agent?,
-            action,
-            arguments,
-            place: self.place(call.span),
-            details: Some(Box::new(details)),
-        });
-        let key = key(&kind, [agent_node, action_node], &options);
-        self.program.check_entries.push(CheckEntry { kind, key, cost });
-        self.program.check_spans.push(call.span);
+        let (layer, place) = (self.layer.index, self.place(call.span));
+        let target =
+            Target { layer, agent: agent?, action, arguments, place, details: Some(Box::new(details)) };
+        let entry = CheckEntry { key: key(&kind, [agent_node, action_node], &options), kind, cost };
+        self.program.checks.push(Check { target, entry, span: call.span });
         Some(())
     }
 

@@ -8,7 +8,7 @@ use meld_syntax::{Diagnostic, Kind, Node, Span};
 use super::norm::{Scope, is_glob};
 use super::shape::{Call, each, is_option, misplaced};
 use super::{ConstantKey, Reader};
-use crate::program::{Expr, Operator, Part, Pattern, intern};
+use crate::program::{ConstantId, Expr, Operator, Part, Pattern, intern};
 use crate::unreadable::{Purpose, Reading, odd_step};
 
 /// The functions that read a value, and so are leaves of a condition and not in the operator table.
@@ -330,12 +330,12 @@ impl<'text> Conditions<'_, '_, 'text> {
             constants.push(value());
             self.reader.program.constant_settings.push(setting);
         }
-        Typed::new(Expr::Constant(index), Type::of(&constants[index as usize]), node.span)
+        Typed::new(Expr::Constant(ConstantId(index)), Type::of(&constants[index as usize]), node.span)
     }
 
     fn constant(&self, value: &Typed) -> Option<&Value<'static>> {
         match value.expr {
-            Expr::Constant(index) => self.reader.program.constants.get(index as usize),
+            Expr::Constant(index) => self.reader.program.constants.get(index.index()),
             _ => None,
         }
     }

@@ -1,7 +1,7 @@
 //! Reading globs and regular expressions, written out or taken from settings.
 
 use ddic_engine::Value;
-use ddic_engine::write::{Matcher, build_regex};
+use ddic_engine::write::{Matcher, MatcherId, can_build_regex};
 use meld_syntax::{Diagnostic, Node, Span};
 
 use super::Reader;
@@ -40,7 +40,7 @@ impl<'run, 'text> Reader<'run, 'text> {
     }
 
     /// Reads `(glob …)`, and gives its matcher.
-    pub(super) fn glob(&mut self, node: &Node<'text>) -> Option<u32> {
+    pub(super) fn glob(&mut self, node: &Node<'text>) -> Option<MatcherId> {
         let [argument] = self.problems.exactly(Call::of(node)?, "\"pattern\"")?;
         let source = match argument.text() {
             Some(text) => format!(
@@ -63,7 +63,7 @@ impl<'run, 'text> Reader<'run, 'text> {
     }
 
     /// Reads a regular expression, and gives its matcher.
-    pub(super) fn regex(&mut self, node: &Node<'text>) -> Option<u32> {
+    pub(super) fn regex(&mut self, node: &Node<'text>) -> Option<MatcherId> {
         let key = node.text().map_or_else(|| one_line(node), |text| format!("\"{text}"));
         self.matcher((false, key), |reader| {
             let written = reader.written(node, false)?.pop()?;
@@ -100,14 +100,14 @@ impl<'run, 'text> Reader<'run, 'text> {
         &mut self,
         key: (bool, String),
         build: impl FnOnce(&mut Self) -> Option<(Matcher, Option<Glob>)>,
-    ) -> Option<u32> {
+    ) -> Option<MatcherId> {
         if let Some(known) = self.matcher_keys.get_index_of(&key) {
-            return Some(known as u32);
+            return Some(MatcherId(known as u32));
         }
         let (matcher, glob) = build(self)?;
         self.program.matchers.push(matcher);
         self.program.globs.push(glob);
-        Some(crate::program::intern(&mut self.matcher_keys, key))
+        Some(MatcherId(crate::program::intern(&mut self.matcher_keys, key)))
     }
 
     /// The texts that `node` stands for. Only a setting can hold several.
@@ -156,7 +156,7 @@ impl<'run, 'text> Reader<'run, 'text> {
         let error = Diagnostic::error("too-large", span, "this pattern needs too large an automaton")
             .label(span, "over 10 MiB")
             .help("split it, or lower its counted repetitions");
-        if build_regex(regex).is_some() { Some(()) } else { self.problems.fail(error) }
+        if can_build_regex(regex) { Some(()) } else { self.problems.fail(error) }
     }
 
     /// The place of some bytes of a pattern. Where escapes have shifted them, it is the whole pattern's.

@@ -12,7 +12,9 @@ use super::Reader;
 use super::forms::{Form, Style};
 use super::shape::{Call, each, is_option, misplaced, one_line};
 use crate::problems::abridged;
-use crate::program::{Details, Expr, Norm, Operator, Part, Pattern, intern};
+use crate::program::{
+    ConditionId, Details, Expr, ListId, Norm, NumberId, Operator, Part, Pattern, Target, intern,
+};
 
 /// The situation that always holds.
 const TOP: &str = "Top";
@@ -95,7 +97,9 @@ impl<'text> Reader<'_, 'text> {
                 situation,
                 time,
                 overrides: Vec::new(),
-                conjuncts: tests.map(|test| intern(&mut self.program.conditions, test)).collect(),
+                conjuncts: tests
+                    .map(|test| ConditionId(intern(&mut self.program.conditions, test)))
+                    .collect(),
             }));
         }
         if self.program.norms.len() == MAX_NORMS {
@@ -107,18 +111,8 @@ impl<'text> Reader<'_, 'text> {
         }
         let is_axiom = matches!(style, Style::Axiom | Style::ForEveryone);
         let (layer, place) = (self.layer.index, self.place(call.span));
-        self.program.norms.push(Norm {
-            layer,
-            modality,
-            is_axiom,
-            code,
-            agent,
-            action,
-            arguments,
-            place,
-            details,
-        });
-        self.program.norm_spans.push(call.span);
+        let target = Target { layer, agent, action, arguments, place, details };
+        self.program.norms.push(Norm { target, modality, is_axiom, code, span: call.span });
         self.attach_ids(overrides);
         Some(())
     }
@@ -202,9 +196,10 @@ impl<'text> Reader<'_, 'text> {
                 scope.bind(variable.clone());
                 Pattern::Any
             }
-            Kind::Number(text) => {
-                Pattern::Number(intern(&mut self.program.numbers, self.problems.number(text, node.span)?))
-            }
+            Kind::Number(text) => Pattern::Number(NumberId(intern(
+                &mut self.program.numbers,
+                self.problems.number(text, node.span)?,
+            ))),
             Kind::Name(name) if is_option(node) => self.problems.fail(
                 Diagnostic::error(
                     "misplaced-option",
@@ -223,7 +218,7 @@ impl<'text> Reader<'_, 'text> {
                 self.warn_if_norm(node);
                 self.warn_if_setting(node);
                 let items = self.patterns(items, scope)?;
-                Pattern::List(intern(&mut self.program.lists, items))
+                Pattern::List(ListId(intern(&mut self.program.lists, items)))
             }
         })
     }

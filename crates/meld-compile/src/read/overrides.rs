@@ -48,7 +48,7 @@ impl<'text> Reader<'_, 'text> {
     /// Ties the norm just read to its id, and to the ids that it overrides.
     pub(super) fn attach_ids(&mut self, overrides: Vec<Reference<'text>>) {
         let norm = self.program.norms.len() - 1;
-        let Some(details) = &self.program.norms[norm].details else { return };
+        let Some(details) = &self.program.norms[norm].target.details else { return };
         if let Some((_, owner)) = self.layer.ids.declared.get_mut(details.id.as_str()) {
             *owner = Some(norm as u32);
         }
@@ -76,7 +76,7 @@ impl<'text> Reader<'_, 'text> {
                 self.problems.report(
                     Diagnostic::error("axiom-override", span, message)
                         .label(span, "the override")
-                        .label(self.program.norm_spans[axiom as usize], "this is an axiom")
+                        .label(self.program.norms[axiom as usize].span, "this is an axiom")
                         .help("an axiom already beats every defeasible norm; only `-WRT` and dated norms take part in overrides"),
                 );
                 continue;
@@ -91,15 +91,16 @@ impl<'text> Reader<'_, 'text> {
                         .help("only a prohibition and an allowance can override each other"),
                 );
             }
-            if let Some(details) = &mut self.program.norms[winner as usize].details {
+            if let Some(details) = &mut self.program.norms[winner as usize].target.details {
                 details.overrides.push(loser);
             }
             edges.push(Edge { child: winner, parent: loser, layer: 0, span });
         }
         if !edges.is_empty() {
             let norms = &self.program.norms;
-            let id =
-                |norm: u32| norms[norm as usize].details.as_ref().map_or("", |details| details.id.as_str());
+            let id = |norm: u32| {
+                norms[norm as usize].target.details.as_ref().map_or("", |details| details.id.as_str())
+            };
             let cycle = ("override-cycle", "norms override each other in a circle", "overrides");
             Graph::acyclic(norms.len(), &edges, cycle, id, self.problems);
         }

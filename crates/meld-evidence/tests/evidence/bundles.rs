@@ -9,6 +9,7 @@ use serde_json::json;
 use xxhash_rust::xxh3::xxh3_128;
 
 const FEATURES_OFFSET: usize = 12;
+const ACCELERATOR: usize = 12;
 const DIGEST_BYTES: usize = 16;
 
 fn sample(name: &str) -> PathBuf {
@@ -54,12 +55,60 @@ fn the_sample_s_sources_give_its_verdicts() {
     assert_expected_verdicts(&compiled());
 }
 
-/// The file is never rebuilt: it stands for the bundles that users have stored.
+/// The files are never rebuilt: they stand for the bundles that users have stored.
 #[test]
-fn the_stored_bundle_of_format_1_gives_its_verdicts() {
-    let bundle = Bundle::from_bytes(std::fs::read(sample("format-1.meldb")).unwrap()).unwrap();
-    assert_eq!(bundle.format_version(), 1);
+fn the_stored_bundles_of_each_format_give_their_verdicts() {
+    for (name, version) in [("format-1.meldb", 1), ("format-2.meldb", 2)] {
+        let bytes = std::fs::read(sample(name)).unwrap();
+        let bundle = Bundle::from_bytes(bytes.clone()).unwrap();
+        assert_eq!((bundle.format_version(), bundle.as_bytes()), (version, &bytes[..]));
+        assert_expected_verdicts(&bundle);
+    }
+}
+
+#[test]
+fn a_stored_signed_bundle_of_format_1_is_trusted_under_its_key_alone() {
+    let path = [sample("format-1-signed.meldb")];
+    let Rules::Bundle(bundle) = meld_project::load_trusted(&path, &[sample("format-1.key.pub")]).unwrap()
+    else {
+        unreachable!("the file is a bundle")
+    };
     assert_expected_verdicts(&bundle);
+    assert_eq!(
+        Bundle::from_signed_bytes(bundle.as_bytes().to_vec(), &[[7; 32]]).err(),
+        Some(BundleError::Untrusted)
+    );
+}
+
+/// Where a section of format 2 starts.
+fn section_start(bytes: &[u8], section: usize) -> usize {
+    u32::from_le_bytes(*bytes[20 + 8 * section..].first_chunk().unwrap()) as usize
+}
+
+#[test]
+fn an_accelerator_of_another_version_is_rebuilt_and_leaves_the_sha256_alone() {
+    let bundle = compiled();
+    let start = section_start(bundle.as_bytes(), ACCELERATOR);
+    let later = forged(bundle.as_bytes(), |body| body[start..start + 64].fill(0xee)).unwrap();
+    assert_expected_verdicts(&later);
+    assert_ne!(later.digest(), bundle.digest());
+    assert_eq!(later.sha256(), bundle.sha256());
+    assert_eq!(Bundle::from_bytes(bundle.to_signed_bytes(&[1; 32])).unwrap().sha256(), bundle.sha256());
+
+    // One of a known version must find every name, as it could otherwise hide a ban behind the same SHA-256.
+    let seed = start + 4;
+    assert!(forged(bundle.as_bytes(), |body| body[seed] ^= 1).is_err());
+}
+
+#[test]
+fn a_bundle_requires_only_the_features_that_it_uses() {
+    let features = |text: &str| {
+        let bundle =
+            meld_compile::compile(&meld_compile::RuleBase::from_texts([("r.meld", text)])).bundle.unwrap();
+        bundle.as_bytes()[FEATURES_OFFSET]
+    };
+    assert_eq!(features("(actionParameter read file File)"), 0);
+    assert_eq!(features("(actionParameter read file Path)"), 1);
 }
 
 #[test]
@@ -79,19 +128,21 @@ fn an_unknown_version_or_feature_is_refused() {
     let with = |offset: usize, byte: u8| forged(bundle.as_bytes(), |body| body[offset] = byte).err();
     assert_eq!(with(FEATURES_OFFSET, 0), None);
     assert_eq!(with(FEATURES_OFFSET, 4), Some(BundleError::UnknownFeatures(4)));
-    assert_eq!(with(FEATURES_OFFSET - 4, 2), Some(BundleError::UnknownVersion(2)));
+    assert_eq!(with(FEATURES_OFFSET - 4, 99), Some(BundleError::UnknownVersion(99)));
 }
 
-/// Found by fuzzing: one table leads an action to norms that the other does not, so the short and the full
-/// way of deciding differ. That is no worse than forging a norm, but both must end.
+/// Found by fuzzing: its stored index leads an action to norms that its other tables do not.
 #[test]
-fn a_forged_bundle_whose_tables_contradict_each_other_still_answers() {
+fn a_forged_bundle_whose_tables_contradict_each_other_is_decided_as_it_is_explained() {
     let bundle = forged(&std::fs::read(sample("forged.meldb")).unwrap(), |_| {}).unwrap();
     let words: Vec<String> =
         bundle.norms().iter().map(|norm| norm.to_string().replace(['(', ')'], "")).collect();
     let words: Vec<&str> = words.iter().flat_map(|norm| norm.split(' ')).collect();
     let requests = words.windows(2).map(|pair| Request::new(pair[0], pair[1]));
-    assert!(requests.filter(|request| bundle.decide(request) != bundle.explain(request).verdict).count() > 0);
+    assert!(requests.len() > 20);
+    for request in requests {
+        assert_eq!(bundle.decide(&request), bundle.explain(&request).verdict, "{request}");
+    }
 }
 
 /// A small, seeded form of the `bundle` fuzz target.

@@ -10,6 +10,7 @@ mod screens;
 mod sqlite;
 mod store;
 mod style;
+mod upgrade;
 
 use std::ops::ControlFlow;
 use std::time::{Duration, SystemTime};
