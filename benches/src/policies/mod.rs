@@ -106,11 +106,11 @@ impl Policy {
                 Field::List(items) => Value::List(items.iter().map(|item| item.as_str().into()).collect()),
             };
             if position >= call.argument_count {
-                request = request.context(*name, value);
+                request.push_context(*name, value);
             } else if self.has_named_arguments {
-                request = request.named(*name, value);
+                request.push_named(*name, value);
             } else {
-                request = request.arg(value);
+                request.push_arg(value);
             }
         }
         decide(&request)

@@ -11,7 +11,8 @@ impl Bundle {
     /// key that the rules for that action read in the same map.
     #[doc(hidden)]
     pub fn key_in_other_case(&self, request: &Request<'_>) -> Option<String> {
-        let mut context = EvalContext::new(self, request.view())?;
+        let view = request.view();
+        let mut context = EvalContext::new(self, &view)?;
         let arguments = request.named_arguments();
         let mut read: Vec<(&[Entry<'_>], &str)> = Vec::new();
         for vocabulary in 0..self.catalog.vocabulary_count() {

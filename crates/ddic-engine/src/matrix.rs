@@ -16,6 +16,20 @@ pub(crate) struct Matrix {
     kind_count: u32,
 }
 
+/// Where a kind's bit is, counted from a name's row in the first vocabulary.
+#[derive(Clone, Copy)]
+pub(crate) struct Cell {
+    word: u32,
+    mask: u32,
+}
+
+impl Cell {
+    #[inline(always)]
+    pub(crate) fn is_set(self, rows: &[u32]) -> bool {
+        rows.get(self.word as usize).is_some_and(|word| word & self.mask != 0)
+    }
+}
+
 impl Matrix {
     pub(crate) fn new(image: &Image, kind_count: u32) -> Matrix {
         Matrix::fill(image, kind_count).unwrap_or_default()
@@ -40,6 +54,17 @@ impl Matrix {
             *row.last_mut()? &= !(u32::MAX << (kind_count % 32));
         }
         Some(Matrix { words, row_length, kind_count })
+    }
+
+    pub(crate) fn cell(&self, name: u32, vocabulary: u32) -> Cell {
+        let bit = name.min(self.kind_count);
+        Cell { word: vocabulary * self.row_length as u32 + bit / 32, mask: 1 << (bit % 32) }
+    }
+
+    /// The rows of a profile and of all after it, or `None` if there are no rows.
+    #[inline(always)]
+    pub(crate) fn rows_from(&self, profile: u32) -> Option<&[u32]> {
+        self.words.get(profile as usize * self.row_length..).filter(|rows| !rows.is_empty())
     }
 
     /// Whether a profile has the bit of a name, or `None` if there are no rows.

@@ -57,7 +57,8 @@ impl Norm<'_> {
     /// Whether it applies under its layer's vocabulary or a later one. `None` is doubt.
     #[doc(hidden)]
     pub fn applies_to(&self, request: &Request<'_>) -> Option<bool> {
-        let mut context = EvalContext::new(self.bundle, request.view())?;
+        let view = request.view();
+        let mut context = EvalContext::new(self.bundle, &view)?;
         let truth = Truth::any(self.vocabularies().map(|vocabulary| {
             context.set_vocabulary(vocabulary);
             context.applies(&self.record)
@@ -68,7 +69,8 @@ impl Norm<'_> {
     /// Whether it applies, beyond doubt, under its layer's vocabulary and all later ones.
     #[doc(hidden)]
     pub fn always_applies_to(&self, request: &Request<'_>) -> bool {
-        EvalContext::new(self.bundle, request.view()).is_some_and(|mut context| {
+        let view = request.view();
+        EvalContext::new(self.bundle, &view).is_some_and(|mut context| {
             self.vocabularies().all(|vocabulary| {
                 context.set_vocabulary(vocabulary);
                 context.applies(&self.record) == Truth::Yes

@@ -50,15 +50,14 @@ impl<'a> Request<'a> {
     /// Adds the next argument.
     #[inline]
     pub fn arg(mut self, value: impl Into<Value<'a>>) -> Request<'a> {
-        let value = value.into();
-        self.arguments.push(value.only_borrows(), value);
+        self.push_arg(value);
         self
     }
 
     /// Adds an argument by its parameter's name. A name given twice is in doubt.
     #[inline]
     pub fn named(mut self, name: impl Into<Cow<'a, str>>, value: impl Into<Value<'a>>) -> Request<'a> {
-        push_entry(&mut self.named, (name.into(), value.into()));
+        self.push_named(name, value);
         self
     }
 
@@ -73,8 +72,27 @@ impl<'a> Request<'a> {
     /// Adds a fact about the circumstances. A key given twice is in doubt.
     #[inline(always)]
     pub fn context(mut self, key: impl Into<Cow<'a, str>>, value: impl Into<Value<'a>>) -> Request<'a> {
-        push_entry(&mut self.context, (key.into(), value.into()));
+        self.push_context(key, value);
         self
+    }
+
+    /// Like [`Request::arg`], in place. In a loop this saves copying the request at each step.
+    #[inline(always)]
+    pub fn push_arg(&mut self, value: impl Into<Value<'a>>) {
+        let value = value.into();
+        self.arguments.push(value.only_borrows(), value);
+    }
+
+    /// Like [`Request::named`], in place.
+    #[inline(always)]
+    pub fn push_named(&mut self, name: impl Into<Cow<'a, str>>, value: impl Into<Value<'a>>) {
+        push_entry(&mut self.named, (name.into(), value.into()));
+    }
+
+    /// Like [`Request::context`], in place.
+    #[inline(always)]
+    pub fn push_context(&mut self, key: impl Into<Cow<'a, str>>, value: impl Into<Value<'a>>) {
+        push_entry(&mut self.context, (key.into(), value.into()));
     }
 
     /// The agent.

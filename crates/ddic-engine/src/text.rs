@@ -10,11 +10,13 @@ use crate::format::hashing::{PRINT_BYTES, print_of};
 /// `text` in Unicode NFC, the form in which MELD compares all text.
 #[inline]
 pub fn normalize(text: &str) -> Cow<'_, str> {
-    if is_ascii(text) || is_nfc_quick(text.chars()) == IsNormalized::Yes {
-        Cow::Borrowed(text)
-    } else {
-        Cow::Owned(text.nfc().collect())
-    }
+    if is_nfc(text) { Cow::Borrowed(text) } else { Cow::Owned(text.nfc().collect()) }
+}
+
+/// Whether a quick look shows that a text is in NFC.
+#[inline(always)]
+pub(crate) fn is_nfc(text: &str) -> bool {
+    is_ascii(text) || is_nfc_quick(text.chars()) == IsNormalized::Yes
 }
 
 /// Displays a text as one MELD atom that reads back as that text, in quotes only where needed.
@@ -71,10 +73,25 @@ pub(crate) fn has_empty_segment(text: &str) -> bool {
 #[inline]
 pub(crate) fn is_tidy_ascii(text: &str) -> bool {
     let bytes = text.as_bytes();
-    let pairs = bytes.iter().zip(bytes.get(1..).unwrap_or_default());
-    // Without an early exit, the compiler tests many pairs at once.
-    let is_odd = pairs.fold(false, |is_odd, (&one, &other)| is_odd | ((one == b'/') & (other | 1 == b'/')));
-    !is_odd && is_ascii(text) && !matches!(bytes, [b'.', ..] | [.., b'/'])
+    // `.` is the byte before `/`. Without an early exit, the compiler tests a whole window at once.
+    let is_odd_in = |window: &[u8]| {
+        let pairs = window.iter().zip(window.get(1..).unwrap_or_default());
+        pairs.fold(false, |is_odd, (&one, &other)| {
+            is_odd | ((one == b'/') & (other | 1 == b'/')) | !other.is_ascii()
+        })
+    };
+    let is_odd = match bytes.last_chunk::<17>() {
+        Some(last) => {
+            let (mut is_odd, mut rest) = (is_odd_in(last), bytes);
+            while let Some(window) = rest.first_chunk::<17>() {
+                is_odd |= is_odd_in(window);
+                rest = rest.get(16..).unwrap_or_default();
+            }
+            is_odd
+        }
+        None => is_odd_in(bytes),
+    };
+    !is_odd && !matches!(bytes, [b'.' | 0x80.., ..] | [.., b'/'])
 }
 
 /// Whether the glob with this regular expression cannot tell which file a text names.

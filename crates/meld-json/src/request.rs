@@ -111,16 +111,16 @@ impl<'a> Parts<'a> {
         let mut request = Request::new(agent, self.action.ok_or_else(|| missing("action"))?);
         let (by_position, by_name) = self.arguments.unwrap_or_default();
         for value in by_position {
-            request = request.arg(value);
+            request.push_arg(value);
         }
         for (name, value) in by_name {
-            request = request.named(name, value);
+            request.push_named(name, value);
         }
         for role in self.roles.unwrap_or_default() {
             request = request.role(role);
         }
         for (key, value) in self.context.unwrap_or_default() {
-            request = request.context(key, value);
+            request.push_context(key, value);
         }
         Ok(request)
     }

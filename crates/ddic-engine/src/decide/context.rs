@@ -26,7 +26,7 @@ pub(crate) type Given<'a> = Result<&'a Value<'a>, NoValue>;
 
 pub(crate) struct EvalContext<'a> {
     pub(crate) bundle: &'a Bundle,
-    pub(crate) request: RequestView<'a>,
+    pub(crate) request: &'a RequestView<'a>,
     pub(crate) agent: Symbol,
     pub(crate) action: Symbol,
     pub(crate) vocabulary: u32,
@@ -61,7 +61,7 @@ fn only_entry<'a>(entries: &'a [Entry<'a>], is_wanted: impl Fn(&str) -> bool) ->
 impl<'a> EvalContext<'a> {
     /// Gives `None` for a request that has arguments both by position and by name.
     #[inline(always)]
-    pub(crate) fn new(bundle: &'a Bundle, request: RequestView<'a>) -> Option<EvalContext<'a>> {
+    pub(crate) fn new(bundle: &'a Bundle, request: &'a RequestView<'a>) -> Option<EvalContext<'a>> {
         if !request.positional.is_empty() && !request.named.is_empty() {
             return None;
         }

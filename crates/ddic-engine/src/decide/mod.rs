@@ -72,14 +72,17 @@ pub struct Evaluation<'rules, 'request> {
 impl Bundle {
     /// Decides a request. An ordinary decision takes no heap memory, once its action has been asked about.
     pub fn decide(&self, request: &Request<'_>) -> Verdict {
-        self.evaluate(request).verdict()
+        // Unlike `evaluate`, this does not move the matches out, which takes a tenth of a short decision.
+        let mut evaluation = Evaluation::new(self, request);
+        evaluation.run();
+        evaluation.verdict()
     }
 
     /// Decides a request that has only texts as arguments, and no extra roles or context.
     pub fn decide_names(&self, agent: Name<'_>, action: Name<'_>, arguments: &[Name<'_>]) -> Verdict {
         let mut request = Request::new(agent.text, action.text);
         for argument in arguments {
-            request = request.arg(argument.text);
+            request.push_arg(argument.text);
         }
         self.decide(&request)
     }
@@ -92,23 +95,29 @@ impl Bundle {
     /// Decides a request, and keeps what stands behind the verdict.
     #[inline]
     pub fn evaluate<'request>(&self, request: &'request Request<'_>) -> Evaluation<'_, 'request> {
-        let mut evaluation = Evaluation {
-            bundle: self,
-            request: request.view(),
-            plan: None,
-            matches: Matches::new(),
-            incomplete: 0,
-            outcome: Outcome { verdict: Verdict::INVALID_REQUEST, run: None },
-        };
+        let mut evaluation = Evaluation::new(self, request);
         evaluation.run();
         evaluation
     }
 }
 
-impl<'rules> Evaluation<'rules, '_> {
+impl<'rules, 'request> Evaluation<'rules, 'request> {
+    #[inline(always)]
+    fn new(bundle: &'rules Bundle, request: &'request Request<'_>) -> Self {
+        let outcome = Outcome { verdict: Verdict::INVALID_REQUEST, run: None };
+        Evaluation {
+            bundle,
+            request: request.view(),
+            plan: None,
+            matches: Matches::new(),
+            incomplete: 0,
+            outcome,
+        }
+    }
+
     #[inline(never)]
     fn run(&mut self) {
-        let Some(mut context) = EvalContext::new(self.bundle, self.request) else { return };
+        let Some(mut context) = EvalContext::new(self.bundle, &self.request) else { return };
         let plan = self.bundle.plan_for(context.action);
         for part in &plan.parts {
             context.signature = self.bundle.signature_at(part.signature);

@@ -163,7 +163,7 @@ impl<'a> Explanation<'a> {
     /// Tests the norms in doubt again, this time noting why. Each fault is named once.
     fn add_doubts(&mut self, evaluation: &Evaluation<'a, '_>, matches: &[Match]) {
         let faults = RefCell::new(Vec::new());
-        let Some(mut context) = EvalContext::new(self.bundle, evaluation.request) else { return };
+        let Some(mut context) = EvalContext::new(self.bundle, &evaluation.request) else { return };
         context.set_vocabulary(self.vocabulary);
         context.faults = Some(&faults);
         let mut note = |norm: Option<Norm<'a>>| {

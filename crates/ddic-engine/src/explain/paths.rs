@@ -12,7 +12,8 @@ impl<'a> Explanation<'a> {
     /// For each name of `norm` that the request reaches only through the hierarchy, a shortest
     /// path up to it, such as `ada`, `night-nurse`, `nurse`.
     pub(super) fn paths(&self, norm: &Norm<'a>, request: &Request<'_>) -> Vec<Vec<&'a str>> {
-        let Some(mut context) = EvalContext::new(self.bundle, request.view()) else { return Vec::new() };
+        let view = request.view();
+        let Some(mut context) = EvalContext::new(self.bundle, &view) else { return Vec::new() };
         context.set_vocabulary(self.vocabulary);
         let mut paths = Vec::new();
         let mut add = |name: u32, pattern: Pattern| match pattern {

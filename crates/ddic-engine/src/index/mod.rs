@@ -3,7 +3,8 @@
 //! The first request for an action builds that action's plan from the bundle's norms:
 //!
 //! - A [`tree`] rules out most of a large set of norms by one value, such as the agent or a word in a path.
-//! - Each leaf is a [`group`] of up to 64 norms. It reads each value once, and tests it for all of them.
+//! - Each leaf is a [`group`] of up to 64 norms. It reads each value once, and a [`table`] tests it for
+//!   all of them.
 //! - A [`shortcut`] is a quick form of a common test. It answers only for an ordinary value. Any other goes to
 //!   `decide/matching.rs`, which alone knows about doubt.
 //!
@@ -12,6 +13,7 @@
 mod group;
 mod shortcut;
 mod subject;
+mod table;
 mod tree;
 
 use std::ops::Range;

@@ -24,9 +24,9 @@ pub(super) struct Shortcut {
 
 #[derive(Clone, Debug)]
 pub(super) enum Test {
-    /// It is this name, or under it.
+    /// It is this name, or under it. This is never negated.
     Name(u32),
-    /// It is one of these texts, which are in NFC.
+    /// It is one of these texts, which are in NFC and sorted.
     Texts(Vec<Box<str>>),
     /// In millionths, it is at least the one and at most the other.
     Range(i64, i64),
@@ -96,7 +96,7 @@ impl Bundle {
     fn for_condition(&self, condition: &Expr) -> Option<Shortcut> {
         let (operator, left, right) = match condition.as_call()? {
             (Operator::Not, [inner]) => {
-                let inner = self.for_condition(inner)?;
+                let inner = self.for_condition(inner).filter(|inner| inner.test.kind() != Kind::Name)?;
                 return Some(Shortcut { is_negated: !inner.is_negated, ..inner });
             }
             (operator, [left @ Expr::Constant(_), right]) => (mirrored(operator)?, right, left),
@@ -152,5 +152,8 @@ fn texts<'a>(
     if values.len() > MAX_TEXTS {
         return None;
     }
-    values.map(|value| Some(normalize(value?.as_text()?).into())).collect::<Option<_>>().map(Test::Texts)
+    let mut texts: Vec<Box<str>> =
+        values.map(|value| Some(normalize(value?.as_text()?).into())).collect::<Option<_>>()?;
+    texts.sort_unstable();
+    Some(Test::Texts(texts))
 }

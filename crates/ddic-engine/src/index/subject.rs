@@ -1,12 +1,10 @@
 //! The values of a request that the index reads, and when such a value is ordinary enough for a shortcut.
 
-use std::borrow::Cow;
-
 use crate::decide::{EvalContext, SITUATION_KEY};
 use crate::expr::Expr;
 use crate::names::Symbol;
 use crate::text::{has_empty_segment, is_tidy_ascii};
-use crate::{TextType, Value, has_dot_segment, normalize};
+use crate::{TextType, Value, has_dot_segment};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) enum Subject {
@@ -68,13 +66,11 @@ impl Subject {
         self.value(context)?.as_number()?.to_millionths()
     }
 
-    /// Its text, if no other spelling equals it.
+    /// Its text, unless that is a path or a host.
     #[inline(always)]
-    pub(super) fn exact_text<'a>(&self, context: &EvalContext<'a>) -> Option<&'a str> {
-        match self.text(context)? {
-            (text, TextType::Plain) if matches!(normalize(text), Cow::Borrowed(_)) => Some(text),
-            _ => None,
-        }
+    pub(super) fn plain_text<'a>(&self, context: &EvalContext<'a>) -> Option<&'a str> {
+        let (text, text_type) = self.text(context)?;
+        (text_type == TextType::Plain).then_some(text)
     }
 
     /// Its text, if a glob can be run on it as it is.

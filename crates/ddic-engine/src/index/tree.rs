@@ -18,10 +18,13 @@ use super::subject::Subject;
 use crate::decide::{EvalContext, Match, Matches, Run};
 use crate::names::Symbol;
 use crate::search::for_each_token;
+use crate::text::is_nfc;
 use crate::{Bundle, TextType};
 
 /// A branch must spare a request so many norms to be worth its own cost.
 const MIN_SPARED_NORMS: usize = 24;
+/// Names with few norms share a child, up to this size.
+const MAX_NORMS_OF_SEVERAL_NAMES: usize = 16;
 const MAX_DEPTH: u32 = 16;
 
 pub(super) enum Node {
@@ -44,7 +47,7 @@ pub(super) struct Branch {
 type Selector = (Kind, Subject);
 
 struct Child {
-    candidates: Box<[Candidate]>,
+    candidates: Vec<Candidate>,
     /// Built when a request first gets here.
     node: OnceLock<Node>,
 }
@@ -103,7 +106,9 @@ impl Branch {
     fn find_matches(&self, context: &mut EvalContext<'_>, vocabularies: u32, matches: &mut Matches) {
         let mut selected: SmallVec<[u32; 16]> = SmallVec::new();
         let select = |key: u64| {
-            if let Some(&child) = self.keys.get(&key) {
+            if let Some(&child) = self.keys.get(&key)
+                && selected.last() != Some(&child)
+            {
                 selected.push(child);
             }
         };
@@ -138,7 +143,7 @@ impl Branch {
             Kind::Name if *subject == Subject::Roles => context.agent_and_roles().for_each(visit_names),
             Kind::Name => visit_names(subject.symbol(context, vocabularies.trailing_zeros())?),
             Kind::Range => visit(subject.number(context)? as u64),
-            Kind::Texts => visit(key_of_text(subject.exact_text(context)?)),
+            Kind::Texts => visit(key_of_text(subject.plain_text(context).filter(|text| is_nfc(text))?)),
             Kind::Glob => for_each_token(subject.path(context)?.0, visit),
         }
         Some(())
@@ -164,14 +169,17 @@ impl Branch {
         }
         let mut is_filed = vec![false; candidates.len()];
         let (mut keys, mut children): (HashMap<u64, u32>, Vec<Child>) = Default::default();
+        // An agent may have a thousand roles, and a group tests many names about as fast as one.
+        let shared_size = if selector.0 == Kind::Name { MAX_NORMS_OF_SEVERAL_NAMES } else { 0 };
         for filed in filing.filed.chunk_by(|one, other| one.0 == other.0) {
-            let mut members: Vec<Candidate> = Vec::with_capacity(filed.len());
+            if children.last().is_none_or(|last| last.candidates.len() + filed.len() > shared_size) {
+                children.push(Child { candidates: Vec::with_capacity(filed.len()), node: OnceLock::new() });
+            }
+            keys.insert(filed.first()?.0, children.len() as u32 - 1);
             for &(_, position) in filed {
                 *is_filed.get_mut(position)? = true;
-                members.push(*candidates.get(position)?);
+                children.last_mut()?.candidates.push(*candidates.get(position)?);
             }
-            keys.insert(filed.first()?.0, children.len() as u32);
-            children.push(Child { candidates: members.into(), node: OnceLock::new() });
         }
         let rest: Vec<Candidate> =
             candidates.iter().zip(is_filed).filter(|(_, is_filed)| !is_filed).map(|(it, _)| *it).collect();

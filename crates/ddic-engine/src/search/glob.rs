@@ -8,11 +8,47 @@ use regex_syntax::hir::{Class, Hir, HirKind, Look, Repetition};
 use crate::text::is_same;
 
 /// Past this many alternatives, an automaton is quicker.
-const MAX_ALTERNATIVES: usize = 96;
+const MAX_ALTERNATIVES: usize = u64::BITS as usize;
+/// Up to here, trying each is quicker than ruling some out first.
+const FEW_ALTERNATIVES: usize = 4;
 
-/// The alternatives of a glob, or `None` if it does not unfold.
 #[derive(Default)]
-pub(crate) struct Glob(Option<Box<[Shape]>>);
+pub(crate) struct Glob {
+    /// The alternatives, or `None` if it does not unfold.
+    shapes: Option<Box<[Shape]>>,
+    ends: Option<Box<Ends>>,
+}
+
+/// A bit for each alternative that a text can fit, by the low bits of its first byte and of its last.
+struct Ends {
+    by_first: [u64; 32],
+    by_last: [u64; 32],
+}
+
+impl Ends {
+    fn of(shapes: &[Shape]) -> Ends {
+        let table = |byte_of: fn(&Shape) -> Option<u8>| {
+            std::array::from_fn(|low_bits| {
+                let fitting = shapes.iter().enumerate().filter(|(_, shape)| {
+                    byte_of(shape).is_none_or(|byte| usize::from(byte % 32) == low_bits)
+                });
+                fitting.fold(0, |bits, (position, _)| bits | 1 << position)
+            })
+        };
+        Ends {
+            by_first: table(|shape| shape.prefix.bytes().next()),
+            by_last: table(|shape| shape.suffix.bytes().next_back()),
+        }
+    }
+
+    #[inline(always)]
+    fn alternatives_for(&self, text: &[u8]) -> Option<u64> {
+        Some(
+            self.by_first.get(usize::from(text.first()? % 32))?
+                & self.by_last.get(usize::from(text.last()? % 32))?,
+        )
+    }
+}
 
 struct Shape {
     prefix: Box<str>,
@@ -54,17 +90,23 @@ enum Piece {
 impl Glob {
     pub(super) fn new(regex: &str) -> Glob {
         let alternatives = regex_syntax::parse(regex).ok().and_then(|pattern| unfold(&pattern));
-        Glob(
-            alternatives
-                .and_then(|alternatives| alternatives.iter().map(|pieces| Shape::of(pieces)).collect()),
-        )
+        let shapes: Option<Box<[Shape]>> = alternatives
+            .and_then(|alternatives| alternatives.iter().map(|pieces| Shape::of(pieces)).collect());
+        let ends = shapes
+            .as_deref()
+            .filter(|shapes| shapes.len() > FEW_ALTERNATIVES)
+            .map(|shapes| Box::new(Ends::of(shapes)));
+        Glob { shapes, ends }
     }
 
     /// `None` if only the automaton can tell.
     #[inline]
     pub(super) fn fits(&self, text: &str) -> Option<bool> {
-        let mut otherwise = Some(false);
-        for shape in self.0.as_ref()? {
+        let (shapes, mut otherwise) = (self.shapes.as_ref()?, Some(false));
+        let mut left =
+            self.ends.as_ref().and_then(|ends| ends.alternatives_for(text.as_bytes())).unwrap_or(u64::MAX);
+        while let Some(shape) = shapes.get(left.trailing_zeros() as usize) {
+            left &= left - 1;
             match shape.fits(text) {
                 Some(true) => return Some(true),
                 Some(false) => {}
@@ -76,7 +118,7 @@ impl Glob {
 
     /// Keeps the hashes of those tokens that every match holds. `None` stands for all tokens.
     pub(crate) fn narrow_tokens(&self, tokens: &mut Option<Vec<u64>>) {
-        let Some(shapes) = &self.0 else {
+        let Some(shapes) = &self.shapes else {
             *tokens = Some(Vec::new());
             return;
         };
@@ -127,17 +169,22 @@ impl Shape {
     #[inline(always)]
     fn fits(&self, text: &str) -> Option<bool> {
         let Some(middle) = self.strip(text) else { return Some(false) };
-        let is_around = |halves: Option<(&str, &str)>, before: &str, after: &str| {
+        let is_around = |slash: Option<usize>, before: &str, after: &str| {
+            let halves = slash.and_then(|slash| middle.get(..slash).zip(middle.get(slash + 1..)));
             halves.is_some_and(|(one, other)| ends_with(one, before) && starts_with(other, after))
         };
         Some(match &self.middle {
             Middle::Nothing => middle.is_empty(),
             Middle::Anything => true,
-            Middle::NoSlash => !middle.contains('/'),
+            Middle::NoSlash => !middle.bytes().any(|byte| byte == b'/'),
             Middle::Holding(wanted) => middle.contains(&**wanted),
             Middle::SegmentHolding(wanted) => !middle.contains('/') && middle.contains(&**wanted),
-            Middle::AroundLastSlash(before, after) => is_around(middle.rsplit_once('/'), before, after),
-            Middle::AroundFirstSlash(before, after) => is_around(middle.split_once('/'), before, after),
+            Middle::AroundLastSlash(before, after) => {
+                is_around(middle.bytes().rposition(|byte| byte == b'/'), before, after)
+            }
+            Middle::AroundFirstSlash(before, after) => {
+                is_around(middle.bytes().position(|byte| byte == b'/'), before, after)
+            }
             Middle::Other => return None,
         })
     }
