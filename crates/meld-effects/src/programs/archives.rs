@@ -126,10 +126,7 @@ impl Tracer<'_> {
             return Ok(());
         }
         let result = match run.entry.kind == "decompress" || line.has("unpacks") {
-            true => {
-                let stem = line.value("ending").and_then(|ending| path.strip_suffix(ending));
-                stem.unwrap_or(path.rsplit_once('.').map_or(path, |(stem, _)| stem)).to_owned()
-            }
+            true => unpacked_name(path, line.value("ending")),
             false => format!("{path}{}", line.value("ending").unwrap_or(run.entry.operands)),
         };
         // Each file below a folder gets a new name.
@@ -138,5 +135,19 @@ impl Tracer<'_> {
         }
         self.operand(shell, "write", if shell.view.is_folder(path) { path } else { &result }, is_deep)?;
         if line.has("keeps") { Ok(()) } else { self.operand(shell, "delete", path, is_deep) }
+    }
+}
+
+/// The name that a compressed file gets back. `ending` is one that an option gave.
+fn unpacked_name(path: &str, ending: Option<&str>) -> String {
+    if let Some(stem) = ending.and_then(|ending| path.strip_suffix(ending)) {
+        return stem.to_owned();
+    }
+    let (stem, extension) = path.rsplit_once('.').unwrap_or((path, ""));
+    match extension.to_ascii_lowercase().as_str() {
+        "gz" | "z" | "bz" | "bz2" | "xz" | "lzma" | "lz" | "lz4" | "zst" | "br" => stem.to_owned(),
+        "tgz" | "taz" | "tbz" | "tbz2" | "txz" | "tlz" | "tzst" => format!("{stem}.tar"),
+        // bzip2 makes up a name. The others refuse.
+        _ => format!("{path}.out"),
     }
 }

@@ -12,6 +12,12 @@ use crate::url::is_remote;
 impl Tracer<'_> {
     pub(super) fn copy(&mut self, shell: &mut Shell, run: &Run<'_>) -> Step {
         let (line, view, kind) = (&run.line, &mut shell.view, run.entry.kind);
+        // rsync prints the first line of a merged file that is not a rule.
+        for (rule, path) in line.values("include").filter_map(|filter| filter.split_once([' ', '_'])) {
+            if rule.starts_with(['.', ':']) || rule.contains("merge") {
+                self.file(view, Access::Read, path)?;
+            }
+        }
         if line.has("dry") {
             return Ok(());
         }
@@ -30,8 +36,8 @@ impl Tracer<'_> {
         let is_exact = line.has("exact") || line.has("at-link") && is_link && !line.has("target");
         for source in sources {
             let landing = match is_exact || kind == "rsync" && source.ends_with('/') {
+                _ if line.has("parents") => join(target, source.trim_start_matches('/')),
                 true => target.to_owned(),
-                false if line.has("parents") => join(target, source.trim_start_matches('/')),
                 false => {
                     let is_folder = sources.len() > 1
                         || line.has("target")
@@ -96,6 +102,11 @@ impl Tracer<'_> {
             self.tree(view, Access::Write, source, false)?;
         }
         landing.iter().try_for_each(|landing| self.file(view, Access::Write, landing))?;
+        // `install -s` removes a copy that cannot be stripped.
+        for landing in landing.iter().filter(|_| line.has("strips")) {
+            self.file(view, Access::Read, landing)?;
+            self.file(view, Access::Delete, landing)?;
+        }
         // All but a plain `cp` put the file in the place of a link, which they do not follow.
         let replaced = landing.and_then(|landing| view.resolve(landing, false));
         if let Some(link) = replaced.filter(|path| view.kind(path) == Some(Kind::Link)) {
@@ -111,7 +122,7 @@ impl Tracer<'_> {
             let is_new = target.as_ref().is_some_and(|target| view.kind(target).is_none());
             // A copy that lies within its source may be copied again.
             let is_within = target.as_ref().is_some_and(|target| below(&top, target).is_some());
-            let goes_on = line.has("follow") || line.has("backs-up") || run.name == "rsync";
+            let goes_on = !is_new || line.has("follow") || line.has("backs-up") || run.name == "rsync";
             if is_within && goes_on && excluded.is_empty() {
                 self.emit_file(Access::Write, None)?;
             }

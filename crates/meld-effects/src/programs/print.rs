@@ -101,6 +101,12 @@ fn date(words: &[&str]) -> Option<String> {
             text.push(character);
             continue;
         }
+        // With no flag or width, these stand for themselves.
+        if let Some(at) = rest.clone().next().and_then(|field| "nt%".find(field)) {
+            text.push(['\n', '\t', '%'][at]);
+            rest.next();
+            continue;
+        }
         match rest.find(|&flag| !"-_^#:EO".contains(flag) && !flag.is_ascii_digit())? {
             // These hold slashes or blanks of their own, or may be empty.
             'D' | 'x' | 'n' | 't' | 'p' | 'P' | '%' => return None,

@@ -109,7 +109,8 @@ impl Tracer<'_> {
         let Some(entry) = table::find(&format!("git+{name}")) else {
             return self.unknown_program().map(|()| None);
         };
-        if words.first().is_some_and(|word| word == "--help" || word == "-h") {
+        // With other words, `-h` may be an option of its own, as in `git grep -h`.
+        if words.first().is_some_and(|word| word == "--help") || words == ["-h"] {
             return Ok(None);
         }
         shell.has_configured_git |= run.line.values("setting").any(bears_on_push);

@@ -50,8 +50,9 @@ impl Tracer<'_> {
         Ok(())
     }
 
-    /// Reads what a pathspec selects. The whole repository is as no pathspec: what that shows is not looked into.
-    fn read_tracked(
+    /// Reads what a pathspec selects. `.` and `:/` for the whole repository are as no pathspec: what that
+    /// shows is not looked into.
+    pub(super) fn read_tracked(
         &mut self,
         shell: &mut Shell,
         run: &Run<'_>,
@@ -69,7 +70,11 @@ impl Tracer<'_> {
         }
         for path in self.selected(view, repository, pathspec, ignored)? {
             let resolved = self.named(view, Access::Read, &path)?;
-            if ignored || repository.is_some_and(|repository| Some(&repository.top) != resolved.as_ref()) {
+            let is_whole = |repository: &Repository| {
+                Some(&repository.top) == resolved.as_ref()
+                    && ([".", "./"].contains(&pathspec) || pathspec.starts_with(':'))
+            };
+            if ignored || repository.is_some_and(|repository| !is_whole(repository)) {
                 self.walk_search(view, &path, &Search::of_git(ignored), &[], &mut |tracer, entry, _| {
                     tracer.emit_file(Access::Read, Some(entry.real))
                 })?;

@@ -27,6 +27,12 @@ impl Tracer<'_> {
             "git-clean" | "git-restore" | "git-rm" => self.all_selected(shell, repository, operands)?,
             _ => Vec::new(),
         };
+        // `--patch` prints each change to ask about it.
+        for operand in operands.iter().filter(|_| line.has("patches")) {
+            if is_pathspec(shell, operand) || line.before_dashes.is_some() {
+                self.read_tracked(shell, run, repository, operand)?;
+            }
+        }
         match run.entry.kind {
             "git-apply" if !line.has("dry") || line.has("applies") => {
                 let strip = line.value("strip").map_or(Some(1), |count| count.parse().ok());
@@ -90,13 +96,10 @@ impl Tracer<'_> {
         let branches = repository
             .filter(|_| is_checkout)
             .map_or(Ok(Vec::new()), |repository| repository.branches(self, shell))?;
-        let is_path = |word: &String| {
-            !branches.contains(word)
-                && (shell.view.exists(word) || is_wild(word) || has_gap(word) || word.starts_with(':'))
-        };
+        let is_path = |word: &String| !branches.contains(word) && is_pathspec(shell, word);
         let revisions =
             line.before_dashes.unwrap_or(usize::from(operands.first().is_some_and(|first| !is_path(first))));
-        if is_checkout && (revisions < operands.len() || line.has("paths")) {
+        if is_checkout && (revisions < operands.len() || line.has("paths") || line.has("patches")) {
             let pathspecs = if revisions < operands.len() { &operands[revisions..] } else { whole };
             let paths = self.all_selected(shell, repository, pathspecs)?;
             return self.restore(
@@ -147,4 +150,9 @@ impl Tracer<'_> {
         }
         Ok(paths)
     }
+}
+
+/// Whether an operand that could be a revision looks more like a path.
+fn is_pathspec(shell: &Shell, word: &str) -> bool {
+    shell.view.exists(word) || is_wild(word) || has_gap(word) || word.starts_with(':')
 }
