@@ -14,7 +14,7 @@
 
 #![warn(clippy::indexing_slicing, clippy::expect_used)]
 // The format's types are public only for the compiler.
-#![cfg_attr(not(feature = "write"), allow(unreachable_pub))]
+#![cfg_attr(not(feature = "write"), allow(unreachable_pub, dead_code))]
 
 mod bundle;
 mod canonical;

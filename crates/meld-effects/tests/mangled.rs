@@ -41,3 +41,18 @@ fn mangled_commands_give_effects_or_a_limit() -> std::io::Result<()> {
     assert!(count > 4_000, "{count}");
     Ok(())
 }
+
+#[test]
+fn a_folder_that_is_copied_over_and_over_passes_a_limit() -> std::io::Result<()> {
+    let project = tempfile::tempdir()?;
+    for file in 0..100 {
+        std::fs::write(project.path().join(file.to_string()), "")?;
+    }
+    let place = Place::new(project.path(), project.path())?;
+    let is_followed = |turns: usize| {
+        let command = format!("for i in {{1..{turns}}}; do rsync -a ./ {}$i; done", "x".repeat(200));
+        place.effects(Call::Shell(&command), &mut |_| ControlFlow::Continue(())).is_ok()
+    };
+    assert!(is_followed(3) && !is_followed(40));
+    Ok(())
+}

@@ -5,7 +5,7 @@ use std::fs::{self, FileType};
 use std::rc::Rc;
 
 use crate::Place;
-use crate::text::{as_path, below, join, parent};
+use crate::text::{as_path, join, parent};
 
 /// Linux gives up on a path after this many links.
 const MOST_LINKS: usize = 40;
@@ -197,17 +197,19 @@ impl View {
     }
 
     /// The names that the command has made directly in a resolved folder, whose path ends with a slash.
-    pub(crate) fn made_in<'a>(&'a self, folder: &'a str) -> impl Iterator<Item = (&'a str, Kind)> {
-        let inner =
-            self.made.range(folder.to_owned()..).take_while(move |(path, _)| path.starts_with(folder));
-        inner.filter_map(move |(path, node)| {
-            let name = below(folder, path).filter(|name| !name.is_empty() && !name.contains('/'))?;
+    pub(crate) fn made_in(&self, folder: &str) -> Vec<(&str, Kind)> {
+        let (mut names, mut from) = (Vec::new(), folder.to_owned());
+        while let Some((path, node)) = self.made.range(from..).next() {
+            let Some(name) = path.strip_prefix(folder) else { break };
             match node {
-                Node::Folder => Some((name, Kind::Folder)),
-                Node::Link(_) => Some((name, Kind::Link)),
-                Node::Gone => None,
+                _ if name.is_empty() || name.contains('/') => {}
+                Node::Folder => names.push((name, Kind::Folder)),
+                Node::Link(_) => names.push((name, Kind::Link)),
+                Node::Gone => {}
             }
-        })
+            from = after(folder, name);
+        }
+        names
     }
 
     /// Keeps only what this view and another agree on. A path that is a link in either leads nobody knows where.
@@ -230,5 +232,14 @@ impl View {
             made.insert(path.clone(), node);
         }
         self.made = Rc::new(made);
+    }
+}
+
+/// Where a search of sorted paths for the names in `folder` goes on after `inner`. It skips what a subfolder holds.
+pub(super) fn after(folder: &str, inner: &str) -> String {
+    match inner.split_once('/') {
+        // `0` comes right after `/`.
+        Some((name, _)) => format!("{folder}{name}0"),
+        None => format!("{folder}{inner}\0"),
     }
 }

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 use std::fs;
 
+use super::view::after;
 use super::{Kind, View};
 use crate::limit::{Step, Stop};
 use crate::tracer::Tracer;
@@ -10,6 +11,8 @@ use crate::{Access, Limit};
 
 /// Deeper than any path that a system call takes.
 const DEEPEST: usize = 1024;
+/// A file that the command would make is kept in memory, and so counts as this many on disk.
+const MADE_FILE_COST: usize = 8;
 
 /// Something below the top of a walk.
 pub(crate) struct Entry<'a> {
@@ -74,15 +77,22 @@ impl<'t> Tracer<'t> {
             listing.push((name, kind));
         }
         let start = format!("{}/", folder.trim_end_matches('/'));
-        let created = self.created.range(start.clone()..).map_while(|path| path.strip_prefix(&start));
         // A path that is written may lie in folders that are made for it.
-        let mut made: BTreeMap<&str, Kind> = created
-            .map(|path| path.split_once('/').map_or((path, Kind::File), |(name, _)| (name, Kind::Folder)))
-            .collect();
+        let mut made: BTreeMap<String, Kind> = BTreeMap::new();
+        let mut from = start.clone();
+        while let Some(path) = self.created.range(from..).next().and_then(|path| path.strip_prefix(&start)) {
+            let (name, kind) =
+                path.split_once('/').map_or((path, Kind::File), |(name, _)| (name, Kind::Folder));
+            made.insert(name.to_owned(), kind);
+            from = after(&start, path);
+        }
         listing.iter().for_each(|(name, _)| _ = made.remove(name.as_str()));
-        made.extend(view.made_in(&start));
+        made.extend(view.made_in(&start).into_iter().map(|(name, kind)| (name.to_owned(), kind)));
+        // A folder that is copied into itself doubles each time, and its paths grow.
+        self.spend(Limit::Files, made.len() * MADE_FILE_COST)?;
+        self.spend(Limit::Text, made.len() * start.len())?;
         listing.retain(|(name, _)| !made.contains_key(name.as_str()));
-        listing.extend(made.into_iter().map(|(name, kind)| (name.to_owned(), kind)));
+        listing.extend(made);
         Ok(listing)
     }
 }
