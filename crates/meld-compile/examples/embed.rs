@@ -30,6 +30,10 @@ fn main() -> Result<(), Box<dyn Error>> {
     println!("{}", explanation.describe(&too_much));
     assert_eq!(explanation.winning[0].because(), Some("Offer a voucher instead."));
 
+    let evaluation = bundle.evaluate(&too_much);
+    assert!(!evaluation.verdict().is_permitted());
+    assert_eq!(evaluation.winning().count(), 1);
+
     let ways = [too_much, Request::new("clerk", "apologise"), Request::new("clerk", "sendVoucher")];
     let verdicts = bundle.decide_candidates(&ways);
     assert_eq!(verdicts.iter().position(|verdict| verdict.is_permitted()), Some(2));
