@@ -65,7 +65,6 @@ impl Image {
 }
 
 /// Where each key goes.
-
 pub(crate) struct Placement {
     pub(crate) seed: u32,
     pub(crate) pilots: Vec<u8>,
@@ -74,7 +73,6 @@ pub(crate) struct Placement {
 }
 
 /// Places `count` distinct keys, given the hash of each under a seed.
-
 pub(crate) fn place(count: usize, hash: impl Fn(usize, u32) -> u64) -> Option<Placement> {
     (0..64).find_map(|seed| {
         let mut hashes: Vec<(u64, u32)> = (0..count).map(|key| (hash(key, seed), key as u32)).collect();
@@ -100,7 +98,6 @@ pub(crate) fn place(count: usize, hash: impl Fn(usize, u32) -> u64) -> Option<Pl
 }
 
 /// Takes a slot for every key of a bucket, or for none.
-
 fn claim(bucket: &[(u64, u32)], pilot: u16, taken: &mut [bool]) -> bool {
     let mut set = |hash: u64, to: bool| {
         taken.get_mut(slot(hash, pilot, taken.len())).is_some_and(|flag| std::mem::replace(flag, to) != to)
