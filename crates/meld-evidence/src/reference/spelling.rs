@@ -1,4 +1,4 @@
-//! Paths and hosts, which are compared in one spelling. Hosts here are ASCII names and nothing else.
+//! Paths and hosts, which are compared in one spelling. Hosts here are names, and addresses of one small number.
 
 use super::Run;
 use super::applies::Truth;
@@ -39,15 +39,11 @@ impl Spelling {
             }
             Spelling::Host if !text.contains('/') => {
                 let lower = text.strip_suffix('.').unwrap_or(text).to_lowercase();
-                // The few labels beyond ASCII that the generator writes, by RFC 3492.
-                let ascii = |label: &'_ str| -> String {
-                    let known = [
-                        ("é", "xn--9ca"),
-                        ("café", "xn--caf-dma"),
-                        ("straße", "xn--strae-oqa"),
-                        ("créer", "xn--crer-cpa"),
-                    ];
-                    known.iter().find(|known| known.0 == label).map_or(label, |known| known.1).into()
+                let ascii = |label: &str| -> String {
+                    if label.is_ascii() || label.contains(['*', '?', '[', '{']) {
+                        return label.into();
+                    }
+                    idna::domain_to_ascii(label).unwrap_or(label.into())
                 };
                 match lower.parse::<u8>() {
                     Ok(number) if number > 0 => format!("0.0.0.{number}"),
