@@ -75,6 +75,12 @@ impl Tracer<'_> {
                 || if path.ends_with('/') { view.is_folder(path) } else { view.exists(path) || is_created() }
         });
         found.sort_unstable();
-        Ok(if found.is_empty() && !options.drops_unmatched { vec![plain] } else { found })
+        // Bash keeps the pattern if it finds nothing, and its `**` is one name.
+        let depth = pattern.matches('/').count();
+        let is_missed = !found.iter().any(|path| path.matches('/').count() == depth);
+        if is_missed && !options.drops_unmatched {
+            found.insert(0, plain);
+        }
+        Ok(found)
     }
 }
