@@ -1,6 +1,7 @@
 //! What a request carries, within limits.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use axum::body::{Bytes, HttpBody};
 use axum::extract::{FromRequest, FromRequestParts, Path, Query, Request};
@@ -13,6 +14,22 @@ use crate::reply::Refusal;
 use crate::service::Service;
 
 const MAX_BYTES: usize = 1 << 20;
+
+/// Whether a request's body has been read to its end.
+#[derive(Clone)]
+pub(super) struct Progress(Arc<AtomicBool>);
+
+impl Progress {
+    pub(super) fn track(request: &mut Request) -> Progress {
+        let progress = Progress(Arc::new(request.body().is_end_stream().into()));
+        request.extensions_mut().insert(progress.clone());
+        progress
+    }
+
+    pub(super) fn is_done(&self) -> bool {
+        self.0.load(Ordering::Relaxed)
+    }
+}
 
 /// The whole body.
 pub(super) struct Content(pub(super) Bytes);
@@ -36,12 +53,17 @@ impl FromRequest<Arc<Service>> for Content {
                 format!("the body is larger than {} MiB", MAX_BYTES >> 20),
             )
         };
-        let body = request.into_body();
+        let (head, body) = request.into_parts();
         if body.size_hint().lower() > MAX_BYTES as u64 {
             return Err(too_large());
         }
         match tokio::time::timeout(service.timeout, Limited::new(body, MAX_BYTES).collect()).await {
-            Ok(Ok(collected)) => Ok(Content(collected.to_bytes())),
+            Ok(Ok(collected)) => {
+                if let Some(Progress(is_done)) = head.extensions.get() {
+                    is_done.store(true, Ordering::Relaxed);
+                }
+                Ok(Content(collected.to_bytes()))
+            }
             Ok(Err(error)) if error.is::<LengthLimitError>() => Err(too_large()),
             Ok(Err(_)) => Err(Refusal::invalid("the body is cut short")),
             Err(_) => Err(Refusal::new(

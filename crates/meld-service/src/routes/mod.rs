@@ -16,7 +16,7 @@ use std::time::Instant;
 
 use axum::Router;
 use axum::extract::{MatchedPath, Request, State};
-use axum::http::header::{CACHE_CONTROL, X_CONTENT_TYPE_OPTIONS};
+use axum::http::header::{CACHE_CONTROL, CONNECTION, X_CONTENT_TYPE_OPTIONS};
 use axum::http::{HeaderName, HeaderValue, StatusCode};
 use axum::middleware::{self, Next};
 use axum::response::{IntoResponse, Response};
@@ -63,8 +63,9 @@ pub(crate) async fn answer(mut router: Router, request: Request<Incoming>) -> Re
     response
 }
 
-async fn around(State(service): Shared, request: Request, next: Next) -> Response {
+async fn around(State(service): Shared, mut request: Request, next: Next) -> Response {
     let start = Instant::now();
+    let body = body::Progress::track(&mut request);
     let route = request.extensions().get::<MatchedPath>().cloned();
     let id = request.headers().get(&REQUEST_ID).cloned();
     let mut response = match origin::check(&request, service.tokens().is_some()) {
@@ -74,6 +75,10 @@ async fn around(State(service): Shared, request: Request, next: Next) -> Respons
     let headers = response.headers_mut();
     headers.insert(CACHE_CONTROL, HeaderValue::from_static("no-store"));
     headers.insert(X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
+    // A connection with an unread body may be closed. Unless told, a client would send its next request there.
+    if !body.is_done() {
+        headers.insert(CONNECTION, HeaderValue::from_static("close"));
+    }
     headers.extend(id.map(|id| (REQUEST_ID.clone(), id)));
     let route = route.as_ref().map_or("other", MatchedPath::as_str);
     service.metrics.answered(route, response.status(), start.elapsed());

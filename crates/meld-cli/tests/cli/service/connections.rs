@@ -24,6 +24,14 @@ fn a_body_and_a_head_have_their_limits() {
 }
 
 #[test]
+fn a_refusal_that_leaves_the_body_unread_says_that_the_connection_ends() {
+    let server = Server::start(project(RULES), &[]);
+    assert_eq!(server.post("", "/v1/nowhere", BODY).headers["connection"], "close");
+    assert!(!server.post("", "/v1/decide", BODY).headers.contains_key("connection"));
+    assert!(!server.get("", "/v1/nowhere").headers.contains_key("connection"));
+}
+
+#[test]
 fn slow_clients_are_cut_off_and_hold_up_nobody() {
     let server = Server::start(project(RULES), &["--timeout", "1"]);
     let starts = [String::new(), "POST /v1/guard HT".to_owned(), start_of_post("Content-Length: 9") + "{"];
