@@ -18,6 +18,8 @@ pub(crate) struct Tracer<'a> {
     pub(crate) written: HashMap<String, Option<Rc<str>>>,
     /// The paths that the call may have made so far, which a later pattern may match.
     pub(crate) created: BTreeSet<String>,
+    /// The running command's patterns that zsh would expand, and bash would pass on as they are.
+    pub(crate) kept_patterns: Vec<String>,
     /// What the running program may add to the name of a file that it replaces.
     pub(crate) backup_suffixes: Vec<String>,
     /// What commands have printed, while something is listening.
@@ -30,8 +32,20 @@ pub(crate) struct Tracer<'a> {
 
 impl<'a> Tracer<'a> {
     pub(crate) fn new(place: &'a Place, sink: &'a mut dyn FnMut(&Effect<'_>) -> ControlFlow<()>) -> Self {
-        let (spent, written, created, backup_suffixes, printed, escaped, exited) = Default::default();
-        Tracer { place, sink, spent, written, created, backup_suffixes, printed, escaped, exited }
+        let (spent, written, created, kept_patterns, backup_suffixes, printed, escaped, exited) =
+            Default::default();
+        Tracer {
+            place,
+            sink,
+            spent,
+            written,
+            created,
+            kept_patterns,
+            backup_suffixes,
+            printed,
+            escaped,
+            exited,
+        }
     }
 
     #[inline]

@@ -125,29 +125,31 @@ impl Tracer<'_> {
         if line.has("dry") || path == "-" {
             return Ok(());
         }
-        let result = match run.entry.kind == "decompress" || line.has("unpacks") {
-            true => unpacked_name(path, line.value("ending")),
-            false => format!("{path}{}", line.value("ending").unwrap_or(run.entry.operands)),
+        let results = match run.entry.kind == "decompress" || line.has("unpacks") {
+            true => unpacked_names(path, line.value("ending")),
+            false => vec![format!("{path}{}", line.value("ending").unwrap_or(run.entry.operands))],
         };
         // Each file below a folder gets a new name.
         if is_deep && shell.view.is_folder(path) {
             self.emit_file(Access::Write, None)?;
         }
-        self.operand(shell, "write", if shell.view.is_folder(path) { path } else { &result }, is_deep)?;
+        for result in &results {
+            self.operand(shell, "write", if shell.view.is_folder(path) { path } else { result }, is_deep)?;
+        }
         if line.has("keeps") { Ok(()) } else { self.operand(shell, "delete", path, is_deep) }
     }
 }
 
-/// The name that a compressed file gets back. `ending` is one that an option gave.
-fn unpacked_name(path: &str, ending: Option<&str>) -> String {
+/// The names that a compressed file may get back. `ending` is one that an option gave.
+fn unpacked_names(path: &str, ending: Option<&str>) -> Vec<String> {
     if let Some(stem) = ending.and_then(|ending| path.strip_suffix(ending)) {
-        return stem.to_owned();
+        return vec![stem.to_owned()];
     }
     let (stem, extension) = path.rsplit_once('.').unwrap_or((path, ""));
     match extension.to_ascii_lowercase().as_str() {
-        "gz" | "z" | "bz" | "bz2" | "xz" | "lzma" | "lz" | "lz4" | "zst" | "br" => stem.to_owned(),
-        "tgz" | "taz" | "tbz" | "tbz2" | "txz" | "tlz" | "tzst" => format!("{stem}.tar"),
-        // bzip2 makes up a name. The others refuse.
-        _ => format!("{path}.out"),
+        "gz" | "z" | "bz" | "bz2" | "xz" | "lzma" | "lz" | "lz4" | "zst" | "br" => vec![stem.to_owned()],
+        "tgz" | "taz" | "tbz" | "tbz2" | "txz" | "tlz" | "tzst" => vec![format!("{stem}.tar")],
+        // The program may know this ending. Or gzip unpacks `NAME.gz` for `NAME`, and bzip2 makes up a name.
+        _ => vec![stem.to_owned(), path.to_owned(), format!("{path}.out")],
     }
 }

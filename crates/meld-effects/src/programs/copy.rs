@@ -35,20 +35,20 @@ impl Tracer<'_> {
         let is_link = view.resolve(target, false).is_some_and(|path| view.kind(&path) == Some(Kind::Link));
         let is_exact = line.has("exact") || line.has("at-link") && is_link && !line.has("target");
         for source in sources {
-            let landing = match is_exact || kind == "rsync" && source.ends_with('/') {
-                _ if line.has("parents") => join(target, source.trim_start_matches('/')),
-                true => target.to_owned(),
-                false => {
-                    let is_folder = sources.len() > 1
-                        || line.has("target")
-                        || run.name == "rsync" && view.is_folder(source);
-                    Tracer::landing(
-                        view,
-                        source.rsplit(':').next().filter(|_| is_far(source)).unwrap_or(source),
-                        target,
-                        is_folder,
-                    )
-                }
+            let path = source.rsplit(':').next().filter(|_| is_far(source)).unwrap_or(source);
+            let landing = if line.has("parents") {
+                // rsync keeps only the folders after a `/./`.
+                let kept = match path.split_once("/./") {
+                    Some((_, kept)) if kind == "rsync" => kept,
+                    _ => path,
+                };
+                join(target, kept.trim_start_matches('/'))
+            } else if is_exact || kind == "rsync" && source.ends_with('/') {
+                target.to_owned()
+            } else {
+                let is_folder =
+                    sources.len() > 1 || line.has("target") || run.name == "rsync" && view.is_folder(source);
+                Tracer::landing(view, path, target, is_folder)
             };
             [source.as_str(), target]
                 .into_iter()

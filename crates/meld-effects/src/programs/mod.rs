@@ -133,6 +133,9 @@ impl Tracer<'_> {
             "diff" => self.compare(shell, run)?,
             "mkdir" => {
                 self.operands(shell, run)?;
+                for pattern in self.kept_patterns.clone() {
+                    self.file(&shell.view, Access::Write, &pattern)?;
+                }
                 line.operands.iter().for_each(|path| _ = shell.view.make_folder(path));
             }
             "remove" => line.operands.iter().try_for_each(|path| self.remove(&mut shell.view, path))?,

@@ -75,11 +75,16 @@ impl Tracer<'_> {
                 || if path.ends_with('/') { view.is_folder(path) } else { view.exists(path) || is_created() }
         });
         found.sort_unstable();
-        // Bash keeps the pattern if it finds nothing, and its `**` is one name.
+        if options.drops_unmatched {
+            return Ok(found);
+        }
+        if found.is_empty() {
+            return Ok(vec![plain]);
+        }
+        // Bash's `**` is one name, so it may find none of these. One more word would shift the operands' roles.
         let depth = pattern.matches('/').count();
-        let is_missed = !found.iter().any(|path| path.matches('/').count() == depth);
-        if is_missed && !options.drops_unmatched {
-            found.insert(0, plain);
+        if !found.iter().any(|path| path.matches('/').count() == depth) {
+            self.kept_patterns.push(plain);
         }
         Ok(found)
     }

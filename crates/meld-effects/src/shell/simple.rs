@@ -23,7 +23,14 @@ pub(super) struct Streams {
 }
 
 impl Tracer<'_> {
-    pub(super) fn simple(&mut self, mut shell: Shell, command: &SimpleCommand, input: &str) -> Step<Flow> {
+    pub(super) fn simple(&mut self, shell: Shell, command: &SimpleCommand, input: &str) -> Step<Flow> {
+        let outer = std::mem::take(&mut self.kept_patterns);
+        let flow = self.expand_and_run(shell, command, input);
+        self.kept_patterns = outer;
+        flow
+    }
+
+    fn expand_and_run(&mut self, mut shell: Shell, command: &SimpleCommand, input: &str) -> Step<Flow> {
         let prefix = command.prefix.iter().flat_map(|prefix| &prefix.0);
         let suffix = command.suffix.iter().flat_map(|suffix| &suffix.0);
         let mut words = Vec::new();
