@@ -103,7 +103,9 @@ impl Tracer<'_> {
         }
         landing.iter().try_for_each(|landing| self.file(view, Access::Write, landing))?;
         // `install -s` removes a copy that cannot be stripped.
-        for landing in landing.iter().filter(|_| line.has("strips")) {
+        if let Some(landing) = landing
+            && line.has("strips")
+        {
             self.file(view, Access::Read, landing)?;
             self.file(view, Access::Delete, landing)?;
         }

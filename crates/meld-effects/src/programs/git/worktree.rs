@@ -28,8 +28,8 @@ impl Tracer<'_> {
             _ => Vec::new(),
         };
         // `--patch` prints each change to ask about it.
-        for operand in operands.iter().filter(|_| line.has("patches")) {
-            if is_pathspec(shell, operand) || line.before_dashes.is_some() {
+        for operand in operands {
+            if line.has("patches") && (line.before_dashes.is_some() || is_pathspec(shell, operand)) {
                 self.read_tracked(shell, run, repository, operand)?;
             }
         }
