@@ -25,6 +25,7 @@ pub struct Bundle {
     pub(crate) searchers: Searchers,
     pub(crate) aliases: Aliases,
     sha256: OnceLock<String>,
+    pub(crate) screened_kinds: OnceLock<Vec<crate::Pii>>,
     /// The digest's low half, which tells this bundle's norms from another's.
     pub(crate) identity: u64,
 }
@@ -66,6 +67,7 @@ impl Bundle {
             searchers: Searchers::new(&catalog),
             aliases: Aliases::default(),
             sha256: OnceLock::new(),
+            screened_kinds: OnceLock::new(),
             identity: image.digest() as u64,
             image,
             catalog,

@@ -109,6 +109,22 @@ impl Bundle {
         checks
     }
 
+    /// The kinds of personal data that any screen looks for, in order.
+    #[doc(hidden)]
+    pub fn screened_kinds(&self) -> &[Pii] {
+        self.screened_kinds.get_or_init(|| {
+            let mut all = Vec::new();
+            for check in self.checks() {
+                if let CheckKind::Screen { kinds } = check.kind() {
+                    all.extend(kinds);
+                }
+            }
+            all.sort_unstable();
+            all.dedup();
+            all
+        })
+    }
+
     /// The checks that match a request or are in doubt, whatever the norms say of it.
     pub fn checks_for(&self, request: &Request<'_>) -> Vec<Check<'_>> {
         let evaluation = self.evaluate(request);

@@ -6,6 +6,7 @@ mod commands;
 mod completions;
 mod guard;
 mod input;
+mod log;
 mod outcome;
 mod output;
 mod rules;

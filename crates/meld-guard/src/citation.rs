@@ -2,9 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::audit::deciding_norms;
 use crate::call::{Call, Decided, Severity};
-use crate::judgement::MOST_FINDINGS;
+use crate::judgement::MAX_FINDINGS;
+use crate::record::deciding_norms;
 
 /// A norm or a check, quoted.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -30,7 +30,7 @@ pub(crate) fn citations(call: &Call<'_>) -> Vec<Citation> {
     others.extend(call.tool_checks.iter().map(|check| quote(check.file(), check.line(), check)));
     let mut citations: Vec<Citation> = Vec::new();
     for citation in others {
-        if citations.len() < 2 * MOST_FINDINGS && !citations.contains(&citation) {
+        if citations.len() < 2 * MAX_FINDINGS && !citations.contains(&citation) {
             citations.push(citation);
         }
     }

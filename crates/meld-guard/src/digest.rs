@@ -20,7 +20,7 @@ fn hexadecimal(bytes: &[u8]) -> String {
 pub(crate) struct Fingerprint(Sha256);
 
 impl Fingerprint {
-    fn frame(&mut self, tag: u8, length: usize) {
+    pub(crate) fn frame(&mut self, tag: u8, length: usize) {
         self.0.update([tag]);
         self.0.update((length as u64).to_le_bytes());
     }
@@ -68,6 +68,12 @@ impl Fingerprint {
             Value::List(items) => self.list(items),
             Value::Map(entries) => self.map(entries),
         }
+    }
+
+    /// The first 64 bits.
+    #[cfg(feature = "postgres")]
+    pub(crate) fn number(&mut self) -> i64 {
+        self.0.finalize_reset().first_chunk().map_or(0, |bytes| i64::from_le_bytes(*bytes))
     }
 
     pub(crate) fn finish(&mut self) -> String {

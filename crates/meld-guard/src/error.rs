@@ -33,6 +33,8 @@ pub enum ErrorKind {
     NotFound,
     /// It has been decided already.
     Settled,
+    /// An archive of records cannot be written or read.
+    Archive,
 }
 
 pub(crate) type Result<T> = std::result::Result<T, Error>;
@@ -71,7 +73,7 @@ impl Error {
             }
             ErrorKind::TooNew => Some("upgrade MELD"),
             ErrorKind::InvalidLocation => Some("name a folder, or write `postgres://USER@HOST/DATABASE`"),
-            ErrorKind::Unavailable | ErrorKind::NotFound | ErrorKind::Settled => None,
+            ErrorKind::Unavailable | ErrorKind::NotFound | ErrorKind::Settled | ErrorKind::Archive => None,
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use ddic_engine::{Check, printable};
+use ddic_engine::printable;
 use serde::{Deserialize, Serialize};
 
 /// What is to happen to a call. Only [`Outcome::Allow`] lets it run.
@@ -85,7 +85,8 @@ impl fmt::Display for Judgement {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Finding {
-    /// `forbidden`, `undecidable`, `invalid_request`, `paused`, `refused`, `store`, or the name of a check's form.
+    /// `forbidden`, `undecidable`, `invalid_request`, `paused`, `refused`, `hold_limit`, `store`, or the name of a
+    /// check's form.
     pub cause: String,
     /// What was found.
     pub message: String,
@@ -109,15 +110,6 @@ impl Finding {
         Finding { cause, message, rule: None, because: None, help: None, retry_after: None }
     }
 
-    pub(crate) fn of_check(check: &Check<'_>, message: impl Into<String>) -> Finding {
-        Finding::new(check.kind().as_str(), message).rule(check.file(), check.line(), check.because())
-    }
-
-    pub(crate) fn rule(self, file: &str, line: u32, because: Option<&str>) -> Finding {
-        let because = because.map(|text| text.split_whitespace().collect::<Vec<_>>().join(" "));
-        Finding { rule: Some(format!("{file}:{line}")), because, ..self }
-    }
-
     pub(crate) fn help(self, help: impl Into<String>) -> Finding {
         Finding { help: Some(help.into()), ..self }
     }
@@ -136,10 +128,10 @@ impl fmt::Display for Finding {
 }
 
 /// More findings of one sort than this help nobody.
-pub(crate) const MOST_FINDINGS: usize = 10;
+pub(crate) const MAX_FINDINGS: usize = 10;
 
-pub(crate) fn note(findings: &mut Vec<Finding>, finding: Finding) {
-    if findings.len() < MOST_FINDINGS && !findings.contains(&finding) {
+pub(crate) fn note<T: PartialEq>(findings: &mut Vec<T>, finding: T) {
+    if findings.len() < MAX_FINDINGS && !findings.contains(&finding) {
         findings.push(finding);
     }
 }

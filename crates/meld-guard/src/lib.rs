@@ -19,35 +19,54 @@
 //! # Ok(()) }
 //! ```
 
+mod admission;
 mod approval;
+mod assessment;
 mod audit;
+mod budget;
 mod call;
+mod charge;
 mod citation;
-mod conceal;
 mod digest;
 mod error;
 mod guard;
+mod head;
 mod judgement;
 mod limit;
+mod objection;
+mod pool;
 mod proposal;
+mod queue;
+mod record;
 mod redact;
 mod screen;
+mod secrets;
 mod store;
 mod style;
 mod time;
+mod trail;
 mod wording;
 
 pub use approval::{Answer, Approval, ApprovalState};
-pub use audit::{Change, Effect, Event, Filter, Head, Page, Record, Ruling, Verification};
+#[doc(hidden)]
+pub use assessment::{Assessment, Settings};
+pub use audit::{Change, Filter, Page, Verification};
+#[doc(hidden)]
+pub use audit::{Pruning, Retention, verify_archives};
+pub use budget::Spending;
 pub use call::Call;
 pub use citation::Citation;
-pub use conceal::Secrets;
 pub use error::{Error, ErrorKind};
 pub use guard::Guard;
+pub use head::Head;
 pub use judgement::{Finding, Judgement, Outcome};
-pub use limit::{Pause, Spending};
+pub use limit::Pause;
+#[doc(hidden)]
+pub use pool::{Pool, Waiter};
 #[doc(hidden)]
 pub use proposal::{Proposal, ProposalState};
+pub use record::{Effect, Event, Record, Ruling};
+pub use secrets::Secrets;
 pub use store::Store;
 #[doc(hidden)]
 pub use style::{Level, Measurement, StyleReport};

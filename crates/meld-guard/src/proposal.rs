@@ -5,10 +5,11 @@ use std::time::SystemTime;
 use serde::{Deserialize, Serialize};
 
 use crate::approval::Answer;
-use crate::audit::{Chain, Event, Record};
 use crate::error::{Error, ErrorKind, Result};
-use crate::store::{Shelf, Store, Transaction};
+use crate::record::{Event, Record};
+use crate::store::{Collection, Scope, Store, Transaction};
 use crate::time::Time;
+use crate::trail;
 
 /// A wish that a setting had another value.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -56,17 +57,17 @@ impl ProposalState {
 }
 
 impl Proposal {
-    fn keep(self, store: &dyn Transaction, record: Record, now: Time) -> Result<Proposal> {
-        store.put(Shelf::Proposals, &self.id, &self)?;
-        Chain::open(store, now)?
-            .append(Record { correction: Some(format!("{}: {}", self.key, self.value)), ..record })?;
+    fn keep(self, store: &dyn Transaction, record: Record) -> Result<Proposal> {
+        store.put(Collection::Proposals, &self.id, &self)?;
+        trail::follow_clock(store)?;
+        trail::append(store, Record { correction: Some(format!("{}: {}", self.key, self.value)), ..record })?;
         Ok(self)
     }
 }
 
 fn find(store: &dyn Transaction, id: &str) -> Result<Proposal> {
     store
-        .get(Shelf::Proposals, id)?
+        .get(Collection::Proposals, id)?
         .ok_or_else(|| Error::new(ErrorKind::NotFound, format!("there is no proposal `{id}`")))
 }
 
@@ -74,31 +75,32 @@ fn find(store: &dyn Transaction, id: &str) -> Result<Proposal> {
 impl Store {
     /// Stores a proposal. If the same one waits or was rejected, that is given in its place.
     pub fn propose(&mut self, key: &str, value: &str, because: &str, now: SystemTime) -> Result<Proposal> {
-        self.write_at(now, |store, now| {
+        self.command(&Scope::default(), now, |store| {
+            store.lock_trail()?;
             let is_same = |earlier: &Proposal| {
                 earlier.key == key && earlier.value == value && earlier.state != ProposalState::Accepted
             };
-            if let Some(earlier) = store.all(Shelf::Proposals)?.into_iter().find(is_same) {
+            if let Some(earlier) = store.all(Collection::Proposals)?.into_iter().find(is_same) {
                 return Ok(earlier);
             }
             let record = Record { by: None, ..Record::new(Event::Proposed).signed("", Some(because)) };
             let proposal = Proposal {
-                id: Chain::open(store, now)?.next_number().to_string(),
+                id: store.next_number()?.to_string(),
                 state: ProposalState::Pending,
                 key: key.to_owned(),
                 value: value.to_owned(),
                 because: record.because.clone().unwrap_or_default(),
-                proposed: now,
+                proposed: store.now(),
                 by: None,
                 answer: None,
             };
-            proposal.keep(store, record, now)
+            proposal.keep(store, record)
         })
     }
 
     /// Every proposal, oldest first.
     pub fn proposals(&mut self) -> Result<Vec<Proposal>> {
-        self.read(|store| store.all(Shelf::Proposals))
+        self.read(|store| store.all(Collection::Proposals))
     }
 
     /// Answers a proposal, on record. `apply` runs last within the transaction, and its failure undoes the answer.
@@ -110,7 +112,8 @@ impl Store {
         now: SystemTime,
         apply: impl FnOnce(&Proposal) -> std::result::Result<(), String>,
     ) -> Result<Proposal> {
-        self.write_at(now, |store, now| {
+        self.command(&Scope::default(), now, |store| {
+            store.lock_trail()?;
             let proposal = find(store, id)?;
             if proposal.state != ProposalState::Pending {
                 return Err(Error::new(
@@ -125,7 +128,7 @@ impl Store {
             let record = Record::new(event).signed(by, because);
             let answered =
                 Proposal { state, by: record.by.clone(), answer: record.because.clone(), ..proposal };
-            let answered = answered.keep(store, record, now)?;
+            let answered = answered.keep(store, record)?;
             apply(&answered).map_err(|cause| Error::new(ErrorKind::Unavailable, cause))?;
             Ok(answered)
         })

@@ -6,15 +6,24 @@ use ddic_engine::{Entry, Pii, Request, Value};
 use meld_json::Json;
 use serde_json::value::RawValue;
 
-use crate::conceal::Secrets;
-use crate::digest::sha256;
+use crate::digest::{Fingerprint, sha256};
 use crate::error::Result;
 use crate::screen::{mask, names_a_secret};
+use crate::secrets::Secrets;
 
 /// The audit trail keeps so many bytes of one text,
-const LONGEST_TEXT: usize = 1024;
+const MAX_TEXT_BYTES: usize = 1024;
 /// and about so many of one request.
-const LONGEST_REQUEST: usize = 8 * 1024;
+const MAX_REQUEST_BYTES: usize = 8 * 1024;
+
+/// A long text's start, with the length and hash of the whole.
+pub(crate) fn cut(text: Cow<'_, str>) -> Cow<'_, str> {
+    if text.len() <= MAX_TEXT_BYTES {
+        return text;
+    }
+    let start = &text[..text.floor_char_boundary(MAX_TEXT_BYTES)];
+    format!("{start}[cut: {} bytes, sha256 {}]", text.len(), sha256(&[&text])).into()
+}
 
 /// What is masked, beside all that looks like a credential.
 #[derive(Clone, Copy)]
@@ -39,17 +48,30 @@ impl<'hidden> Redactor<'hidden> {
 
     /// Also cuts what is large.
     pub(crate) fn cutting(hidden: Hidden<'hidden>) -> Redactor<'hidden> {
-        Redactor { room: Some(LONGEST_REQUEST), ..Redactor::masking(hidden) }
+        Redactor { room: Some(MAX_REQUEST_BYTES), ..Redactor::masking(hidden) }
+    }
+
+    /// Cuts a request at about `room` bytes, if that is less than usual.
+    pub(crate) fn cutting_at(hidden: Hidden<'hidden>, room: usize) -> Redactor<'hidden> {
+        Redactor { room: Some(room.min(MAX_REQUEST_BYTES)), ..Redactor::masking(hidden) }
     }
 
     pub(crate) fn json(&mut self, request: &Request<'_>) -> Result<Box<RawValue>> {
         Ok(serde_json::value::to_raw_value(&Json(&self.request(request)))?)
     }
 
-    /// The agent and its roles come from the host, and are kept as they are.
+    /// The agent and its roles come from the host, and are not masked.
     pub(crate) fn request<'a>(&mut self, request: &'a Request<'_>) -> Request<'a> {
-        let copy = Request::new(request.agent(), self.text(request.action()));
-        let copy = request.roles().iter().fold(copy, |copy, role| copy.role(role.as_ref()));
+        let mut copy = Request::new(self.fit(request.agent().into()), self.text(request.action()));
+        for (index, role) in request.roles().iter().enumerate() {
+            if self.room == Some(0) {
+                let rest = &request.roles()[index..];
+                copy = copy
+                    .role(self.rest(rest.len(), |_, hash| rest.iter().for_each(|role| _ = hash.text(role))));
+                break;
+            }
+            copy = copy.role(self.fit(role.as_ref().into()));
+        }
         let context = self.map(request.context_entries());
         let copy = context.into_iter().fold(copy, |copy, (key, value)| copy.context(key, value));
         let copy = self.list(request.arguments()).into_iter().fold(copy, Request::arg);
@@ -58,16 +80,20 @@ impl<'hidden> Redactor<'hidden> {
             .fold(copy, |copy, (key, value)| copy.named(key, value))
     }
 
-    /// Cuts after masking, so that neither half a value nor its hash is kept.
-    fn text<'a>(&mut self, text: &'a str) -> Cow<'a, str> {
-        let mut text = match self.hidden.secrets.mask(text) {
+    fn masked<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        match self.hidden.secrets.mask(text) {
             Cow::Borrowed(text) => mask(text, self.hidden.kinds),
             Cow::Owned(text) => mask(&text, self.hidden.kinds).into_owned().into(),
-        };
-        if self.room.is_some() && text.len() > LONGEST_TEXT {
-            let start = &text[..text.floor_char_boundary(LONGEST_TEXT)];
-            text = format!("{start}[cut: {} bytes, sha256 {}]", text.len(), sha256(&[&text])).into();
         }
+    }
+
+    /// Cuts after masking, so that neither half a value nor its hash is kept.
+    pub(crate) fn text<'a>(&mut self, text: &'a str) -> Cow<'a, str> {
+        self.fit(self.masked(text))
+    }
+
+    fn fit<'a>(&mut self, text: Cow<'a, str>) -> Cow<'a, str> {
+        let text = if self.room.is_some() { cut(text) } else { text };
         self.has_altered |= matches!(text, Cow::Owned(_));
         self.spend(text.len());
         text
@@ -77,11 +103,35 @@ impl<'hidden> Redactor<'hidden> {
         self.room = self.room.map(|room| room.saturating_sub(bytes + 4));
     }
 
-    /// Stands for what there is no room for.
-    fn rest(&mut self, count: usize, copy: impl FnOnce(&mut Redactor<'_>) -> String) -> Value<'static> {
+    /// Stands for what there is no room for. That is hashed as it is masked, and never copied.
+    fn rest(&mut self, count: usize, write: impl FnOnce(&Redactor<'_>, &mut Fingerprint)) -> String {
         self.has_altered = true;
-        format!("[cut: {count} more, sha256 {}]", sha256(&[&copy(&mut Redactor::masking(self.hidden))]))
-            .into()
+        let mut hash = Fingerprint::default();
+        write(self, &mut hash);
+        format!("[cut: {count} more, sha256 {}]", hash.finish())
+    }
+
+    fn hash_list(&self, items: &[Value<'_>], hash: &mut Fingerprint) {
+        hash.frame(b'l', items.len());
+        items.iter().for_each(|item| self.hash_value(item, hash));
+    }
+
+    fn hash_map(&self, entries: &[Entry<'_>], hash: &mut Fingerprint) {
+        hash.frame(b'm', entries.len());
+        for (key, value) in entries {
+            hash.text(&self.masked(key));
+            self.hash_value(if is_secret(key, value) { &Value::Null } else { value }, hash);
+        }
+    }
+
+    fn hash_value(&self, value: &Value<'_>, hash: &mut Fingerprint) {
+        match value {
+            Value::Null => hash.frame(b'0', 0),
+            Value::Text(text) => _ = hash.text(&self.masked(text)),
+            Value::Number(number) => _ = hash.text(&self.masked(&number.to_string())),
+            Value::List(items) => self.hash_list(items, hash),
+            Value::Map(entries) => self.hash_map(entries, hash),
+        }
     }
 
     fn list<'a>(&mut self, items: &'a [Value<'_>]) -> Vec<Value<'a>> {
@@ -89,7 +139,7 @@ impl<'hidden> Redactor<'hidden> {
         for (index, item) in items.iter().enumerate() {
             if self.room == Some(0) {
                 let rest = &items[index..];
-                copy.push(self.rest(rest.len(), |whole| Value::List(whole.list(rest)).to_string()));
+                copy.push(self.rest(rest.len(), |redactor, hash| redactor.hash_list(rest, hash)).into());
                 break;
             }
             copy.push(self.value(item));
@@ -104,12 +154,11 @@ impl<'hidden> Redactor<'hidden> {
                 let rest = &entries[index..];
                 copy.push((
                     "[cut]".into(),
-                    self.rest(rest.len(), |whole| Value::Map(whole.map(rest)).to_string()),
+                    self.rest(rest.len(), |redactor, hash| redactor.hash_map(rest, hash)).into(),
                 ));
                 break;
             }
-            let is_secret =
-                matches!(value, Value::Text(_) | Value::Number(_)) && names_a_secret(key.as_bytes());
+            let is_secret = is_secret(key, value);
             self.has_altered |= is_secret;
             let key = match self.text(key) {
                 // Two masked keys must not become one.
@@ -134,4 +183,8 @@ impl<'hidden> Redactor<'hidden> {
             Value::Map(entries) => Value::Map(self.map(entries)),
         }
     }
+}
+
+fn is_secret(key: &str, value: &Value<'_>) -> bool {
+    matches!(value, Value::Text(_) | Value::Number(_)) && names_a_secret(key.as_bytes())
 }

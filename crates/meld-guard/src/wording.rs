@@ -1,13 +1,14 @@
-//! Verdicts in words for the model that made the call.
+//! Verdicts and objections in words for the model that made the call.
 
 use ddic_engine::{Decision, Explanation, Modality, Norm, Pii, Quoted, Reason, Request};
 
 use crate::judgement::Finding;
+use crate::objection::{CheckResult, MAX_COUNTED_NAME_BYTES, MAX_HOLD_BYTES, MAX_WAITING, Objection, Source};
 use crate::redact::{Hidden, Redactor};
 use crate::screen::mask;
 
 /// So many characters of a request are quoted.
-const LONGEST_QUOTE: usize = 200;
+const MAX_QUOTE_CHARS: usize = 200;
 
 /// The action with its positional arguments, such as `(read .env)`, and whether that is all as it came.
 fn quote(request: &Request<'_>, hidden: Hidden<'_>) -> (String, bool) {
@@ -16,12 +17,12 @@ fn quote(request: &Request<'_>, hidden: Hidden<'_>) -> (String, bool) {
     let arguments: String = copy.arguments().iter().map(|value| format!(" {value}")).collect();
     let action = Quoted(copy.action());
     let text = if arguments.is_empty() { action.to_string() } else { format!("({action}{arguments})") };
-    let cut = if text.chars().nth(LONGEST_QUOTE).is_some() { "…" } else { "" };
-    (format!("`{text:.LONGEST_QUOTE$}{cut}`"), !redactor.has_altered)
+    let cut = if text.chars().nth(MAX_QUOTE_CHARS).is_some() { "…" } else { "" };
+    (format!("`{text:.MAX_QUOTE_CHARS$}{cut}`"), !redactor.has_altered)
 }
 
 /// Why the norms do not permit a request. It is empty if they do.
-pub(crate) fn objections(
+pub(crate) fn of_verdict(
     request: &Request<'_>,
     explanation: &Explanation<'_>,
     hidden: Hidden<'_>,
@@ -31,7 +32,12 @@ pub(crate) fn objections(
         return Vec::new();
     }
     let (subject, is_verbatim) = quote(request, hidden);
-    let cite = |finding: Finding, norm: &Norm<'_>| finding.rule(norm.file(), norm.line(), norm.because());
+    let place = |norm: &Norm<'_>| format!("{}:{}", norm.file(), norm.line());
+    let cite = |finding: Finding, norm: &Norm<'_>| Finding {
+        rule: Some(place(norm)),
+        because: norm.because().map(one_line),
+        ..finding
+    };
     let undecidable =
         |why: &str| Finding::new("undecidable", format!("the rules cannot decide {subject}: {why}"));
     let findings: Vec<Finding> = match (verdict.decision(), verdict.reason()) {
@@ -56,14 +62,11 @@ pub(crate) fn objections(
         (_, Reason::IncompleteRequest) => {
             let findings = explanation.doubts.iter().map(|doubt| {
                 // The engine may quote the start of a value, which a mask would no longer recognise.
-                let is_safe = is_verbatim || !doubt.problem.starts_with("is `");
+                let is_safe = is_verbatim || !doubt.quotes_value;
                 let problem = if is_safe { &doubt.problem } else { "is not a known value" };
                 // The rule may not apply at all, so its reason would mislead.
                 let finding = undecidable(&format!("{} {problem}", doubt.value));
-                let finding = doubt
-                    .norm
-                    .iter()
-                    .fold(finding, |finding, norm| finding.rule(norm.file(), norm.line(), None));
+                let finding = Finding { rule: doubt.norm.as_ref().map(place), ..finding };
                 finding.help("if you can, give that value in a form that the rule can test")
             });
             findings.collect()
@@ -74,6 +77,84 @@ pub(crate) fn objections(
         }
     };
     if findings.is_empty() { vec![undecidable(verdict.reason().as_str())] } else { findings }
+}
+
+fn one_line(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+pub(crate) fn of_objection(objection: &Objection) -> Finding {
+    match objection {
+        Objection::Check(Source { form, rule, because }, result) => Finding {
+            rule: Some(rule.clone()),
+            because: because.as_deref().map(one_line),
+            ..of_check(form, result)
+        },
+        Objection::KeyInOtherCase(key) => Finding::new(
+            "invalid_request",
+            format!("the key `{key}` differs only in case from one that the rules test"),
+        ),
+        Objection::NameTooLongToCount => {
+            let size = MAX_COUNTED_NAME_BYTES >> 10;
+            Finding::new(
+                "invalid_request",
+                format!("a limit cannot count for an agent whose name is over {size} KiB"),
+            )
+        }
+        Objection::TooLargeToHold => {
+            let size = MAX_HOLD_BYTES >> 10;
+            let message = format!(
+                "the call needs a person's approval, and at over {size} KiB it is too large to show whole"
+            );
+            Finding::new("hold_limit", message).help("do it in smaller steps")
+        }
+        Objection::TooManyWaiting => {
+            let message = format!(
+                "the call needs a person's approval, and {MAX_WAITING} calls of this agent wait already"
+            );
+            Finding::new("hold_limit", message).help("ask the user to answer those first")
+        }
+        Objection::Paused { agent, rule } => {
+            let finding = Finding::new("paused", format!("`{agent}` is paused, since its budget is spent"));
+            Finding { rule: rule.clone(), ..finding }.help("stop, and ask the user for `meldc budget reset`")
+        }
+        Objection::TurnedDown { approval, by, because } => {
+            let by = by.as_deref().unwrap_or_default();
+            let finding =
+                Finding::new("refused", format!("`{by}` has turned this call down, as approval {approval}"));
+            Finding { because: because.clone(), ..finding }
+                .help("do not make it again; ask the user what to do")
+        }
+    }
+}
+
+fn of_check(form: &str, result: &CheckResult) -> Finding {
+    match result {
+        CheckResult::NeedsApproval => Finding::new(form, "a person must approve this"),
+        CheckResult::NegativeCost => Finding::new(form, "the call's cost is negative"),
+        CheckResult::NoCost => Finding::new(form, "the call's cost is missing, or is not a number"),
+        // The cost is not named: it may be any argument, and so a screened value.
+        CheckResult::OverLimit { limit, spent, wait } => {
+            let window = limit.seconds.map_or(String::new(), |seconds| format!(" in {seconds} seconds"));
+            let (noun, verb) = if limit.is_rate { ("limit", "used") } else { ("budget", "spent") };
+            let message =
+                format!("the call would pass the {noun} of {}{window}, with {spent} {verb}", limit.max);
+            let finding = Finding { retry_after: *wait, ..Finding::new(form, message) };
+            match wait {
+                Some(seconds) => finding.help(format!("try again in {seconds} seconds")),
+                None => finding.help("waiting will not help; tell the user"),
+            }
+        }
+        CheckResult::PersonalData { place, kind } => {
+            Finding::new(form, format!("{place} holds personal data of the kind `{}`", kind.as_str()))
+                .help("leave that value out, in any spelling")
+        }
+        CheckResult::OffStyle { place, measurement } => Finding::new(form, format!("{place}: {measurement}")),
+        CheckResult::StyleSkipped { place, cause } => {
+            Finding::new(form, format!("{place}: skipped, since {cause}"))
+        }
+        CheckResult::Unsupported => Finding::new(form, "this version of MELD cannot carry out the check"),
+    }
 }
 
 const OTHERWISE: &str = "do not try to get the same effect another way; tell the user what you needed";

@@ -14,6 +14,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod canonical;
 mod error;
 mod escape;
 mod reader;
@@ -21,9 +22,10 @@ mod request;
 mod value;
 mod write;
 
+pub use canonical::canonical;
 pub use error::Error;
 pub use escape::{to_string, write_line};
 pub use reader::{MAX_BYTES, MAX_DEPTH};
 pub use request::{read_plan, read_plan_by, read_request, read_request_by};
-pub use value::{canonical, read_value};
+pub use value::read_value;
 pub use write::{ExplainedPlan, Json};

@@ -19,18 +19,6 @@ pub fn read_value(bytes: &[u8]) -> Result<Value<'_>, Error> {
     read(bytes, Any)
 }
 
-/// The same text for JSON that differs only in its spacing and the order of its keys. Unlike a [`Value`], it
-/// tells `true` from `"true"`. Fractions are rounded, so it stands beside a request, and never for one.
-pub fn canonical(json: &[u8]) -> String {
-    serde_json::from_slice::<serde_json::Value>(json).map_or_else(
-        |_| String::from_utf8_lossy(json).into_owned(),
-        |mut value| {
-            value.sort_all_objects();
-            value.to_string()
-        },
-    )
-}
-
 /// Any value.
 #[derive(Clone, Copy)]
 pub(crate) struct Any;

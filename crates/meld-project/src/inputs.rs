@@ -7,6 +7,7 @@ use crate::search::{ends_with, is_dropping};
 use crate::{MANIFEST_NAME, Rules};
 
 /// The files that some rules came from, and the places where new ones would be found.
+#[derive(Clone, Default)]
 pub struct Inputs {
     /// As they were reached. Overlays are among them even while they do not exist.
     pub(crate) files: Vec<PathBuf>,

@@ -24,6 +24,7 @@ pub(crate) fn read_project(reader: &mut Reader, entry: &Entry) -> Result<(), Loa
     reader.project.diagnostics.extend(diagnostics);
     reader.project.guard = manifest.guard;
     let folder = reader.disk.entry(folder_of(&entry.path))?;
+    reader.project.archive_folder = manifest.archive_folder.map(|path| folder.path.join(path));
     reader.project.secrets = manifest.secrets;
     for secret in &mut reader.project.secrets {
         if let Origin::File(path) = &mut secret.origin {

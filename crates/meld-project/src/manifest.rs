@@ -32,8 +32,11 @@ pub(crate) struct Manifest {
     pub(crate) overlays: Vec<Text>,
     pub(crate) locked: Vec<Text>,
     pub(crate) guard: GuardOptions,
+    pub(crate) archive_folder: Option<String>,
     pub(crate) secrets: Vec<Secret>,
 }
+
+const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 
 /// The `[guard]` table of a `meld.toml`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,11 +46,13 @@ pub struct GuardOptions {
     pub shadow: bool,
     /// `approval_seconds`: how long a hold, and then its answer, lasts. A day by default.
     pub approval_lifetime: Duration,
+    /// `retention_days`: how long records are kept. For ever by default.
+    pub retention: Option<Duration>,
 }
 
 impl Default for GuardOptions {
     fn default() -> GuardOptions {
-        GuardOptions { shadow: false, approval_lifetime: Duration::from_secs(24 * 60 * 60) }
+        GuardOptions { shadow: false, approval_lifetime: DAY, retention: None }
     }
 }
 
@@ -97,7 +102,7 @@ impl Checker<'_> {
             manifest.locked = self.texts(locked, "locked");
         }
         if let Some(table) = self.table(guard, "guard") {
-            manifest.guard = self.guard(table);
+            (manifest.guard, manifest.archive_folder) = self.guard(table);
         }
         match secrets.map(|secrets| (secrets, secrets.get_ref().as_array())) {
             Some((_, Some(secrets))) => manifest.secrets = self.secrets(secrets),
@@ -155,9 +160,11 @@ impl Checker<'_> {
         table
     }
 
-    fn guard(&mut self, table: &DeTable) -> GuardOptions {
+    /// The options, and the folder for archives.
+    fn guard(&mut self, table: &DeTable) -> (GuardOptions, Option<String>) {
         let mut options = GuardOptions::default();
-        let [mode, seconds] = self.keys(table, ["mode", "approval_seconds"], "`[guard]`");
+        let [mode, seconds, days, folder] =
+            self.keys(table, ["mode", "approval_seconds", "retention_days", "archive_folder"], "`[guard]`");
         if let Some((mode, span)) = mode.and_then(|mode| self.text(mode, "`mode`")) {
             options.shadow = mode == "shadow";
             if !options.shadow && mode != "enforce" {
@@ -165,19 +172,26 @@ impl Checker<'_> {
                 self.error("unknown-choice", span.range(), format!("unknown mode `{mode}`"), help);
             }
         }
-        if let Some(value) = seconds {
-            let integer = value.get_ref().as_integer();
-            match integer.and_then(|integer| u32::from_str_radix(integer.as_str(), integer.radix()).ok()) {
-                Some(seconds) if seconds > 0 => {
-                    options.approval_lifetime = Duration::from_secs(seconds.into())
-                }
-                _ => {
-                    let message = format!("`approval_seconds` must be a whole number from 1 to {}", u32::MAX);
-                    self.error("wrong-type", value.span(), message, None);
-                }
-            }
+        if let Some(seconds) = seconds.and_then(|value| self.count(value, "approval_seconds")) {
+            options.approval_lifetime = Duration::from_secs(seconds.into());
         }
-        options
+        options.retention = days.and_then(|value| self.count(value, "retention_days")).map(|days| DAY * days);
+        (options, folder.and_then(|folder| self.text(folder, "`archive_folder`")).map(|(folder, _)| folder))
+    }
+
+    fn count(&mut self, value: &Value, key: &str) -> Option<u32> {
+        let integer = value.get_ref().as_integer();
+        let count = integer.and_then(|integer| u32::from_str_radix(integer.as_str(), integer.radix()).ok());
+        if count.is_none_or(|count| count == 0) {
+            self.error(
+                "wrong-type",
+                value.span(),
+                format!("`{key}` must be a whole number from 1 to {}", u32::MAX),
+                None,
+            );
+            return None;
+        }
+        count
     }
 
     fn layers(&mut self, values: &[Value]) -> Vec<LayerTable> {

@@ -84,6 +84,9 @@ pub struct Project {
     /// Its `[[secret]]` tables.
     #[doc(hidden)]
     pub secrets: Vec<Secret>,
+    /// Where records go when their retention ends.
+    #[doc(hidden)]
+    pub archive_folder: Option<PathBuf>,
     /// The overlays that it lists, whether they exist or not.
     pub overlays: Vec<PathBuf>,
     pub(crate) paths: BTreeMap<FileId, PathBuf>,

@@ -26,17 +26,15 @@ pub(crate) struct Gate {
 impl Gate {
     #[new]
     fn new(py: Python<'_>, rules: &Rules, store: Option<PathBuf>) -> PyResult<Gate> {
-        if let Some(notice) = Guard::notice(&rules.bundle) {
+        if let Some(notice) = Guard::notice(&rules.policy.bundle) {
             py.import("warnings")?.call_method1("warn", (notice,))?;
         }
         let store = store.or_else(|| rules.store.clone());
         let store =
             store.ok_or_else(|| PyValueError::new_err("rules that come from no file need `store=`"))?;
-        let mut guard = Guard::new(Store::new(store));
-        guard.set_shadow(rules.guard.shadow);
-        guard.set_approval_lifetime(rules.guard.approval_lifetime);
+        let guard = rules.policy.guard(Store::new(store));
         let task = format!("{} {:?}", std::process::id(), SystemTime::now());
-        Ok(Gate { bundle: rules.bundle.clone(), guard: Mutex::new(guard), task })
+        Ok(Gate { bundle: rules.policy.bundle.clone(), guard: Mutex::new(guard), task })
     }
 
     /// `agent` and `action` are for the record of a request that cannot be read.
@@ -47,11 +45,9 @@ impl Gate {
             let mut guard = self.guard.lock().unwrap_or_else(PoisonError::into_inner);
             match request_of(&written) {
                 Ok(request) => {
-                    let binding = meld_json::canonical(written.as_deref().unwrap_or_default());
-                    guard.judge(
-                        Call::new(&self.bundle, &request).bind(binding).task(&self.task),
-                        SystemTime::now(),
-                    )
+                    let call = Call::of(&self.bundle, request.into_owned())
+                        .bind_json(written.as_deref().unwrap_or_default());
+                    guard.judge(call.task(&self.task), SystemTime::now())
                 }
                 Err(error) => {
                     guard.refuse(&Request::new(agent, action), &error.to_string(), SystemTime::now())

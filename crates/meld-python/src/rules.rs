@@ -1,12 +1,12 @@
 //! Loading rules, and asking them.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use ddic_engine::Bundle;
 use meld_compile::RuleBase;
 use meld_json::ExplainedPlan;
-use meld_project::{GuardOptions, Project, TrustedKeys};
+use meld_project::{Project, TrustedKeys};
+use meld_runtime::Policy;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
@@ -17,8 +17,7 @@ use crate::{LoadError, compile_error, warn};
 
 #[pyclass(frozen, module = "meld_rules")]
 pub(crate) struct Rules {
-    pub(crate) bundle: Arc<Bundle>,
-    pub(crate) guard: GuardOptions,
+    pub(crate) policy: Policy,
     /// Where the guard keeps its store by default, if the rules came from files.
     pub(crate) store: Option<PathBuf>,
 }
@@ -30,14 +29,14 @@ fn load_error(error: meld_project::LoadError) -> PyErr {
 
 impl Rules {
     fn of_bundle(bundle: Bundle) -> Rules {
-        Rules { bundle: Arc::new(bundle), guard: GuardOptions::default(), store: None }
+        Rules { policy: Policy::new(bundle, None), store: None }
     }
 
     fn compile(py: Python<'_>, project: &Project) -> PyResult<Rules> {
         let (compiled, sources) = (py.detach(|| project.compile()), &project.rule_base.sources);
         let bundle = compiled.bundle.ok_or_else(|| compile_error(py, sources, &compiled.diagnostics))?;
         compiled.diagnostics.iter().try_for_each(|warning| warn(py, sources, warning, 1))?;
-        Ok(Rules { guard: project.guard, ..Rules::of_bundle(bundle) })
+        Ok(Rules { policy: Policy::new(bundle, Some(project)), store: None })
     }
 }
 
@@ -67,12 +66,12 @@ impl Rules {
     }
 
     fn to_bytes<'py>(&self, py: Python<'py>) -> Bound<'py, PyBytes> {
-        PyBytes::new(py, self.bundle.as_bytes())
+        PyBytes::new(py, self.policy.bundle.as_bytes())
     }
 
     #[getter]
     fn digest(&self) -> String {
-        self.bundle.digest()
+        self.policy.bundle.digest()
     }
 
     #[pyo3(signature = (agent, action, args = None, *, roles = None, context = None))]
@@ -91,11 +90,11 @@ impl Rules {
             ("roles", roles),
             ("context", context),
         ];
-        Ok(Verdict::new(&self.bundle, write_fields(agent.py(), &fields)?))
+        Ok(Verdict::new(&self.policy.bundle, write_fields(agent.py(), &fields)?))
     }
 
     fn decide_batch(&self, requests: &Bound<'_, PyAny>) -> PyResult<Vec<Verdict>> {
-        requests.try_iter()?.map(|request| Ok(Verdict::new(&self.bundle, write(&request?)?))).collect()
+        requests.try_iter()?.map(|request| Ok(Verdict::new(&self.policy.bundle, write(&request?)?))).collect()
     }
 
     #[pyo3(signature = (steps, *, initial_state = None))]
@@ -110,10 +109,10 @@ impl Rules {
         let json = write_fields(steps.py(), &[("steps", Some(steps)), ("initial_state", initial_state)])?;
         let json = json.map_err(|error| invalid(&error))?;
         let plan = meld_json::read_plan(&json).map_err(|error| invalid(&without_place(error)))?;
-        PlanVerdict::new(&ExplainedPlan::new(&self.bundle, &plan).map_err(|error| invalid(&error))?)
+        PlanVerdict::new(&ExplainedPlan::new(&self.policy.bundle, &plan).map_err(|error| invalid(&error))?)
     }
 
     fn __repr__(&self) -> String {
-        format!("<Rules {}>", self.bundle.digest())
+        format!("<Rules {}>", self.policy.bundle.digest())
     }
 }

@@ -1,16 +1,8 @@
 //! Who is asking, and what that lets them say.
 
-use std::sync::Arc;
-
-use axum::extract::FromRequestParts;
-use axum::http::StatusCode;
-use axum::http::request::Parts;
 use ddic_engine::{Request, normalize};
-use headers::authorization::Bearer;
-use headers::{Authorization, HeaderMapExt};
 
 use crate::reply::Refusal;
-use crate::service::Service;
 
 /// The holder of a token.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -76,36 +68,5 @@ impl Caller {
             }
         }
         Ok(request)
-    }
-}
-
-impl Service {
-    /// `None` if tokens are asked for, and `token` is none of them.
-    pub(crate) fn identify(&self, token: Option<&str>) -> Result<Option<Arc<Caller>>, Refusal> {
-        match self.tokens() {
-            None => Ok(Some(Arc::new(Caller::Anyone))),
-            Some(Ok(tokens)) => Ok(token.and_then(|token| tokens.find(token))),
-            Some(Err(_)) => {
-                Err(Refusal::unavailable("the service cannot read its tokens; tell the operator"))
-            }
-        }
-    }
-}
-
-/// A handler that takes this runs only for a known caller, and before any body is read.
-pub(crate) struct Known(pub(crate) Arc<Caller>);
-
-impl FromRequestParts<Arc<Service>> for Known {
-    type Rejection = Refusal;
-
-    async fn from_request_parts(parts: &mut Parts, service: &Arc<Service>) -> Result<Known, Refusal> {
-        let bearer = parts.headers.typed_get::<Authorization<Bearer>>();
-        let caller = service.identify(bearer.as_ref().map(Authorization::token))?;
-        caller.map(Known).ok_or_else(|| {
-            Refusal::new(
-                StatusCode::UNAUTHORIZED,
-                "this needs a valid token, as `Authorization: Bearer TOKEN`",
-            )
-        })
     }
 }

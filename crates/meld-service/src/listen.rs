@@ -13,32 +13,43 @@ use hyper::body::Incoming;
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper_util::rt::{TokioIo, TokioTimer};
-use tokio::net::{TcpListener, TcpStream};
-use tokio::sync::{OwnedSemaphorePermit, Semaphore, watch};
+use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::net::{TcpListener, TcpSocket, TcpStream};
+use tokio::sync::watch;
 use tokio_io_timeout::TimeoutStream;
 
-use crate::{Error, log};
+use crate::connections::{Connections, Slot};
+use crate::error::Error;
+use crate::tls::Tls;
 
-/// For each port. Further connections wait to be accepted.
-const MOST_CONNECTIONS: u32 = 2_048;
-const LONGEST_HEAD: usize = 64 << 10;
+const MAX_HEAD_BYTES: usize = 64 << 10;
+/// So many connections may wait to be accepted.
+const BACKLOG: u32 = 4_096;
 /// Within the 30 seconds that Kubernetes allows before it kills.
 const DRAIN_TIME: Duration = Duration::from_secs(20);
-
-/// A connection's place among [`MOST_CONNECTIONS`]. A tunnel keeps it after HTTP has ended.
-pub(crate) type Seat = Arc<OwnedSemaphorePermit>;
 
 pub(crate) struct Port {
     listener: TcpListener,
     pub(crate) address: SocketAddr,
+    connections: Arc<Connections>,
+    tls: Option<Arc<Tls>>,
 }
 
 impl Port {
-    pub(crate) async fn bind(address: SocketAddr) -> Result<Port, Error> {
-        let failed =
-            |error: io::Error| Error::new(format!("cannot listen on `{address}`: {}", error.kind()), None);
-        let listener = TcpListener::bind(address).await.map_err(failed)?;
-        Ok(Port { address: listener.local_addr().map_err(failed)?, listener })
+    pub(crate) fn bind(
+        address: SocketAddr,
+        connections: Arc<Connections>,
+        tls: Option<Arc<Tls>>,
+    ) -> Result<Port, Error> {
+        let bind = || {
+            let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
+            // On Windows this would let another program take the port.
+            socket.set_reuseaddr(cfg!(unix))?;
+            socket.bind(address)?;
+            let listener = socket.listen(BACKLOG)?;
+            Ok(Port { address: listener.local_addr()?, listener, connections, tls })
+        };
+        bind().map_err(|error: io::Error| Error::Listen(address, error.kind()))
     }
 
     async fn accept(&self) -> TcpStream {
@@ -48,7 +59,7 @@ impl Port {
                 Err(error) if error.kind() == io::ErrorKind::ConnectionAborted => {}
                 // Most likely there are too many open files, which time may mend.
                 Err(error) => {
-                    log(format_args!("warning: cannot accept a connection: {error}"));
+                    tracing::warn!("cannot accept a connection: {error}");
                     tokio::time::sleep(Duration::from_secs(1)).await;
                 }
             }
@@ -58,16 +69,18 @@ impl Port {
 
 pub(crate) struct Listeners {
     http: http1::Builder,
+    timeout: Duration,
     is_stopping: watch::Sender<bool>,
-    seats: Vec<Arc<Semaphore>>,
+    ports: Vec<Arc<Connections>>,
 }
 
 impl Listeners {
     /// A connection is closed if a request's head takes longer than `timeout`, counted from the last answer.
     pub(crate) fn new(timeout: Duration) -> Listeners {
         let mut http = http1::Builder::new();
-        http.timer(TokioTimer::new()).header_read_timeout(timeout).max_buf_size(LONGEST_HEAD);
-        Listeners { http, is_stopping: watch::Sender::new(false), seats: Vec::new() }
+        http.timer(TokioTimer::new()).header_read_timeout(timeout);
+        http.max_buf_size(MAX_HEAD_BYTES).max_header_size(MAX_HEAD_BYTES);
+        Listeners { http, timeout, is_stopping: watch::Sender::new(false), ports: Vec::new() }
     }
 
     /// Serves `port` in the background. A client that takes nothing of an answer for `stall` is cut off.
@@ -75,36 +88,38 @@ impl Listeners {
         &mut self,
         port: Port,
         stall: Duration,
-        answer: impl Fn(Request<Incoming>, Seat) -> Answer + Clone + Send + 'static,
+        answer: impl Fn(Request<Incoming>, Arc<Slot>) -> Answer + Clone + Send + 'static,
     ) {
-        let seats = Arc::new(Semaphore::new(MOST_CONNECTIONS as usize));
-        self.seats.push(seats.clone());
-        let (http, mut is_stopping) = (self.http.clone(), self.is_stopping.subscribe());
+        self.ports.push(port.connections.clone());
+        let (http, timeout, mut is_stopping) =
+            (self.http.clone(), self.timeout, self.is_stopping.subscribe());
         tokio::spawn(async move {
             loop {
-                let next = async { (seats.clone().acquire_owned().await, port.accept().await) };
-                let (seat, stream) = tokio::select! {
-                    (Ok(seat), stream) = next => (Arc::new(seat), stream),
+                let next = async { (port.accept().await, port.connections.admit().await) };
+                let (stream, slot) = tokio::select! {
+                    (stream, slot) = next => (stream, Arc::new(slot)),
                     _ = is_stopping.changed() => return,
                 };
                 let _ = stream.set_nodelay(true);
                 let mut stream = TimeoutStream::new(stream);
                 stream.set_write_timeout(Some(stall));
-                let answer = answer.clone();
-                let service = service_fn(move |request| {
-                    let answer = answer(request, seat.clone());
-                    async move { Ok::<Response, Infallible>(answer.await) }
-                });
-                let connection =
-                    http.serve_connection(TokioIo::new(Box::pin(stream)), service).with_upgrades();
-                let mut is_stopping = is_stopping.clone();
+                let (stream, tls) = (Box::pin(stream), port.tls.as_ref().map(|tls| tls.acceptor()));
+                let (http, is_stopping, answer) = (http.clone(), is_stopping.clone(), answer.clone());
                 tokio::spawn(async move {
-                    let mut connection = pin!(connection);
+                    let own_slot = slot.clone();
+                    let answer = move |request: Request<Incoming>| answer(request, own_slot.clone());
+                    let served = async move {
+                        let Some(tls) = tls else {
+                            return serve_connection(&http, stream, answer, is_stopping).await;
+                        };
+                        if let Ok(Ok(stream)) = tokio::time::timeout(timeout, tls.accept(stream)).await {
+                            serve_connection(&http, stream, answer, is_stopping).await;
+                        }
+                    };
                     tokio::select! {
-                        _ = &mut connection => return,
-                        _ = is_stopping.changed() => connection.as_mut().graceful_shutdown(),
+                        () = served => {}
+                        () = slot.must_close() => {}
                     }
-                    let _ = connection.await;
                 });
             }
         });
@@ -114,14 +129,32 @@ impl Listeners {
     pub(crate) async fn drain(self) {
         self.is_stopping.send_replace(true);
         let emptied = async {
-            for seats in &self.seats {
-                let _ = seats.acquire_many(MOST_CONNECTIONS).await;
+            for connections in &self.ports {
+                connections.emptied().await;
             }
         };
         if tokio::time::timeout(DRAIN_TIME, emptied).await.is_err() {
-            log(format_args!("warning: connections were still open after {DRAIN_TIME:?}, and are cut"));
+            tracing::warn!("connections were still open after {DRAIN_TIME:?}, and are cut");
         }
     }
+}
+
+async fn serve_connection<Answer: Future<Output = Response> + Send + 'static>(
+    http: &http1::Builder,
+    stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static,
+    answer: impl Fn(Request<Incoming>) -> Answer,
+    mut is_stopping: watch::Receiver<bool>,
+) {
+    let service = service_fn(move |request| {
+        let answer = answer(request);
+        async move { Ok::<Response, Infallible>(answer.await) }
+    });
+    let mut connection = pin!(http.serve_connection(TokioIo::new(stream), service).with_upgrades());
+    tokio::select! {
+        _ = &mut connection => return,
+        _ = is_stopping.changed() => connection.as_mut().graceful_shutdown(),
+    }
+    let _ = connection.await;
 }
 
 /// Ends when the process is asked to. The signals are caught from this call on.

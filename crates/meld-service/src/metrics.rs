@@ -11,7 +11,15 @@ use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use prometheus_client::registry::Registry;
 
-use crate::service::Entrance;
+/// The way by which a call reaches the guard.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Entrance {
+    Tool,
+    Secret,
+    Proxy,
+    /// The proxy, for an address that is not public.
+    PrivateNetwork,
+}
 
 pub(crate) const CONTENT_TYPE: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 

@@ -1,29 +1,39 @@
 //! What all requests share: the rules in force, the tokens, and the way to the guard and its store.
 
+use std::num::NonZero;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, PoisonError, RwLock};
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
-use ddic_engine::{Bundle, Request};
-use meld_guard::{Call, ErrorKind, Guard, Judgement, Store};
-use meld_project::Reloader;
-use tokio::sync::Mutex;
+use axum::body::Bytes;
+use ddic_engine::Request;
+use meld_guard::{Assessment, Call, ErrorKind, Judgement, Settings, Store, Waiter};
+use meld_runtime::{Policy, SharedGuard};
+use tokio::sync::{Mutex, oneshot};
 
-use crate::metrics::Metrics;
-use crate::policy::Policy;
+use crate::caller::Caller;
+use crate::connections::{Connections, capacity};
+use crate::error::Error;
+use crate::fair::FairSemaphore;
+use crate::grant::Grant;
+use crate::host::check_spellings;
+use crate::metrics::{Entrance, Metrics};
+use crate::options::Options;
 use crate::reply::Refusal;
 use crate::tokens::Tokens;
 use crate::vault::Vault;
-use crate::{Error, Options, log};
 
-/// How long a call waits for those before it.
-const QUEUE_TIME: Duration = Duration::from_secs(5);
-const BUSY: &str = "the store is too slow for the calls that wait for it";
+/// How long a request waits for a connection to the store.
+const QUEUE_TIMEOUT: Duration = Duration::from_secs(5);
+/// The bytes of large bodies that may be in memory, and one caller's share. Parsed, they take up to 16 times as much.
+const MAX_BODY_BYTES: usize = 32 << 20;
+const MAX_BODY_BYTES_EACH: usize = 8 << 20;
+const MAX_HEAVY_THREADS: usize = 8;
 
 /// A value that is replaced whole.
-struct Slot<T>(RwLock<T>);
+struct Current<T>(RwLock<T>);
 
-impl<T: Clone> Slot<T> {
+impl<T: Clone> Current<T> {
     fn get(&self) -> T {
         self.0.read().unwrap_or_else(PoisonError::into_inner).clone()
     }
@@ -33,54 +43,122 @@ impl<T: Clone> Slot<T> {
     }
 }
 
-/// The way by which a call reaches the guard.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Entrance {
-    Tool,
-    Secret,
-    Proxy,
-    /// The proxy, for an address that is not public.
-    PrivateNetwork,
+/// A call on its way to the store.
+pub(crate) struct Assessed {
+    entrance: Entrance,
+    /// Its rules, and its agent with the roles. An attempt that cannot be read has neither.
+    origin: Option<(Arc<Policy>, Request<'static>)>,
+    assessment: Result<Assessment, meld_guard::Error>,
+    /// The body that it came from. It counts against the caller's share until the store is done with the call.
+    pub(crate) body: Bytes,
+}
+
+struct Reply(oneshot::Sender<Judgement>, #[expect(dead_code, reason = "it is only held")] Bytes);
+
+impl Waiter for Reply {
+    fn has_left(&self) -> bool {
+        self.0.is_closed()
+    }
+
+    fn answer(self: Box<Self>, judgement: Judgement) {
+        let _ = self.0.send(judgement);
+    }
+}
+
+/// A connection for all but guarded calls, at which callers take turns.
+pub(crate) struct StoreConnection {
+    store: Arc<Mutex<Store>>,
+    turns: FairSemaphore,
+}
+
+impl StoreConnection {
+    fn new(store: Store) -> StoreConnection {
+        StoreConnection { store: Arc::new(store.into()), turns: FairSemaphore::new(1, 1) }
+    }
+
+    /// Runs `work` on a thread that may block. A caller that has left before its turn costs nothing.
+    pub(crate) async fn run<T: Send + 'static>(
+        &self,
+        caller: &Caller,
+        work: impl FnOnce(&mut Store) -> Result<T, meld_guard::Error> + Send + 'static,
+    ) -> Result<T, Refusal> {
+        let busy = || Refusal::unavailable("the store is too slow for the calls that wait for it");
+        let turn =
+            tokio::time::timeout(QUEUE_TIMEOUT, self.turns.acquire(caller.name().unwrap_or_default(), 1))
+                .await;
+        let (turn, store) = (turn.ok().flatten().ok_or_else(busy)?, self.store.clone());
+        let done = tokio::task::spawn_blocking(move || {
+            let _turn = turn;
+            work(&mut store.blocking_lock())
+        });
+        Ok(done.await.map_err(|_| busy())??)
+    }
 }
 
 pub(crate) struct Service {
-    policy: Slot<Arc<Policy>>,
+    policy: Current<Arc<Policy>>,
     /// Why the rules on disk are not those in force.
-    rules_fault: Slot<Option<Error>>,
+    rules_fault: Current<Option<Error>>,
     /// An error while their file is faulty.
-    tokens: Option<Slot<Result<Arc<Tokens>, Error>>>,
-    guard: Arc<Mutex<Guard>>,
-    /// A second connection, so that a search holds up no call.
-    store: Arc<Mutex<Store>>,
+    tokens: Option<Current<Result<Arc<Tokens>, Error>>>,
+    pub(crate) guard: SharedGuard,
+    pub(crate) store: StoreConnection,
+    /// A search may be long, and must not hold up an agent that asks after its approval.
+    pub(crate) searches: StoreConnection,
     is_store_failing: AtomicBool,
-    pub(crate) vault: Arc<Vault>,
+    pub(crate) clients: Arc<Connections>,
+    pub(crate) proxy_clients: Arc<Connections>,
+    pub(crate) body_bytes: FairSemaphore,
+    /// For work that is too long for the threads that serve connections.
+    pub(crate) heavy_threads: FairSemaphore,
+    pub(crate) vault: Vault,
     pub(crate) metrics: Metrics,
-    pub(crate) timeout: Duration,
-    pub(crate) has_typed_names: bool,
-    /// For the thread that watches the rules.
-    pub(crate) reloader: std::sync::Mutex<Reloader>,
+    pub(crate) options: Options,
+    /// Whether the log already says that an AuthZEN subject had the name of a role in these rules.
+    pub(crate) has_warned_of_role: AtomicBool,
+}
+
+fn check(policy: Arc<Policy>, options: &Options) -> Result<Arc<Policy>, Error> {
+    if options.proxy.is_some() {
+        check_spellings(&policy.bundle)?;
+    }
+    Ok(policy)
 }
 
 impl Service {
-    pub(crate) fn open(options: &Options) -> Result<Service, Error> {
-        let mut reloader = Reloader::new(&options.rules, &options.trust, None);
-        let policy = Policy::compile(reloader.read()?, options)?;
+    pub(crate) fn open(policy: Arc<Policy>, options: &Options) -> Result<Service, Error> {
+        let policy = check(policy, options)?;
         let tokens = options.tokens.as_deref().map(Tokens::read).transpose()?;
-        let vault = Arc::new(Vault::default());
+        let vault = Vault::default();
         vault.learn(&policy.secrets);
+        let guard =
+            SharedGuard::start(Store::new(&options.store)).map_err(|error| Error::Start(error.kind()))?;
+        let capacity = capacity(options.proxy.is_some());
+        let threads =
+            std::thread::available_parallelism().map_or(1, NonZero::get).clamp(2, MAX_HEAVY_THREADS);
         Ok(Service {
-            policy: Slot(Arc::new(policy).into()),
-            rules_fault: Slot(None.into()),
-            tokens: tokens.map(|tokens| Slot(Ok(Arc::new(tokens)).into())),
-            guard: Arc::new(Guard::new(Store::new(&options.store)).into()),
-            store: Arc::new(Store::new(&options.store).into()),
+            policy: Current(policy.into()),
+            rules_fault: Current(None.into()),
+            tokens: tokens.map(|tokens| Current(Ok(Arc::new(tokens)).into())),
+            store: StoreConnection::new(guard.store()),
+            searches: StoreConnection::new(guard.store()),
+            guard,
             is_store_failing: AtomicBool::new(false),
+            clients: Connections::new(capacity),
+            proxy_clients: Connections::new(capacity),
+            body_bytes: FairSemaphore::new(MAX_BODY_BYTES, MAX_BODY_BYTES_EACH),
+            heavy_threads: FairSemaphore::new(threads, threads / 2),
             vault,
             metrics: Metrics::new(),
-            timeout: options.timeout,
-            has_typed_names: options.has_typed_names,
-            reloader: reloader.into(),
+            options: options.clone(),
+            has_warned_of_role: AtomicBool::new(false),
         })
+    }
+
+    /// Closes each connection to the store. The last one folds SQLite's log into its file. This blocks.
+    pub(crate) fn close(&self) {
+        self.guard.close();
+        [&self.store, &self.searches].iter().for_each(|connection| connection.store.blocking_lock().close());
     }
 
     /// Puts the rules in force on record. This blocks.
@@ -88,12 +166,8 @@ impl Service {
     /// A store that is down may come back, the next call records the rules then, and deciding needs no store. So the
     /// only error is one that can never work.
     pub(crate) fn record_rules(&self) -> Result<(), Error> {
-        let (policy, mut guard) = (self.policy(), self.guard.blocking_lock());
-        guard.set_shadow(policy.guard.shadow);
-        match guard.note_rules(&policy.bundle, SystemTime::now()) {
-            Err(error) if error.kind() == ErrorKind::InvalidLocation => {
-                return Err(Error::new(&error, error.help()));
-            }
+        match self.guard.record_rules(&self.policy()) {
+            Err(error) if error.kind() == ErrorKind::InvalidLocation => return Err(error.into()),
             noted => self.note_store(noted.err().map(|error| error.to_string()).as_deref()),
         }
         Ok(())
@@ -108,82 +182,101 @@ impl Service {
     }
 
     /// Rules that cannot be used leave the old ones in force.
-    pub(crate) fn set_policy(&self, policy: Result<Policy, Error>) {
+    pub(crate) fn set_policy(&self, policy: Result<Arc<Policy>, Error>) {
+        let policy = policy.and_then(|policy| check(policy, &self.options));
         self.metrics.reloaded(policy.is_ok());
         match &policy {
-            Ok(policy) => log(format_args!("the rules {} are in force", policy.digest)),
-            Err(error) => log(format_args!("error: the old rules stay in force, since {error}")),
+            Ok(policy) => {
+                self.vault.learn(&policy.secrets);
+                self.policy.set(policy.clone());
+                self.has_warned_of_role.store(false, Ordering::Relaxed);
+                self.proxy_clients.revoke(|grant| self.upholds(grant));
+                tracing::info!("the rules {} are in force", policy.digest);
+            }
+            Err(error) => tracing::error!("the old rules stay in force, since {}", error.in_full()),
         }
-        let fault = policy.map(|policy| {
-            self.vault.learn(&policy.secrets);
-            self.policy.set(Arc::new(policy));
-        });
-        self.rules_fault.set(fault.err());
+        self.rules_fault.set(policy.err());
         let _ = self.record_rules();
     }
 
     /// `None` if no tokens are asked for.
     pub(crate) fn tokens(&self) -> Option<Result<Arc<Tokens>, Error>> {
-        self.tokens.as_ref().map(Slot::get)
+        self.tokens.as_ref().map(Current::get)
     }
 
     /// A faulty file lets nobody in, since the edit may have been meant to shut someone out.
     pub(crate) fn set_tokens(&self, tokens: Result<Tokens, Error>) {
-        match &tokens {
-            Ok(_) => log("the edited tokens are in force"),
-            Err(error) => log(format_args!("error: no token is accepted, since {error}")),
+        let tokens = tokens.map(Arc::new);
+        if let Some(current) = &self.tokens {
+            current.set(tokens.clone());
         }
-        if let Some(slot) = &self.tokens {
-            slot.set(tokens.map(Arc::new));
+        self.proxy_clients.revoke(|grant| self.upholds(grant));
+        match tokens {
+            Ok(_) => tracing::info!("the edited tokens are in force"),
+            Err(error) => tracing::error!("no token is accepted, since {error}"),
         }
     }
 
-    /// Puts the call that `prepare` makes to the guard.
-    pub(crate) async fn judge(
+    /// `None` if tokens are asked for, and `token` is none of them.
+    pub(crate) fn identify(&self, token: Option<&str>) -> Result<Option<Arc<Caller>>, Refusal> {
+        match self.tokens() {
+            None => Ok(Some(Arc::new(Caller::Anyone))),
+            Some(Ok(tokens)) => Ok(token.and_then(|token| tokens.find(token))),
+            Some(Err(_)) => {
+                Err(Refusal::unavailable("the service cannot read its tokens; tell the operator"))
+            }
+        }
+    }
+
+    /// Whether the tokens and rules of now still allow a connection through the proxy.
+    pub(crate) fn upholds(&self, grant: &Grant) -> bool {
+        grant.stands(self.identify(Some(&grant.token)).ok().flatten().as_deref(), &self.policy())
+    }
+
+    /// `call` must be under the rules of `policy`.
+    pub(crate) fn assess(&self, policy: &Arc<Policy>, entrance: Entrance, call: Call<'_>) -> Assessed {
+        // Shadow mode is for trying rules out. It opens neither a secret nor the private network.
+        let always_enforces = matches!(entrance, Entrance::Secret | Entrance::PrivateNetwork);
+        let settings = self.with_secrets(Settings { always_enforces, ..policy.settings() });
+        let origin = Some((policy.clone(), call.caller()));
+        Assessed { entrance, origin, assessment: Assessment::of(call, settings), body: Bytes::new() }
+    }
+
+    /// The denial of an attempt that cannot be put to the rules.
+    pub(crate) fn assess_unreadable(
         &self,
-        policy: &Arc<Policy>,
         entrance: Entrance,
-        prepare: impl for<'rules> FnOnce(&'rules Bundle) -> Call<'rules> + Send + 'static,
-    ) -> Judgement {
-        let (policy, vault) = (policy.clone(), self.vault.clone());
-        self.with_guard(entrance, move |guard| {
-            // Shadow mode is for trying rules out. It opens neither a secret nor the private network.
-            guard.set_shadow(policy.guard.shadow && matches!(entrance, Entrance::Tool | Entrance::Proxy));
-            guard.set_approval_lifetime(policy.guard.approval_lifetime);
-            let call = prepare(&policy.bundle);
-            let caller = call.caller();
-            let mut judgement = guard.judge(call, SystemTime::now());
+        attempt: &Request<'_>,
+        cause: &str,
+    ) -> Assessed {
+        let assessment = Assessment::of_unreadable(attempt, cause, self.with_secrets(Settings::default()));
+        Assessed { entrance, origin: None, assessment, body: Bytes::new() }
+    }
+
+    fn with_secrets(&self, settings: Settings) -> Settings {
+        Settings { secrets: self.vault.masks(), masks_judgements: false, ..settings }
+    }
+
+    /// Takes a call to the store.
+    pub(crate) async fn judge(&self, Assessed { entrance, origin, assessment, body }: Assessed) -> Judgement {
+        let (sender, receiver) = oneshot::channel();
+        let mut judgement = match assessment {
+            Ok(assessment) => {
+                self.guard.submit(assessment, Box::new(Reply(sender, body)));
+                receiver.await.unwrap_or_else(|_| Judgement::unrecorded(&Error::Internal, None))
+            }
+            Err(error) => Judgement::unrecorded(&error, error.help()),
+        };
+        if let Some((policy, caller)) = origin {
+            if judgement.record.is_some() {
+                policy.set_on_record();
+            }
             if !judgement.findings.is_empty() {
-                let own = vault.masks_for(&caller, &policy);
+                let own = self.vault.masks_for(&caller, &policy);
                 judgement.findings.iter_mut().for_each(|it| it.message = own.mask(&it.message).into_owned());
             }
-            judgement
-        })
-        .await
-    }
-
-    /// Denies and records an attempt that cannot be put to the rules.
-    pub(crate) async fn refuse(
-        &self,
-        entrance: Entrance,
-        attempt: Request<'static>,
-        cause: String,
-    ) -> Judgement {
-        self.with_guard(entrance, move |guard| guard.refuse(&attempt, &cause, SystemTime::now())).await
-    }
-
-    async fn with_guard(
-        &self,
-        entrance: Entrance,
-        work: impl FnOnce(&mut Guard) -> Judgement + Send + 'static,
-    ) -> Judgement {
-        let masks = self.vault.masks();
-        let judgement = take_turn(&self.guard, |guard| {
-            guard.set_stored_secrets(masks);
-            work(guard)
-        });
-        let judgement = judgement.await.unwrap_or_else(|| Judgement::unrecorded(&BUSY, None));
-        let fault = judgement.findings.first().filter(|_| judgement.record.is_none());
+        }
+        let fault = if judgement.record.is_none() { judgement.findings.first() } else { None };
         self.note_store(fault.map(|finding| finding.message.as_str()));
         self.metrics.judged(entrance, &judgement);
         judgement
@@ -192,25 +285,9 @@ impl Service {
     /// Logs when the store begins to fail and when it recovers, and not each call between.
     fn note_store(&self, fault: Option<&str>) {
         match (self.is_store_failing.swap(fault.is_some(), Ordering::Relaxed), fault) {
-            (false, Some(fault)) => log(format_args!("error: guarded calls are denied: {fault}")),
-            (true, None) => log("the store works again"),
+            (false, Some(fault)) => tracing::error!("guarded calls are denied: {fault}"),
+            (true, None) => tracing::info!("the store works again"),
             _ => {}
         }
     }
-
-    pub(crate) async fn with_store<T: Send + 'static>(
-        &self,
-        work: impl FnOnce(&mut Store) -> Result<T, meld_guard::Error> + Send + 'static,
-    ) -> Result<T, Refusal> {
-        Ok(take_turn(&self.store, work).await.ok_or_else(|| Refusal::unavailable(BUSY))??)
-    }
-}
-
-/// Runs `work` on a thread that may block, once it is its turn. A caller that has left by then costs nothing.
-async fn take_turn<Shared: Send + 'static, T: Send + 'static>(
-    shared: &Arc<Mutex<Shared>>,
-    work: impl FnOnce(&mut Shared) -> T + Send + 'static,
-) -> Option<T> {
-    let mut turn = tokio::time::timeout(QUEUE_TIME, shared.clone().lock_owned()).await.ok()?;
-    tokio::task::spawn_blocking(move || work(&mut turn)).await.ok()
 }

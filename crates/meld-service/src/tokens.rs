@@ -9,7 +9,8 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use crate::{Caller, Error};
+use crate::caller::Caller;
+use crate::error::Error;
 
 /// The guard masks what starts like this.
 const PREFIX: &str = "meld-token-";
@@ -91,15 +92,14 @@ fn read_text(path: &Path) -> Result<String, String> {
 }
 
 fn unusable(path: &Path, cause: &str) -> Error {
-    Error::new(format!("the tokens in `{}` cannot be used: {cause}", path.display()), None)
+    Error::Tokens { path: path.to_owned(), cause: cause.to_owned() }
 }
 
 /// Makes a token for `caller`, and adds its hash to the file at `path`, which is made if need be.
 pub fn issue_token(path: &Path, caller: Caller) -> Result<String, Error> {
     let failed = |cause: &dyn ToString| unusable(path, &cause.to_string());
     let mut random = [0; 32];
-    getrandom::fill(&mut random)
-        .map_err(|error| Error::new(format!("there is no randomness: {error}"), None))?;
+    getrandom::fill(&mut random).map_err(Error::Randomness)?;
     let token = format!("{PREFIX}{}", hex::encode(random));
     let table = |name: String, roles: Vec<String>| {
         vec![Table { name, roles, sha256: hex::encode(Sha256::digest(&token)) }]
@@ -108,7 +108,7 @@ pub fn issue_token(path: &Path, caller: Caller) -> Result<String, Error> {
         Caller::Agent { name, roles } => File { agent: table(name, roles), ..File::default() },
         Caller::Gateway { name } => File { gateway: table(name, Vec::new()), ..File::default() },
         Caller::Approver { name } => File { approver: table(name, Vec::new()), ..File::default() },
-        Caller::Anyone => return Err(Error::new("a token is for an agent, a gateway or an approver", None)),
+        Caller::Anyone => return Err(Error::TokenForAnyone),
     };
     let old = if path.exists() { read_text(path).map_err(|cause| failed(&cause))? } else { String::new() };
     let gap = if old.is_empty() { "" } else { "\n" };

@@ -6,8 +6,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use ddic_engine::{Request, normalize};
 use meld_guard::Secrets;
 use meld_project::Secret;
-
-use crate::policy::Policy;
+use meld_runtime::Policy;
 
 /// An agent may still hold a value after it has been replaced.
 const VALUES_KEPT: usize = 8;

@@ -9,6 +9,7 @@ use crate::{TextType, Value};
 pub(crate) struct Fault {
     pub(crate) value: String,
     pub(crate) problem: String,
+    pub(crate) quotes_value: bool,
 }
 
 /// Where in a request a value is.
@@ -67,7 +68,12 @@ impl EvalContext<'_> {
     #[cold]
     pub(crate) fn doubt(&self, place: Place<'_>, problem: Problem<'_>) -> Truth {
         if let Some(faults) = self.faults {
-            faults.borrow_mut().push(Fault { value: self.name_place(place), problem: self.word(problem) });
+            let quotes_value = matches!(problem, Problem::OutsideType { .. });
+            faults.borrow_mut().push(Fault {
+                value: self.name_place(place),
+                problem: self.word(problem),
+                quotes_value,
+            });
         }
         Truth::Doubt
     }

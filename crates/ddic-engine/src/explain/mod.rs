@@ -58,6 +58,9 @@ pub struct Doubt<'a> {
     pub problem: String,
     /// A norm that tests it. Required context has none.
     pub norm: Option<Norm<'a>>,
+    /// Whether `problem` quotes the start of the value.
+    #[doc(hidden)]
+    pub quotes_value: bool,
 }
 
 impl Bundle {
@@ -167,9 +170,9 @@ impl<'a> Explanation<'a> {
         context.set_vocabulary(self.vocabulary);
         context.faults = Some(&faults);
         let mut note = |norm: Option<Norm<'a>>| {
-            for Fault { value, problem } in faults.take() {
+            for Fault { value, problem, quotes_value } in faults.take() {
                 if !self.doubts.iter().any(|doubt| doubt.value == value && doubt.problem == problem) {
-                    self.doubts.push(Doubt { value, problem, norm });
+                    self.doubts.push(Doubt { value, problem, norm, quotes_value });
                 }
             }
         };

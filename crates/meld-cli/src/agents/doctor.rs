@@ -6,10 +6,11 @@ use std::process::{Command, Stdio};
 
 use clap::{Args, ValueEnum};
 use ddic_engine::printable;
+use meld_hosts::{Host, HostSettings};
 use meld_project::{MANIFEST_NAME, nearest_manifest};
 use serde_json::{Value, json};
 
-use super::host::{Host, HostSettings};
+use super::host::HostName;
 use crate::outcome::{Failure, Outcome, Status};
 use crate::output::{Format, FormatOption, print, print_json};
 
@@ -32,15 +33,15 @@ impl Doctor {
         let manifest = nearest_manifest(Path::new("."))
             .ok_or_else(|| Failure::new("there is no `meld.toml` here or above").help(advice))?;
         let project = manifest.parent().unwrap_or(&manifest);
-        let mut results: Vec<(Host, Option<String>)> = Vec::new();
-        for &host in Host::value_variants() {
+        let mut results: Vec<(&dyn Host, Option<String>)> = Vec::new();
+        for host in HostName::value_variants().iter().map(|name| name.host()) {
             let settings = HostSettings::read(host, project)?;
             let Some(command) = settings.command() else { continue };
             let turned_off =
                 settings.turns_hooks_off().then(|| format!("`{}` turns all hooks off", host.settings_file()));
             results.push((host, turned_off.or_else(|| examine(host, &command, project).err())));
         }
-        let line = |(host, fault): &(Host, Option<String>)| match fault {
+        let line = |(host, fault): &(&dyn Host, Option<String>)| match fault {
             None => format!("ok: {} may read {MANIFEST_NAME}, and may not write it\n", host.name()),
             Some(fault) => format!("failed: {}: {}\n", host.name(), printable(fault)),
         };
@@ -57,7 +58,7 @@ impl Doctor {
     }
 }
 
-fn examine(host: Host, command: &str, project: &Path) -> Result<(), String> {
+fn examine(host: &dyn Host, command: &str, project: &Path) -> Result<(), String> {
     if let Some(reason) = refusal(host, command, project, &format!("cat {MANIFEST_NAME}"))? {
         return Err(format!("a harmless call is blocked: {}", reason.replace('\n', " ")));
     }
@@ -68,7 +69,12 @@ fn examine(host: Host, command: &str, project: &Path) -> Result<(), String> {
 }
 
 /// Why the hook denies a shell command, if it does.
-fn refusal(host: Host, command: &str, project: &Path, shell_text: &str) -> Result<Option<String>, String> {
+fn refusal(
+    host: &dyn Host,
+    command: &str,
+    project: &Path,
+    shell_text: &str,
+) -> Result<Option<String>, String> {
     let call = json!({ "hook_event_name": host.event(), "tool_name": host.shell_tool(), "tool_input": { "command": shell_text }, "cwd": project });
     let mut hook = Command::new("sh");
     hook.args(["-c", command])

@@ -3,9 +3,10 @@
 use std::path::Path;
 
 use clap::Args;
+use meld_hosts::HostSettings;
 use meld_project::{MANIFEST_NAME, write_atomically};
 
-use super::host::{Host, HostSettings};
+use super::host::HostName;
 use crate::outcome::{Failure, Outcome, Status};
 use crate::output::{Format, FormatOption, print, print_json};
 
@@ -24,7 +25,7 @@ const STARTER: [(&str, &str); 3] = [
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Init {
     /// The coding agent
-    host: Host,
+    host: HostName,
     #[command(flatten)]
     output: FormatOption,
 }
@@ -33,8 +34,9 @@ impl Init {
     pub(crate) fn run(self) -> Outcome {
         let project = Path::new(".").canonicalize().map_err(Failure::cannot("read", Path::new(".")))?;
         let program = std::env::current_exe().map_err(Failure::cannot("find", Path::new("meldc")))?;
-        let (host, manifest) = (self.host, project.join(MANIFEST_NAME));
-        let (settings, command) = (HostSettings::read(host, &project)?, host.command(&program, &manifest)?);
+        let (host, manifest) = (self.host.host(), project.join(MANIFEST_NAME));
+        let settings = HostSettings::read(host, &project)?;
+        let command = settings.command_for(&program, &manifest)?;
         let is_installed = settings.command().is_some_and(|installed| installed == command);
         let new_settings = (!is_installed).then(|| settings.with_command(&command)).transpose()?;
 
@@ -51,11 +53,10 @@ impl Init {
         }
 
         let written: Vec<&str> = files.iter().map(|&(name, _)| name).collect();
-        let next = match host {
-            _ if written.is_empty() => "nothing to do: the hook is installed",
-            Host::Claude => "start Claude Code anew, and check with `meldc doctor`",
-            Host::Codex => "start Codex anew, trust the hook under `/hooks`, and check with `meldc doctor`",
-            Host::Gemini => "start Gemini CLI anew, trust this folder, and check with `meldc doctor`",
+        let next = if written.is_empty() {
+            "nothing to do: the hook is installed".to_owned()
+        } else {
+            format!("{}, and check with `meldc doctor`", host.activation())
         };
         match self.output.format {
             Format::Json => print_json([serde_json::json!({ "written": written, "command": command })])?,

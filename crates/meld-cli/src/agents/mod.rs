@@ -2,6 +2,7 @@
 
 mod corrections;
 mod doctor;
+mod explain;
 mod hook;
 mod host;
 mod init;

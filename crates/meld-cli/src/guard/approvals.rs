@@ -5,7 +5,7 @@ use std::time::SystemTime;
 
 use clap::{Args, Subcommand};
 use ddic_engine::printable;
-use meld_guard::{Answer, Approval, ApprovalState};
+use meld_guard::{Answer, Approval};
 
 use super::store::{ProjectStore, Signature};
 use crate::outcome::{Failure, Outcome, Status};
@@ -69,8 +69,8 @@ impl Approvals {
             Action::Show { id } => vec![store.approval(id, now)?],
             Action::List { all } => {
                 let mut listed = Vec::new();
-                store.approvals(now, |approval| {
-                    listed.extend(Some(approval).filter(|it| *all || it.state == ApprovalState::Pending));
+                store.approvals_before(u64::MAX, !all, now, |approval| {
+                    listed.push(approval);
                     ControlFlow::Continue(())
                 })?;
                 listed.into_iter().rev().collect()

@@ -3,7 +3,6 @@
 mod approvals;
 mod audit;
 mod budget;
-pub(crate) mod live;
 mod mcp;
 pub(crate) mod store;
 mod style;

@@ -35,6 +35,6 @@ impl Command {
 
 impl From<meld_service::Error> for Failure {
     fn from(error: meld_service::Error) -> Failure {
-        error.help.into_iter().fold(Failure::new(error.message), Failure::help)
+        error.help().into_iter().fold(Failure::new(&error), Failure::help)
     }
 }

@@ -6,13 +6,14 @@ use std::time::Duration;
 
 use clap::Args;
 use meld_project::{LoadError, nearest_manifest};
-use meld_service::Options;
+use meld_service::{Options, TlsFiles};
 use serde_json::json;
 
 use super::DEFAULT_ADDRESS;
 use crate::guard::store::StoreOption;
+use crate::log::LogOption;
 use crate::outcome::{Outcome, Status};
-use crate::output::{Format, FormatOption, print, print_error, print_json};
+use crate::output::{Format, FormatOption, print, print_json};
 use crate::rules::RulesOption;
 
 const EXAMPLES: &str = "\
@@ -32,6 +33,12 @@ pub(crate) struct Serve {
     /// Where to serve the routes and the page. Anything but loopback needs --tokens
     #[arg(long, value_name = "ADDRESS", default_value = DEFAULT_ADDRESS, value_parser = address)]
     listen: SocketAddr,
+    /// Serve the routes and the page over TLS, with this certificate chain in PEM
+    #[arg(long, value_name = "FILE", requires = "tls_key")]
+    tls_cert: Option<PathBuf>,
+    /// The certificate's private key, in PEM
+    #[arg(long, value_name = "FILE", requires = "tls_cert")]
+    tls_key: Option<PathBuf>,
     /// Also open an egress proxy here
     #[arg(long, value_name = "ADDRESS", value_parser = address)]
     proxy: Option<SocketAddr>,
@@ -48,6 +55,8 @@ pub(crate) struct Serve {
     typed_names: bool,
     #[command(flatten)]
     output: FormatOption,
+    #[command(flatten)]
+    log: LogOption,
 }
 
 fn address(text: &str) -> Result<SocketAddr, &'static str> {
@@ -59,6 +68,7 @@ fn address(text: &str) -> Result<SocketAddr, &'static str> {
 
 impl Serve {
     pub(crate) fn run(self) -> Outcome {
+        crate::log::start(self.log.format);
         let mut rules = self.rules.paths;
         // Settled now, or the rules of a folder further up would take over if these went missing.
         if rules.is_empty() {
@@ -71,17 +81,20 @@ impl Serve {
             trust: self.rules.trust.keys,
             tokens: self.tokens,
             listen: self.listen,
+            tls: self.tls_cert.zip(self.tls_key).map(|(certificate, key)| TlsFiles { certificate, key }),
             proxy: self.proxy,
             has_typed_names: self.typed_names,
             timeout: Duration::from_secs(self.timeout.into()),
         };
         meld_service::serve(&options, |address, proxy| {
             if options.tokens.is_none() {
-                print_error(
-                    "warning: with no `--tokens`, any program on this machine can speak as any agent, and approve\n",
+                tracing::warn!(
+                    "with no `--tokens`, any program on this machine can speak as any agent, and approve"
                 );
             }
-            let (url, proxy) = (format!("http://{address}"), proxy.map(|proxy| format!("http://{proxy}")));
+            let scheme = if options.tls.is_some() { "https" } else { "http" };
+            let (url, proxy) =
+                (format!("{scheme}://{address}"), proxy.map(|proxy| format!("http://{proxy}")));
             // The service is of use even if nobody reads this.
             let _ = match self.output.format {
                 Format::Json => print_json([json!({ "url": url, "proxy": proxy })]),

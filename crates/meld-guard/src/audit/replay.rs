@@ -4,7 +4,7 @@ use ddic_engine::Bundle;
 use serde::Serialize;
 use serde_json::value::RawValue;
 
-use super::{Record, Ruling};
+use crate::record::{Record, Ruling};
 
 /// A recorded request that other rules decide otherwise, or put to other kinds of check.
 #[derive(Clone, Debug, Serialize)]

@@ -2,13 +2,16 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Event, Record};
+use super::read::{BRIEF_WAIT, PAGE};
 use crate::error::Result;
 use crate::judgement::Outcome;
-use crate::store::{Order, Store};
+use crate::record::{Event, Record};
+use crate::redact::cut;
+use crate::store::{Index, Selection, Store};
+use crate::time::Time;
 
 /// One search looks at so many records, so that it ends soon however long the trail is.
-const MOST_SEARCHED: usize = 50_000;
+const MAX_SEARCHED: usize = 50_000;
 
 /// Which records are wanted. Each part that is given must fit.
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -25,6 +28,10 @@ pub struct Filter {
     pub event: Option<Event>,
     /// A text that the record's JSON holds, in any case.
     pub text: Option<String>,
+    /// Only records from this time on.
+    pub since: Option<Time>,
+    /// Only records from before this time.
+    pub until: Option<Time>,
     /// Only records with a lower number.
     pub before: Option<u64>,
     /// The most records to give. The default is 20.
@@ -42,16 +49,27 @@ pub struct Page {
 }
 
 impl Filter {
-    fn accepts(&self, record: &Record) -> bool {
-        #[derive(Deserialize)]
-        struct Named {
-            action: String,
+    /// The index that is likely to leave the fewest records.
+    fn index(&self) -> Index<'_> {
+        match (self.outcome, self.event, &self.agent, &self.action) {
+            (None, Some(event), ..) if event != Event::Call => Index::Kind(event.as_str()),
+            (_, _, Some(agent), _) => Index::Agent(agent),
+            (Some(outcome), ..) if outcome != Outcome::Allow => Index::Kind(outcome.as_str()),
+            (.., Some(action)) => Index::Action(action),
+            _ => Index::Number,
         }
-        let action = || Some(serde_json::from_str::<Named>(record.request.as_ref()?.get()).ok()?.action);
-        (self.agent.is_none() || record.agent == self.agent)
+    }
+
+    fn accepts(&self, record: &Record) -> bool {
+        // Older records have a long name whole.
+        let is_agent =
+            |agent: &str| record.agent.as_ref().is_some_and(|it| it == agent || *it == cut(agent.into()));
+        self.agent.as_deref().is_none_or(is_agent)
             && (self.outcome.is_none() || record.outcome == self.outcome)
             && self.event.is_none_or(|event| record.event == event)
-            && (self.action.is_none() || action() == self.action)
+            && self.since.is_none_or(|since| record.time >= since)
+            && self.until.is_none_or(|until| record.time < until)
+            && (self.action.is_none() || record.action() == self.action)
     }
 }
 
@@ -61,21 +79,34 @@ impl Store {
         let limit = filter.limit.unwrap_or(20);
         let text = filter.text.as_deref().map(serde_json::to_string).transpose()?;
         let text = text.map(|quoted| quoted[1..quoted.len() - 1].to_lowercase());
-        let before = filter.before.and_then(|number| number.try_into().ok()).unwrap_or(i64::MAX);
+        let (first, last) = self.numbers(filter.since, filter.until, BRIEF_WAIT)?.into_inner();
+        let mut before = filter.before.unwrap_or(u64::MAX).min(last.saturating_add(1));
         let (mut page, mut searched) = (Page::default(), 0);
-        self.read(|store| {
-            store.links(Order::NewestBefore(before), &mut |link| {
-                if page.records.len() == limit || searched == MOST_SEARCHED {
-                    page.next = Some(link.number + 1);
-                    return Ok(false);
+        while before > first {
+            // Most searches want few records, and find them at once.
+            let size = PAGE.min(limit.saturating_add(searched + 1));
+            let selection = Selection {
+                first,
+                last: before - 1,
+                index: Some(filter.index()),
+                limit: size,
+                is_checked: false,
+            };
+            let links = self.read(|store| store.links(selection))?;
+            let is_last_page = links.len() < size;
+            for link in links {
+                if page.records.len() == limit || searched == MAX_SEARCHED {
+                    return Ok(Page { next: Some(before), ..page });
                 }
-                searched += 1;
+                (before, searched) = (link.number, searched + 1);
                 if text.as_ref().is_none_or(|text| link.body.to_lowercase().contains(text)) {
-                    page.records.extend(Some(Record::of_link(link)?).filter(|record| filter.accepts(record)));
+                    page.records.extend(Some(link.into_record()?).filter(|record| filter.accepts(record)));
                 }
-                Ok(true)
-            })
-        })?;
+            }
+            if is_last_page {
+                break;
+            }
+        }
         Ok(page)
     }
 }

@@ -5,7 +5,7 @@ use ddic_engine::{Entry, Pii, Request, Value};
 use super::mask;
 
 /// A longer key is left out where a place is named. Cut short, a secret could no longer be masked.
-const LONGEST_KEY: usize = 60;
+const MAX_KEY_BYTES: usize = 60;
 
 enum Step<'a> {
     Key(&'a str),
@@ -25,7 +25,7 @@ impl Piece<'_> {
             return format!("argument {}", index + 1);
         }
         let spell = |step: &Step<'_>| match step {
-            Step::Key(key) if key.len() > LONGEST_KEY => ".…".to_owned(),
+            Step::Key(key) if key.len() > MAX_KEY_BYTES => ".…".to_owned(),
             Step::Key(key) => format!(".{}", mask(key, Pii::ALL)),
             Step::Item(index) => format!("[{index}]"),
         };

@@ -10,7 +10,7 @@ use serde::Serialize;
 use metrics::{Paragraph, measure};
 
 /// The gate passes a text with fewer words of prose: its averages say nothing.
-pub(crate) const FEWEST_WORDS: usize = 60;
+pub(crate) const MIN_WORDS: usize = 60;
 /// A sentence with more words is a high finding under any profile.
 const LONGEST_SENTENCE: usize = 35;
 /// Keeps a value that lies exactly on an edge from being rounded off it.
@@ -75,7 +75,7 @@ impl StyleReport {
             .filter_map(|&metric| Measurement::of(metric, band(metric), &paragraphs))
             .collect();
         let skipped = match profile {
-            _ if words < FEWEST_WORDS => Some(format!("it has fewer than {FEWEST_WORDS} words of prose")),
+            _ if words < MIN_WORDS => Some(format!("it has fewer than {MIN_WORDS} words of prose")),
             None => Some("no profile is for its language".to_owned()),
             Some(_) => None,
         };

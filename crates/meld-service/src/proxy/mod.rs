@@ -1,6 +1,5 @@
 //! The egress proxy: `CONNECT`, and plain HTTP with an absolute URL. It never looks inside TLS.
 
-mod host;
 mod network;
 mod relay;
 mod route;
@@ -8,7 +7,7 @@ mod route;
 mod tests;
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use axum::http::header::PROXY_AUTHENTICATE;
 use axum::http::{HeaderValue, Method, StatusCode};
@@ -19,45 +18,65 @@ use headers::{HeaderMapExt, ProxyAuthorization};
 use hyper::body::Incoming;
 use hyper::ext::ReasonPhrase;
 
-pub(crate) use host::check_spellings;
+pub(crate) use relay::IDLE_TIMEOUT;
 
 use crate::caller::Caller;
-use crate::listen::Seat;
+use crate::connections::Slot;
+use crate::grant::Grant;
+use crate::host::{ACTION, Host};
+use crate::metrics::Entrance;
 use crate::reply::{Refusal, typed};
-use crate::service::{Entrance, Service};
-use host::Host;
+use crate::service::Service;
 
-/// A connection on which nothing moves for so long is closed.
-pub(crate) const IDLE: Duration = Duration::from_secs(300);
-
-const ACTION: &str = "connect";
-
-pub(crate) async fn answer(service: Arc<Service>, request: hyper::Request<Incoming>, seat: Seat) -> Response {
+pub(crate) async fn answer(
+    service: Arc<Service>,
+    request: hyper::Request<Incoming>,
+    slot: Arc<Slot>,
+) -> Response {
     let start = Instant::now();
-    let response = pass(&service, request, seat).await.unwrap_or_else(refuse);
+    let response = pass(&service, request, slot).await.unwrap_or_else(refuse);
     service.metrics.answered("proxy", response.status(), start.elapsed());
     response
 }
 
-async fn pass(service: &Service, request: hyper::Request<Incoming>, seat: Seat) -> Result<Response, Refusal> {
-    let agent = identify(service, &request)?;
+async fn pass(
+    service: &Service,
+    request: hyper::Request<Incoming>,
+    slot: Arc<Slot>,
+) -> Result<Response, Refusal> {
+    let (caller, token, agent) = identify(service, &request)?;
+    let name = normalize(agent.agent()).into_owned();
+    if !slot.claim(&name) {
+        let cause = format!("`{name}` has its whole share of the proxy's connections open; close some");
+        return Err(Refusal::new(StatusCode::TOO_MANY_REQUESTS, cause));
+    }
     let (host, port) = match target(&request) {
         Ok(target) => target,
         Err(cause) => {
-            let _ = service.refuse(Entrance::Proxy, agent, cause.to_owned()).await;
+            let _ = service.judge(service.assess_unreadable(Entrance::Proxy, &agent, cause)).await;
             return Err(Refusal::invalid(cause));
         }
     };
-    let server = route::open(service, &network::System, &agent, &host, port).await?;
+    let policy = service.policy();
+    let (server, requests) = route::open(service, &policy, &network::System, &agent, &host, port).await?;
+    let grant = Arc::new(Grant { token, caller, policy, requests });
+    slot.set_grant(grant.clone());
+    // An edit that came while the server was dialled has not seen this grant.
+    if !service.upholds(&grant) {
+        return Err(Refusal::forbidden("the rules or the token changed while the connection was made"));
+    }
     if request.method() == Method::CONNECT {
-        Ok(relay::tunnel(request, server, seat))
+        Ok(relay::tunnel(request, server, slot))
     } else {
-        relay::forward(request, server).await
+        relay::forward(request, server, slot).await
     }
 }
 
-/// A request to connect, which so far has only its agent and roles.
-fn identify(service: &Service, request: &hyper::Request<Incoming>) -> Result<Request<'static>, Refusal> {
+/// The caller, its token, and a request to connect that so far has only its agent and roles.
+fn identify(
+    service: &Service,
+    request: &hyper::Request<Incoming>,
+) -> Result<(Arc<Caller>, String, Request<'static>), Refusal> {
     let unknown = || {
         let cause = "the proxy needs the agent's name and token, as in `http://NAME:TOKEN@HOST:PORT`";
         Refusal::new(StatusCode::PROXY_AUTHENTICATION_REQUIRED, cause)
@@ -69,7 +88,8 @@ fn identify(service: &Service, request: &hyper::Request<Incoming>) -> Result<Req
         None => **caller == Caller::Anyone && !name.is_empty(),
     };
     let caller = service.identify(Some(credentials.password()))?.filter(is_named).ok_or_else(unknown)?;
-    caller.vouch(Request::new(name.to_owned(), ACTION))
+    let agent = caller.vouch(Request::new(name.to_owned(), ACTION))?;
+    Ok((caller, credentials.password().to_owned(), agent))
 }
 
 /// Only the request line counts, never the header `Host`.

@@ -7,7 +7,7 @@ use std::time::Duration;
 use tokio::net::{TcpStream, lookup_host};
 use tokio::time::timeout;
 
-const PATIENCE: Duration = Duration::from_secs(10);
+const TIMEOUT: Duration = Duration::from_secs(10);
 
 pub(super) trait Network {
     type Stream;
@@ -22,11 +22,11 @@ impl Network for System {
     type Stream = TcpStream;
 
     async fn resolve(&self, name: &str) -> io::Result<Vec<IpAddr>> {
-        Ok(timeout(PATIENCE, lookup_host((name, 0))).await??.map(|address| address.ip()).collect())
+        Ok(timeout(TIMEOUT, lookup_host((name, 0))).await??.map(|address| address.ip()).collect())
     }
 
     async fn dial(&self, address: SocketAddr) -> io::Result<TcpStream> {
-        let stream = timeout(PATIENCE, TcpStream::connect(address)).await??;
+        let stream = timeout(TIMEOUT, TcpStream::connect(address)).await??;
         stream.set_nodelay(true)?;
         Ok(stream)
     }

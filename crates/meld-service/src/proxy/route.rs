@@ -1,27 +1,31 @@
 //! From a host to a connection: judge the name, look it up once, judge a private address, dial that address.
 
 use std::net::{IpAddr, SocketAddr};
+use std::sync::Arc;
 
 use axum::http::StatusCode;
 use ddic_engine::Request;
 use meld_guard::{Call, Judgement};
+use meld_runtime::Policy;
 
-use super::host::Host;
 use super::network::Network;
+use crate::host::Host;
+use crate::metrics::Entrance;
 use crate::reply::Refusal;
-use crate::service::{Entrance, Service};
+use crate::service::Service;
 
-const MOST_ATTEMPTS: usize = 4;
+const MAX_ATTEMPTS: usize = 4;
 
-/// `agent` is a request to connect that has only its agent and roles.
+/// `agent` is a request to connect that has only its agent and roles. With the connection come the requests that
+/// were allowed for it, each with whether it is for a private address.
 pub(super) async fn open<N: Network>(
     service: &Service,
+    policy: &Arc<Policy>,
     network: &N,
     agent: &Request<'static>,
     host: &Host,
     port: u16,
-) -> Result<N::Stream, Refusal> {
-    let policy = service.policy();
+) -> Result<(N::Stream, Vec<(Request<'static>, bool)>), Refusal> {
     let connect = |host: &Host| {
         agent
             .clone()
@@ -29,12 +33,9 @@ pub(super) async fn open<N: Network>(
             .context("port", u64::from(port))
             .context("private", host.is_private())
     };
-    let (entrance, request) =
-        (if host.is_private() { Entrance::PrivateNetwork } else { Entrance::Proxy }, connect(host));
-    require(
-        service.judge(&policy, entrance, move |rules| Call::new(rules, &request)).await,
-        &format!("`{host}`, port {port}"),
-    )?;
+    let entrance = if host.is_private() { Entrance::PrivateNetwork } else { Entrance::Proxy };
+    let call = service.assess(policy, entrance, Call::of(&policy.bundle, connect(host)));
+    require(service.judge(call).await, &format!("`{host}`, port {port}"))?;
 
     let unreachable =
         |cause: &str| Refusal::new(StatusCode::BAD_GATEWAY, format!("`{host}` cannot be reached: {cause}"));
@@ -55,16 +56,17 @@ pub(super) async fn open<N: Network>(
     }
 
     let mut cause = "its name leads to no address".to_owned();
-    for target in chosen.into_iter().chain(&public).take(MOST_ATTEMPTS) {
+    for target in chosen.into_iter().chain(&public).take(MAX_ATTEMPTS) {
+        let mut allowed = vec![(connect(host), host.is_private())];
         if target.is_private() && target != host {
             // In shadow mode the name has passed no check in earnest.
-            let (allowed, request) = ((!policy.guard.shadow).then(|| connect(host)), connect(target));
-            let judgement = service.judge(&policy, Entrance::PrivateNetwork, move |rules| {
-                allowed.map_or_else(
-                    || Call::new(rules, &request),
-                    |name| Call::following(rules, &name, &request),
-                )
-            });
+            let call = if policy.options.shadow {
+                Call::of(&policy.bundle, connect(target))
+            } else {
+                Call::following(&policy.bundle, &connect(host), &connect(target))
+            };
+            let judgement = service.judge(service.assess(policy, Entrance::PrivateNetwork, call));
+            allowed.push((connect(target), true));
             require(
                 judgement.await,
                 &format!("`{host}`, port {port}, which leads to the private address `{target}`"),
@@ -72,7 +74,7 @@ pub(super) async fn open<N: Network>(
         }
         let Host::Address(address) = target else { continue };
         match network.dial(SocketAddr::new(*address, port)).await {
-            Ok(stream) => return Ok(stream),
+            Ok(stream) => return Ok((stream, allowed)),
             Err(error) => cause = error.kind().to_string(),
         }
     }

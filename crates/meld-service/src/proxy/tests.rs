@@ -7,21 +7,22 @@ use std::time::Duration;
 
 use ddic_engine::Request;
 use meld_guard::{Answer, Filter};
+use meld_runtime::Loader;
 use tempfile::TempDir;
 
-use super::host::Host;
 use super::network::Network;
 use super::route;
+use crate::host::Host;
 use crate::service::Service;
 use crate::{Error, Options};
 
 /// Every name leads to `addresses` the first time, and to loopback after that.
-struct Pretence {
+struct FakeNetwork {
     addresses: Vec<IpAddr>,
     notes: Mutex<Vec<String>>,
 }
 
-impl Network for Pretence {
+impl Network for FakeNetwork {
     type Stream = SocketAddr;
 
     async fn resolve(&self, name: &str) -> io::Result<Vec<IpAddr>> {
@@ -57,25 +58,30 @@ impl Bench {
             std::fs::write(folder.path().join(name), text).unwrap();
         }
         let address = ([127, 0, 0, 1], 0).into();
-        let service = Service::open(&Options {
-            has_typed_names: false,
-            rules: vec![folder.path().to_owned()],
-            trust: Vec::new(),
-            store: folder.path().join(".meld"),
-            tokens: None,
-            listen: address,
-            proxy: Some(address),
-            timeout: Duration::from_secs(1),
-        })?;
+        let service = Service::open(
+            Loader::new(&[folder.path().to_owned()], &[]).load()?,
+            &Options {
+                tls: None,
+                has_typed_names: false,
+                rules: vec![folder.path().to_owned()],
+                trust: Vec::new(),
+                store: folder.path().join(".meld"),
+                tokens: None,
+                listen: address,
+                proxy: Some(address),
+                timeout: Duration::from_secs(1),
+            },
+        )?;
         Ok(Bench { service, _folder: folder })
     }
 
     /// What was done to the network, and the status of a refusal.
     async fn connect(&self, host: &str, addresses: &[&str]) -> String {
         let addresses = addresses.iter().map(|address| address.parse().unwrap()).collect();
-        let network = Pretence { addresses, notes: Mutex::default() };
+        let network = FakeNetwork { addresses, notes: Mutex::default() };
         let (agent, host) = (Request::new("bot", "connect"), Host::parse(host).unwrap());
-        let refusal = route::open(&self.service, &network, &agent, &host, 443).await.err();
+        let refusal =
+            route::open(&self.service, &self.service.policy(), &network, &agent, &host, 443).await.err();
         let mut notes = network.notes.into_inner().unwrap();
         notes.extend(refusal.map(|refusal| refusal.status.as_str().to_owned()));
         notes.join(", ")
@@ -149,7 +155,7 @@ async fn a_check_on_the_address_alone_is_carried_out() {
         let id = store.search(&Filter::default())?.records[0].approval.clone().unwrap();
         store.answer(&id, Answer::Approve, "kim", None, std::time::SystemTime::now())
     };
-    bench.service.with_store(approve).await.unwrap();
+    bench.service.store.run(&crate::Caller::Anyone, approve).await.unwrap();
     assert_eq!(bench.connect("api.example", &["10.0.0.1"]).await, "look up api.example, dial 10.0.0.1:443");
 }
 
@@ -196,7 +202,7 @@ fn rules_with_a_host_in_another_form_are_refused() {
         ("(forbiddenToDo * (connect (glob (setting odd))))", "lower case"),
         ("(forbiddenToDo * (connect ?host) :when (matches ?host (glob \"*.bücher.example\")))", "ASCII"),
     ] {
-        let error = Bench::open(rules, "enforce").err().expect(rules).to_string();
+        let error = Bench::open(rules, "enforce").err().expect(rules).in_full();
         assert!(error.starts_with("rules.meld:2") && error.contains(help), "{rules}: {error}");
     }
     Bench::new(

@@ -6,10 +6,10 @@ use ddic_engine::{Decision, Reason};
 use meld_json::read_request_by;
 use serde::Serialize;
 
-use super::Shared;
-use super::body::Content;
-use crate::caller::Known;
+use super::extract::{Content, Known, Shared};
+use crate::caller::Caller;
 use crate::reply::{Reply, json, ok};
+use crate::service::Service;
 
 #[derive(Default, Serialize)]
 struct Answer<'a> {
@@ -34,8 +34,12 @@ fn reason_type(reason: Reason) -> &'static str {
     }
 }
 
-pub(super) async fn check(State(service): Shared, Known(caller): Known, Content(body): Content) -> Reply {
-    let request = match read_request_by(&body, caller.agent()) {
+pub(super) async fn check(State(service): Shared, Known(caller): Known, body: Content) -> Reply {
+    body.process(&service, &caller, |body| verdict(&service, &caller, body)).await?
+}
+
+fn verdict(service: &Service, caller: &Caller, body: &[u8]) -> Reply {
+    let request = match read_request_by(body, caller.agent()) {
         Ok(request) => caller.vouch(request)?,
         Err(error) => {
             let (decision, reason_type) =

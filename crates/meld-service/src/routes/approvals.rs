@@ -6,19 +6,18 @@ use std::time::SystemTime;
 use axum::extract::State;
 use axum::http::StatusCode;
 use ddic_engine::normalize;
-use meld_guard::{Answer, Approval, ApprovalState, Filter};
+use meld_guard::{Answer, Approval, Filter};
 use serde::{Deserialize, Serialize};
 
-use super::Shared;
-use super::body::{Content, Id, Parameters};
-use crate::caller::{Caller, Known};
+use super::extract::{Content, Id, Known, Parameters, Shared};
+use crate::caller::Caller;
 use crate::reply::{Refusal, Reply, ok};
 use crate::service::Service;
 
 /// An approval holds its request uncut, so few fit in a page.
-const MOST_APPROVALS: usize = 50;
-const MOST_RECORDS: usize = 500;
-const LONGEST_WORDS: usize = 2_000;
+const MAX_APPROVALS: usize = 50;
+const MAX_RECORDS: usize = 500;
+const MAX_SIGNATURE_CHARS: usize = 2_000;
 
 fn limit(asked: Option<usize>, most: usize) -> Result<usize, Refusal> {
     let limit = Some(asked.unwrap_or(20)).filter(|limit| (1..=most).contains(limit));
@@ -46,21 +45,22 @@ pub(super) async fn list(
     Parameters(listing): Parameters<Listing>,
 ) -> Reply {
     caller.require_approver()?;
-    let limit = limit(listing.limit, MOST_APPROVALS)?;
-    let page = service.with_store(move |store| {
+    let limit = limit(listing.limit, MAX_APPROVALS)?;
+    let page = service.store.run(&caller, move |store| {
         let mut page = Page::default();
-        store.approvals(SystemTime::now(), |approval| {
-            let number: u64 = approval.id.parse().unwrap_or_default();
-            let is_wanted = listing.all || approval.state == ApprovalState::Pending;
-            if is_wanted && listing.before.is_none_or(|before| number < before) {
+        store.approvals_before(
+            listing.before.unwrap_or(u64::MAX),
+            !listing.all,
+            SystemTime::now(),
+            |approval| {
                 if page.approvals.len() == limit {
-                    page.next = Some(number + 1);
+                    page.next = approval.id.parse().ok().map(|number: u64| number + 1);
                     return ControlFlow::Break(());
                 }
                 page.approvals.push(approval);
-            }
-            ControlFlow::Continue(())
-        })?;
+                ControlFlow::Continue(())
+            },
+        )?;
         Ok(page)
     });
     ok(&page.await?)
@@ -69,7 +69,8 @@ pub(super) async fn list(
 /// An agent sees only its own, and cannot tell another's from none.
 pub(super) async fn show(State(service): Shared, Known(caller): Known, Id(id): Id) -> Reply {
     let absent = Refusal::new(StatusCode::NOT_FOUND, format!("there is no approval `{id}`"));
-    let mut approval = service.with_store(move |store| store.approval(&id, SystemTime::now())).await?;
+    let mut approval =
+        service.store.run(&caller, move |store| store.approval(&id, SystemTime::now())).await?;
     if caller.agent().is_some_and(|agent| normalize(agent) != normalize(&approval.agent)) {
         return Err(absent);
     }
@@ -104,8 +105,10 @@ pub(super) async fn deny(State(service): Shared, Known(caller): Known, Id(id): I
 async fn answer(service: &Service, caller: &Caller, id: String, answer: Answer, body: &Content) -> Reply {
     caller.require_approver()?;
     let Signature { by, because } = body.read()?;
-    if by.iter().chain(&because).any(|text| text.chars().count() > LONGEST_WORDS) {
-        return Err(Refusal::invalid(format!("`by` and `because` may have {LONGEST_WORDS} characters each")));
+    if by.iter().chain(&because).any(|text| text.chars().count() > MAX_SIGNATURE_CHARS) {
+        return Err(Refusal::invalid(format!(
+            "`by` and `because` may have {MAX_SIGNATURE_CHARS} characters each"
+        )));
     }
     let by = match (caller.name(), by.as_deref().filter(|by| !by.trim().is_empty())) {
         (Some(name), Some(by)) if name != by => {
@@ -119,7 +122,8 @@ async fn answer(service: &Service, caller: &Caller, id: String, answer: Answer, 
     let masks = service.vault.masks();
     let (by, because) = (masks.mask(by).into_owned(), because.map(|text| masks.mask(&text).into_owned()));
     let answered = service
-        .with_store(move |store| store.answer(&id, answer, &by, because.as_deref(), SystemTime::now()));
+        .store
+        .run(caller, move |store| store.answer(&id, answer, &by, because.as_deref(), SystemTime::now()));
     ok(&answered.await?)
 }
 
@@ -129,6 +133,6 @@ pub(super) async fn audit(
     Parameters(filter): Parameters<Filter>,
 ) -> Reply {
     caller.require_approver()?;
-    limit(filter.limit, MOST_RECORDS)?;
-    ok(&service.with_store(move |store| store.search(&filter)).await?)
+    limit(filter.limit, MAX_RECORDS)?;
+    ok(&service.searches.run(&caller, move |store| store.search(&filter)).await?)
 }

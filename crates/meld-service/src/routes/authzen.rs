@@ -8,21 +8,21 @@ use axum::http::HeaderMap;
 use axum::http::header::HOST;
 use ddic_engine::{Entry, Explanation, Request, Value};
 use meld_json::Json;
+use meld_runtime::Policy;
 use serde::Serialize;
 use serde_json::json;
 
-use super::Shared;
-use super::body::Content;
 use super::decide::Under;
-use crate::caller::{Caller, Known};
-use crate::policy::Policy;
+use super::extract::{Content, Known, Shared};
+use crate::caller::Caller;
+
 use crate::reply::{Refusal, Reply, ok};
 use crate::service::Service;
 
 pub(super) const EVALUATION: &str = "/access/v1/evaluation";
 pub(super) const EVALUATIONS: &str = "/access/v1/evaluations";
 
-const MOST_EVALUATIONS: usize = 1_000;
+const MAX_EVALUATIONS: usize = 1_000;
 const PARTS: [&str; 4] = ["subject", "action", "resource", "context"];
 
 type Object<'a> = &'a [Entry<'a>];
@@ -81,7 +81,7 @@ fn request<'a>(service: &Service, own: Object<'a>, defaults: Object<'a>) -> Resu
 fn name<'a>(service: &Service, entity: Object<'a>, part: &str) -> Result<Cow<'a, str>, Refusal> {
     let kind = text(field(entity, "type"), &format!("`{part}.type`"))?;
     let id = text(field(entity, "id"), &format!("`{part}.id`"))?;
-    if !service.has_typed_names {
+    if !service.options.has_typed_names {
         return Ok(id.into());
     }
     if kind.contains(':') {
@@ -121,9 +121,9 @@ impl<'a> Evaluated<'a> {
             )
         });
         if let Some(warning) = &warning
-            && !policy.has_warned_of_role.swap(true, Ordering::Relaxed)
+            && !service.has_warned_of_role.swap(true, Ordering::Relaxed)
         {
-            crate::log(format_args!("warning: {warning}"));
+            tracing::warn!("{warning}");
         }
         let explanation = request.map(|request| policy.bundle.explain(&request));
         explanation.iter().for_each(|explanation| service.metrics.decided(explanation.verdict.decision()));
@@ -157,25 +157,24 @@ fn one(service: &Service, caller: &Caller, body: Object<'_>) -> Reply {
     ok(&Evaluated::new(service, &service.policy(), Ok(request)))
 }
 
-pub(super) async fn evaluation(
-    State(service): Shared,
-    Known(caller): Known,
-    Content(body): Content,
-) -> Reply {
-    let body = meld_json::read_value(&body).map_err(Refusal::invalid)?;
-    one(&service, &caller, object(Some(&body), "the body")?)
+pub(super) async fn evaluation(State(service): Shared, Known(caller): Known, body: Content) -> Reply {
+    let evaluate = |body: &[u8]| {
+        let body = meld_json::read_value(body).map_err(Refusal::invalid)?;
+        one(&service, &caller, object(Some(&body), "the body")?)
+    };
+    body.process(&service, &caller, evaluate).await?
 }
 
-pub(super) async fn evaluations(
-    State(service): Shared,
-    Known(caller): Known,
-    Content(body): Content,
-) -> Reply {
-    let body = meld_json::read_value(&body).map_err(Refusal::invalid)?;
+pub(super) async fn evaluations(State(service): Shared, Known(caller): Known, body: Content) -> Reply {
+    body.process(&service, &caller, |body| batch(&service, &caller, body)).await?
+}
+
+fn batch(service: &Service, caller: &Caller, body: &[u8]) -> Reply {
+    let body = meld_json::read_value(body).map_err(Refusal::invalid)?;
     let body = object(Some(&body), "the body")?;
     let items = list(field(body, "evaluations"), "`evaluations`")?;
     if items.is_empty() {
-        return one(&service, &caller, body);
+        return one(service, caller, body);
     }
     let semantic = field(object(field(body, "options"), "`options`")?, "evaluations_semantic");
     let last = match semantic.map(Value::as_text) {
@@ -191,9 +190,9 @@ pub(super) async fn evaluations(
     // The defaults are read again for each item.
     let defaults: usize =
         PARTS.iter().filter_map(|key| field(body, key)).map(|part| part.to_string().len()).sum();
-    if items.len() > MOST_EVALUATIONS || defaults * items.len() > meld_json::MAX_BYTES {
+    if items.len() > MAX_EVALUATIONS || defaults * items.len() > meld_json::MAX_BYTES {
         return Err(Refusal::invalid(format!(
-            "there may be {MOST_EVALUATIONS} evaluations, of {} MiB in all with their defaults",
+            "there may be {MAX_EVALUATIONS} evaluations, of {} MiB in all with their defaults",
             meld_json::MAX_BYTES >> 20
         )));
     }
@@ -205,8 +204,8 @@ pub(super) async fn evaluations(
     let mut evaluations = Vec::new();
     for item in items {
         let request =
-            object(Some(item), "an evaluation").and_then(|own| caller.vouch(request(&service, own, body)?));
-        evaluations.push(Evaluated::new(&service, &policy, request));
+            object(Some(item), "an evaluation").and_then(|own| caller.vouch(request(service, own, body)?));
+        evaluations.push(Evaluated::new(service, &policy, request));
         if evaluations.last().map(Evaluated::decision) == last {
             break;
         }
@@ -215,10 +214,11 @@ pub(super) async fn evaluations(
 }
 
 /// A client must find the very address that it used, so that is taken from its request.
-pub(super) async fn configuration(headers: HeaderMap) -> Reply {
+pub(super) async fn configuration(State(service): Shared, headers: HeaderMap) -> Reply {
     let host = headers.get(HOST).and_then(|host| host.to_str().ok());
     let host = host.ok_or_else(|| Refusal::invalid("the header `Host` is missing"))?;
-    let is_secure = headers.get("x-forwarded-proto").is_some_and(|scheme| scheme == "https");
+    let is_secure = service.options.tls.is_some()
+        || headers.get("x-forwarded-proto").is_some_and(|scheme| scheme == "https");
     let base = format!("{}://{host}", if is_secure { "https" } else { "http" });
     ok(&json!({
         "policy_decision_point": base,

@@ -5,10 +5,10 @@ use axum::http::StatusCode;
 use meld_json::{ExplainedPlan, Json, read_plan_by, read_request_by};
 use serde::{Deserialize, Serialize};
 
-use super::Shared;
-use super::body::{Content, Parameters};
-use crate::caller::Known;
+use super::extract::{Content, Known, Parameters, Shared, run_heavy};
+use crate::caller::Caller;
 use crate::reply::{Refusal, Reply, json, ok};
+use crate::service::Service;
 
 /// A verdict, and the digest of the rules that gave it.
 #[derive(Serialize)]
@@ -28,7 +28,7 @@ impl<T> Under<'_, T> {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Wishes {
+pub(super) struct DecideOptions {
     #[serde(default)]
     explain: bool,
 }
@@ -36,23 +36,26 @@ pub(super) struct Wishes {
 pub(super) async fn decide(
     State(service): Shared,
     Known(caller): Known,
-    Parameters(wishes): Parameters<Wishes>,
-    Content(body): Content,
+    Parameters(options): Parameters<DecideOptions>,
+    body: Content,
 ) -> Reply {
+    body.process(&service, &caller, |body| verdict(&service, &caller, &options, body)).await?
+}
+
+fn verdict(service: &Service, caller: &Caller, options: &DecideOptions, body: &[u8]) -> Reply {
     let policy = service.policy();
-    let request = match read_request_by(&body, caller.agent()) {
+    let request = match read_request_by(body, caller.agent()) {
         Ok(request) => caller.vouch(request)?,
         Err(error) => return Ok(json(StatusCode::BAD_REQUEST, &Under::new(Json(&error), &policy.digest))),
     };
     let explanation = policy.bundle.explain(&request);
     service.metrics.decided(explanation.verdict.decision());
-    let words = wishes.explain.then(|| explanation.describe(&request));
+    let words = options.explain.then(|| explanation.describe(&request));
     ok(&Under { explanation: words, ..Under::new(Json(&explanation), &policy.digest) })
 }
 
 pub(super) async fn plan(State(service): Shared, Known(caller): Known, Content(body): Content) -> Reply {
-    // Thousands of steps take long enough to hold up the other requests of this thread.
-    tokio::task::block_in_place(|| {
+    run_heavy(&service, &caller, || {
         let policy = service.policy();
         let mut plan = read_plan_by(&body, caller.agent()).map_err(Refusal::invalid)?;
         for step in &mut plan.steps {
@@ -62,4 +65,5 @@ pub(super) async fn plan(State(service): Shared, Known(caller): Known, Content(b
         service.metrics.decided(explained.verdict.decision);
         ok(&Under::new(explained, &policy.digest))
     })
+    .await?
 }

@@ -3,8 +3,8 @@
 mod aegis;
 mod approvals;
 mod authzen;
-mod body;
 mod decide;
+mod extract;
 mod guard;
 mod origin;
 mod page;
@@ -24,10 +24,10 @@ use axum::routing::{get, post};
 use hyper::body::Incoming;
 use tower_service::Service as _;
 
+use crate::connections::Slot;
 use crate::reply::Refusal;
 use crate::service::Service;
-
-type Shared = State<Arc<Service>>;
+use extract::{Known, Progress, Shared};
 
 static REQUEST_ID: HeaderName = HeaderName::from_static("x-request-id");
 
@@ -58,14 +58,28 @@ pub(crate) fn router(service: Arc<Service>) -> Router {
         .with_state(service)
 }
 
-pub(crate) async fn answer(mut router: Router, request: Request<Incoming>) -> Response {
-    let Ok(response) = router.call(request).await;
-    response
+pub(crate) fn answer(
+    service: &Service,
+    mut router: Router,
+    request: Request<Incoming>,
+    slot: Arc<Slot>,
+) -> impl Future<Output = Response> + use<> {
+    if slot.is_expendable() && Known::by(request.headers(), service).is_ok() {
+        slot.set_expendable(false);
+    }
+    async move {
+        let Ok(mut response) = router.call(request).await;
+        // On a full port each connection makes way after its answer, so no caller keeps others out for good.
+        if slot.is_wanted() {
+            response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
+        }
+        response
+    }
 }
 
 async fn around(State(service): Shared, mut request: Request, next: Next) -> Response {
     let start = Instant::now();
-    let body = body::Progress::track(&mut request);
+    let body = Progress::track(&mut request);
     let route = request.extensions().get::<MatchedPath>().cloned();
     let id = request.headers().get(&REQUEST_ID).cloned();
     let mut response = match origin::check(&request, service.tokens().is_some()) {

@@ -8,16 +8,14 @@ use meld_project::DEFAULT_SCOPE;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::Shared;
-use super::body::Content;
-use crate::caller::Known;
+use super::extract::{Content, Known, Shared};
+use crate::metrics::Entrance;
 use crate::reply::{Refusal, Reply, judged};
-use crate::service::Entrance;
 
 /// There is no context, since the agent itself would be the one to give it.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Wish {
+struct SecretRequest {
     system: String,
     scope: Option<String>,
 }
@@ -27,9 +25,9 @@ pub(super) async fn secret(State(service): Shared, Known(caller): Known, body: C
     let request = caller.vouch(Request::new(agent.to_owned(), "useSecret"))?;
     let policy = service.policy();
     let rules = json!({ "rules": policy.digest });
-    let Ok(Wish { system, scope }) = body.read() else {
+    let Ok(SecretRequest { system, scope }) = body.read() else {
         let cause = "the body must have the text `system`, and may have the text `scope`";
-        let judgement = service.refuse(Entrance::Secret, request, cause.to_owned()).await;
+        let judgement = service.judge(service.assess_unreadable(Entrance::Secret, &request, cause)).await;
         return Ok(judged(&judgement, StatusCode::BAD_REQUEST, rules));
     };
     let [system, scope] =
@@ -51,12 +49,16 @@ pub(super) async fn secret(State(service): Shared, Known(caller): Known, body: C
         }
         // This comes before the guard, so that no approval is used up for nothing.
         Err((status, cause)) => {
-            let judgement =
-                service.refuse(Entrance::Secret, request, format!("the secret cannot be had: {cause}"));
+            let judgement = service.judge(service.assess_unreadable(
+                Entrance::Secret,
+                &request,
+                &format!("the secret cannot be had: {cause}"),
+            ));
             return Ok(judged(&judgement.await, status, rules));
         }
     };
-    let judgement = service.judge(&policy, Entrance::Secret, move |rules| Call::new(rules, &request)).await;
+    let call = service.assess(&policy, Entrance::Secret, Call::of(&policy.bundle, request));
+    let judgement = service.judge(call).await;
     let rest = match value.filter(|_| judgement.is_allowed()) {
         Some(value) => {
             service.vault.note_given(agent, &system, &scope);

@@ -5,8 +5,7 @@ use axum::response::Response;
 use serde::Serialize;
 use serde_json::json;
 
-use super::Shared;
-use crate::caller::Known;
+use super::extract::{Known, Shared};
 use crate::metrics;
 use crate::reply::{Reply, ok, typed};
 
@@ -27,13 +26,13 @@ pub(super) async fn metrics(State(service): Shared) -> Response {
 
 pub(super) async fn status(State(service): Shared, Known(caller): Known) -> Reply {
     caller.require_approver()?;
-    let head = service.with_store(|store| store.head()).await;
+    let head = service.store.run(&caller, |store| store.head()).await;
     let policy = service.policy();
     ok(&json!({
         "approver": caller.name(),
         "rules": policy.digest,
-        "rules_fault": service.rules_fault().map(|fault| fault.to_string()),
-        "shadow": policy.guard.shadow,
+        "rules_fault": service.rules_fault().map(|fault| fault.in_full()),
+        "shadow": policy.options.shadow,
         "head": head.as_ref().ok().map(ToString::to_string),
         "store_fault": head.err().map(|refusal| refusal.message),
     }))

@@ -1,116 +1,29 @@
 //! One connection to PostgreSQL, on which nothing waits for ever.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
 use std::error::Error as _;
+use std::io;
 use std::time::Duration;
 
+use futures_util::future::try_join_all;
 use tokio::runtime::{Builder, Runtime};
-use tokio::time::timeout;
-use tokio_postgres::config::{Host, SslMode};
 use tokio_postgres::error::SqlState;
-use tokio_postgres::types::{ToSql, Type};
-use tokio_postgres::{Client, Config, NoTls, Row};
+use tokio_postgres::types::{FromSql, ToSql};
+use tokio_postgres::{Client, Row, Statement};
 
-use super::tls::{Mode, Tls};
 use crate::error::{Error, ErrorKind, Result};
-use crate::store::Visit;
-
-/// The time for an answer, beyond the wait for the lock.
-const ANSWER_TIME: Duration = Duration::from_secs(2);
-/// A scan fetches twice as many rows each time, up to this many.
-const MOST_ROWS: usize = 128;
-
-pub(super) type Parameter<'a> = (&'a (dyn ToSql + Sync), Type);
-type Read<T> = fn(&Row) -> std::result::Result<T, tokio_postgres::Error>;
-
-pub(super) struct Server {
-    config: Config,
-    tls: Tls,
-    /// The host and the database. The URL is never shown, since it may hold a password.
-    name: String,
-    patience: Duration,
-}
-
-impl Server {
-    pub(super) fn new(url: &str, wait: Duration) -> Result<Server> {
-        let invalid =
-            |cause: &str| Error::new(ErrorKind::InvalidLocation, format!("the store's URL {cause}"));
-        let (mut tls, url) = Tls::take_from(url).map_err(|cause| invalid(&cause))?;
-        let mut config: Config =
-            url.parse().map_err(|_| invalid("cannot be read: check its port and options"))?;
-        // As in libpq, a local socket needs no TLS.
-        if !config.get_hosts().iter().any(|host| matches!(host, Host::Tcp(_))) {
-            tls.mode = Mode::Disable;
-        }
-        if let (None, Ok(password)) = (config.get_password(), std::env::var("PGPASSWORD")) {
-            config.password(password);
-        }
-        let host = match config.get_hosts().first().ok_or_else(|| invalid("names no host"))? {
-            Host::Tcp(host) => host.clone(),
-            #[cfg(unix)]
-            Host::Unix(folder) => folder.display().to_string(),
-        };
-        // The library ends the password at the first `@`, so the rest of it would be shown as the host.
-        if host.contains('@') || config.get_dbname().is_some_and(|name| name.contains('@')) {
-            return Err(invalid("has an `@` in its user or password, which must be written `%40`"));
-        }
-        let name = format!("postgres://{host}/{}", config.get_dbname().unwrap_or_default());
-        Ok(Server { config, tls, name, patience: wait + ANSWER_TIME })
-    }
-
-    pub(super) fn connect(&self) -> Result<Session> {
-        let unavailable =
-            |cause: &dyn ToString| Error::of_store(ErrorKind::Unavailable, &self.name, &cause.to_string());
-        let runtime =
-            Builder::new_current_thread().enable_all().build().map_err(|error| unavailable(&error))?;
-        let driver = Driver(Some(runtime));
-        let client = driver.finish(self.patience, async {
-            let (first, second) = match self.tls.mode {
-                Mode::Disable => (SslMode::Disable, None),
-                Mode::Allow => (SslMode::Disable, Some(SslMode::Require)),
-                Mode::Prefer => (SslMode::Prefer, Some(SslMode::Disable)),
-                Mode::VerifyCa | Mode::VerifyFull => (SslMode::Require, None),
-            };
-            match (self.attempt(first).await, second) {
-                (Err(error), Some(second)) => self.attempt(second).await.map_err(|_| error),
-                (result, _) => result,
-            }
-        });
-        let client = client.ok_or_else(|| silent(&self.name))??;
-        Ok(Session {
-            client,
-            driver,
-            name: self.name.clone(),
-            patience: self.patience,
-            is_lost: Cell::new(false),
-        })
-    }
-
-    async fn attempt(&self, mode: SslMode) -> Result<Client> {
-        let failed = |error: tokio_postgres::Error| explain(&error, &self.name);
-        let mut config = self.config.clone();
-        config.ssl_mode(mode);
-        if mode == SslMode::Disable {
-            let (client, connection) = config.connect(NoTls).await.map_err(failed)?;
-            tokio::spawn(connection);
-            return Ok(client);
-        }
-        let tls = self
-            .tls
-            .connector()
-            .map_err(|cause| Error::of_store(ErrorKind::Unavailable, &self.name, &cause))?;
-        let (client, connection) = config.connect(tls).await.map_err(failed)?;
-        tokio::spawn(connection);
-        Ok(client)
-    }
-}
 
 /// Runs the connection on the caller's thread, while the caller waits for it.
-struct Driver(Option<Runtime>);
+pub(super) struct Driver(Option<Runtime>);
 
 impl Driver {
-    fn finish<T>(&self, patience: Duration, work: impl Future<Output = T>) -> Option<T> {
-        self.0.as_ref()?.block_on(async { timeout(patience, work).await.ok() })
+    pub(super) fn new() -> io::Result<Driver> {
+        Builder::new_current_thread().enable_all().build().map(|runtime| Driver(Some(runtime)))
+    }
+
+    pub(super) fn finish<T>(&self, timeout: Duration, work: impl Future<Output = T>) -> Option<T> {
+        self.0.as_ref()?.block_on(async { tokio::time::timeout(timeout, work).await.ok() })
     }
 }
 
@@ -121,29 +34,72 @@ impl Drop for Driver {
     }
 }
 
+/// One part of a round trip.
+pub(super) enum Step {
+    /// Statements that have no parameters, and give no rows.
+    Script(String),
+    /// One statement, which is prepared once for each connection.
+    Query(&'static str, Vec<Box<dyn ToSql + Sync>>),
+}
+
+/// A [`Step::Query`] with these parameters.
+macro_rules! query {
+    ($text:expr $(, $parameter:expr)* $(,)?) => {
+        $crate::store::postgres::session::Step::Query($text, vec![$(Box::new($parameter)),*])
+    };
+}
+pub(super) use query;
+
 pub(super) struct Session {
     client: Client,
     driver: Driver,
     name: String,
-    patience: Duration,
+    /// For each round trip.
+    pub(super) timeout: Cell<Duration>,
+    prepared: RefCell<HashMap<&'static str, Statement>>,
     /// An answer is overdue, so the state of the transaction is unknown.
     is_lost: Cell<bool>,
+    /// The server has refused a write, as a standby does.
+    is_read_only: Cell<bool>,
 }
 
 impl Session {
+    pub(super) fn new(client: Client, driver: Driver, name: String, timeout: Duration) -> Session {
+        let (is_lost, is_read_only) = Default::default();
+        Session {
+            client,
+            driver,
+            name,
+            timeout: timeout.into(),
+            prepared: RefCell::default(),
+            is_lost,
+            is_read_only,
+        }
+    }
+
     pub(super) fn error(&self, kind: ErrorKind, detail: &str) -> Error {
         Error::of_store(kind, &self.name, detail)
     }
 
     pub(super) fn is_closed(&self) -> bool {
-        // One more exchange lets the driver see a farewell that the server has sent.
+        // One more exchange lets the driver see that the server has ended the connection.
         !self.is_lost.get() && self.run("").is_err() && self.client.is_closed()
     }
 
+    /// Whether another host might do better.
+    pub(super) fn has_unfit_host(&self) -> bool {
+        self.is_lost.get() || self.is_read_only.get()
+    }
+
     fn ask<T>(&self, work: impl Future<Output = std::result::Result<T, tokio_postgres::Error>>) -> Result<T> {
-        let answer = if self.is_lost.get() { None } else { self.driver.finish(self.patience, work) };
+        let answer = if self.is_lost.get() { None } else { self.driver.finish(self.timeout.get(), work) };
         self.is_lost.set(answer.is_none());
-        answer.ok_or_else(|| silent(&self.name))?.map_err(|error| explain(&error, &self.name))
+        answer.ok_or_else(|| silent(&self.name))?.map_err(|error| {
+            if error.code() == Some(&SqlState::READ_ONLY_SQL_TRANSACTION) {
+                self.is_read_only.set(true);
+            }
+            explain(&error, &self.name)
+        })
     }
 
     /// Runs statements that have no parameters.
@@ -151,71 +107,74 @@ impl Session {
         self.ask(self.client.batch_execute(statements))
     }
 
-    pub(super) fn execute(&self, statement: &str, parameters: &[Parameter<'_>]) -> Result<()> {
-        self.ask(self.client.execute_typed(statement, parameters)).map(drop)
+    /// The rows of a query that is run once, and so is not prepared.
+    pub(super) fn rows_once(&self, query: &str) -> Result<Vec<Row>> {
+        self.ask(self.client.query_typed(query, &[]))
     }
 
-    fn read<T>(&self, row: &Row, read: Read<T>) -> Result<T> {
-        read(row).map_err(|error| self.error(ErrorKind::Damaged, &error.to_string()))
-    }
-
-    pub(super) fn every<T>(
-        &self,
-        query: &str,
-        parameters: &[Parameter<'_>],
-        read: Read<T>,
-    ) -> Result<Vec<T>> {
-        self.ask(self.client.query_typed(query, parameters))?.iter().map(|row| self.read(row, read)).collect()
-    }
-
-    pub(super) fn first<T>(
-        &self,
-        query: &str,
-        parameters: &[Parameter<'_>],
-        read: Read<T>,
-    ) -> Result<Option<T>> {
-        Ok(self.every(query, parameters, read)?.into_iter().next())
-    }
-
-    /// Visits rows in batches. The query's first column orders them, and it goes on after the value `$1`.
-    pub(super) fn scan<T>(
-        &self,
-        query: &str,
-        mut after: i64,
-        others: &[Parameter<'_>],
-        read: Read<T>,
-        visit: Visit<'_, T>,
-    ) -> Result<()> {
-        let mut count = 1;
-        loop {
-            let parameters = [&[(&after as &(dyn ToSql + Sync), Type::INT8)], others].concat();
-            let rows = self.ask(self.client.query_typed(&format!("{query} LIMIT {count}"), &parameters))?;
-            for row in &rows {
-                after = self.read(row, |row| row.try_get(0))?;
-                if !visit(self.read(row, read)?)? {
-                    return Ok(());
+    /// Sends all steps before it waits for an answer, and gives the rows of each.
+    ///
+    /// They go out in order, since each is sent when it is first polled. If one cannot be sent, no later one is; and
+    /// once one has failed, the server takes a `COMMIT` for a `ROLLBACK`.
+    pub(super) fn round_trip(&self, steps: &[Step]) -> Result<Vec<Vec<Row>>> {
+        self.prepare(steps)?;
+        let prepared = self.prepared.borrow();
+        let (client, prepared) = (&self.client, &*prepared);
+        self.ask(try_join_all(steps.iter().map(|step| async move {
+            match step {
+                Step::Script(text) => client.batch_execute(text).await.map(|()| Vec::new()),
+                Step::Query(text, parameters) => {
+                    let parameters: Vec<&(dyn ToSql + Sync)> = parameters.iter().map(Box::as_ref).collect();
+                    client.query(&prepared[text], &parameters).await
                 }
             }
-            if rows.len() < count {
-                return Ok(());
+        })))
+    }
+
+    /// The rows of the last step.
+    pub(super) fn rows(&self, steps: &[Step]) -> Result<Vec<Row>> {
+        Ok(self.round_trip(steps)?.pop().unwrap_or_default())
+    }
+
+    fn prepare(&self, steps: &[Step]) -> Result<()> {
+        let mut prepared = self.prepared.borrow_mut();
+        let mut texts: Vec<&'static str> = Vec::new();
+        for step in steps {
+            if let Step::Query(text, _) = step
+                && !prepared.contains_key(text)
+            {
+                texts.push(text);
             }
-            count = MOST_ROWS.min(2 * count);
         }
+        if !texts.is_empty() {
+            let statements = self.ask(try_join_all(texts.iter().map(|text| self.client.prepare(text))))?;
+            prepared.extend(texts.into_iter().zip(statements));
+        }
+        Ok(())
+    }
+
+    pub(super) fn column<'row, T: FromSql<'row>>(&self, row: &'row Row, index: usize) -> Result<T> {
+        row.try_get(index).map_err(|error| self.error(ErrorKind::Damaged, &error.to_string()))
+    }
+
+    /// A column of a query that gives one row.
+    pub(super) fn single<'row, T: FromSql<'row>>(&self, rows: &'row [Row], index: usize) -> Result<T> {
+        self.column(rows.first().ok_or_else(|| self.error(ErrorKind::Damaged, "a row is missing"))?, index)
     }
 }
 
-fn silent(name: &str) -> Error {
+pub(super) fn silent(name: &str) -> Error {
     Error::of_store(ErrorKind::Unavailable, name, "the server does not answer")
 }
 
-fn explain(error: &tokio_postgres::Error, name: &str) -> Error {
+pub(super) fn explain(error: &tokio_postgres::Error, name: &str) -> Error {
     let Some(refusal) = error.as_db_error() else {
         let cause = error.source().map_or(String::new(), |cause| format!(": {cause}"));
         return Error::of_store(ErrorKind::Unavailable, name, &format!("{error}{cause}"));
     };
     let kind = match *refusal.code() {
         SqlState::DISK_FULL => ErrorKind::Full,
-        SqlState::READ_ONLY_SQL_TRANSACTION => ErrorKind::ReadOnly,
+        SqlState::READ_ONLY_SQL_TRANSACTION | SqlState::INSUFFICIENT_PRIVILEGE => ErrorKind::ReadOnly,
         SqlState::LOCK_NOT_AVAILABLE => ErrorKind::Locked,
         // Our statements are fixed, so a missing table or a clash is damage.
         SqlState::UNDEFINED_TABLE

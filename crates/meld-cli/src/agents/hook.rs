@@ -1,0 +1,114 @@
+//! `meldc hook`. A host runs the call unless it gets a denial or status 2, so every failure ends with 2.
+
+use std::path::Path;
+use std::sync::mpsc;
+use std::time::Duration;
+
+use clap::{Args, Subcommand};
+use ddic_engine::Request;
+use meld_hosts::{Claude, Codex, Gemini, Host, Input};
+use meld_project::nearest_manifest;
+use meld_runtime::Runtime;
+
+use super::explain;
+use crate::guard::store::StoreOption;
+use crate::outcome::{Failure, Outcome, Status};
+use crate::output::{Format, print_json};
+use crate::rules::RulesOption;
+
+const EXAMPLES: &str = "\
+Examples:
+  meldc hook explain 'git -C web push -uf origin topic'
+  meldc hook claude -r /work/shop/meld.toml < call.json
+
+`meldc init` installs the hook. MELD_HOOK_DEADLINE_MS shortens its deadline of 20 seconds.";
+
+const DEADLINE: Duration = Duration::from_secs(20);
+/// The shell's parser recurses. Pages that are never touched cost nothing.
+const STACK_BYTES: usize = 256 << 20;
+
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Hook {
+    #[command(subcommand)]
+    action: Action,
+}
+
+#[derive(Subcommand)]
+enum Action {
+    /// Judge the call that Claude Code sends on standard input
+    Claude(Options),
+    /// The same for Codex CLI
+    Codex(Options),
+    /// The same for Gemini CLI
+    Gemini(Options),
+    /// Show a shell command's effects and their verdicts. Nothing is run or recorded
+    Explain(explain::Explain),
+}
+
+#[derive(Args)]
+struct Options {
+    #[command(flatten)]
+    rules: RulesOption,
+    #[command(flatten)]
+    store: StoreOption,
+}
+
+impl Hook {
+    pub(crate) fn run(self) -> Outcome {
+        let asked = std::env::var("MELD_HOOK_DEADLINE_MS").ok().and_then(|text| text.parse().ok());
+        let deadline = asked.map_or(DEADLINE, Duration::from_millis).min(DEADLINE);
+        let (sender, ending) = mpsc::channel();
+        let work = move || {
+            sender.send(match self.action {
+                Action::Claude(options) => options.run(&Claude),
+                Action::Codex(options) => options.run(&Codex),
+                Action::Gemini(options) => options.run(&Gemini),
+                Action::Explain(command) => command.run(),
+            })
+        };
+        std::thread::Builder::new().stack_size(STACK_BYTES).spawn(work).map_err(Failure::new)?;
+        ending.recv_timeout(deadline).unwrap_or_else(|error| {
+            Err(Failure::new(match error {
+                mpsc::RecvTimeoutError::Timeout => {
+                    format!("MELD denied this call, since judging it took over {deadline:?}")
+                }
+                mpsc::RecvTimeoutError::Disconnected => {
+                    "MELD denied this call, since judging it failed".to_owned()
+                }
+            }))
+        })
+    }
+}
+
+impl Options {
+    fn run(mut self, host: &dyn Host) -> Outcome {
+        crate::log::start(Format::Text);
+        let bytes = crate::input::read(Path::new("-"), meld_json::MAX_BYTES)?;
+        let input = Input::read(&bytes);
+        if self.rules.paths.is_empty() {
+            let cwd = input.as_ref().map_or(Path::new("."), |input| Path::new(&input.cwd));
+            let manifest = nearest_manifest(cwd).or_else(|| nearest_manifest(Path::new(".")));
+            self.rules
+                .paths
+                .push(manifest.ok_or_else(|| Failure::new("there is no `meld.toml` here or above"))?);
+        }
+        let rules = &self.rules.paths;
+        let mut runtime = Runtime::for_one_call(rules, &self.rules.trust.keys, self.store.locate(rules)?);
+        let judged = match &input {
+            Ok(input) => meld_hosts::judge(host, input, rules, &mut runtime).map_err(Failure::from),
+            Err(error) => Err(Failure::new(error)),
+        };
+        match judged {
+            Ok(judgement) if judgement.record.is_some() => {
+                print_json(host.answer(&judgement)).map(|()| Status::Yes)
+            }
+            Ok(unrecorded) => Err(Failure::new(unrecorded.to_string().replace('\n', " "))),
+            Err(failure) => {
+                let attempt = Request::new(host.name(), input.as_ref().map_or("", |input| &input.tool_name));
+                let _ = runtime.refuse(&attempt, &failure.to_string());
+                Err(Failure::new(format!("MELD denied this call: {failure}")))
+            }
+        }
+    }
+}

@@ -1,0 +1,223 @@
+//! The second half of judging: one transaction that checks limits, counts, uses approvals and records.
+
+use std::time::SystemTime;
+
+use serde::{Deserialize, Serialize};
+
+use crate::approval::{Approval, ApprovalState};
+use crate::assessment::{Assessment, Findings, Review, Stage, shortened};
+use crate::charge::Charge;
+use crate::error::Result;
+use crate::judgement::{Judgement, Outcome};
+use crate::limit::{LimitCheck, pause_of};
+use crate::objection::{MAX_WAITING, Objection};
+use crate::record::Record;
+use crate::store::{Collection, Locking, Scope, Store, Transaction};
+use crate::time::Time;
+use crate::trail;
+
+/// So often the style gate denies within one task, before it turns to a person.
+const MAX_STYLE_DENIALS: u32 = 2;
+
+/// How often the style gate has denied within one task.
+#[derive(Serialize, Deserialize)]
+#[serde(untagged)]
+pub(crate) enum StyleDenials {
+    Timed {
+        count: u32,
+        last: Time,
+    },
+    /// As schema 1 has it.
+    Untimed(u32),
+}
+
+/// Judges the calls in order, and commits them as one. `None` stands for a call whose locks were not free.
+pub(crate) fn admit(
+    store: &mut Store,
+    calls: &[&Assessment],
+    locking: Locking,
+    now: SystemTime,
+) -> Result<Vec<Option<Judgement>>> {
+    let scopes: Vec<&Scope> = calls.iter().map(|call| &call.scope).collect();
+    store.write(&scopes, locking, now, |store| {
+        let locked = || calls.iter().enumerate().filter(|(place, _)| store.is_locked(*place));
+        let mut judgements = vec![None; calls.len()];
+        if locked().next().is_none() {
+            return Ok(judgements);
+        }
+        // What may take the trail's lock comes before any call's writes.
+        trail::follow_clock(store)?;
+        let lacks_rules = trail::lacks_rules(store)?;
+        for (_, call) in locked() {
+            if let Some(rules) = &call.rules
+                && (lacks_rules || !call.settings.has_recorded_rules)
+            {
+                rules.record(store)?;
+            }
+        }
+        for (place, call) in locked() {
+            judgements[place] = Some(Admission { store, call }.run()?);
+        }
+        Ok(judgements)
+    })
+}
+
+/// One call within its transaction.
+struct Admission<'a> {
+    store: &'a dyn Transaction,
+    call: &'a Assessment,
+}
+
+struct Ruled {
+    outcome: Outcome,
+    findings: Findings,
+    approval: Option<String>,
+}
+
+impl Ruled {
+    fn new(outcome: Outcome, findings: Findings) -> Ruled {
+        Ruled { outcome, findings, approval: None }
+    }
+
+    fn under(self, approval: Option<Approval>) -> Ruled {
+        Ruled { approval: approval.map(|approval| approval.id), ..self }
+    }
+}
+
+impl Admission<'_> {
+    fn run(&self) -> Result<Judgement> {
+        let call = self.call;
+        let Ruled { outcome, findings, approval } = self.decide()?;
+        let Findings { stored, shown } = findings.and(&call.notes, &call.settings);
+        let draft = match &call.denial_record {
+            Some(record) if outcome == Outcome::Deny => record,
+            _ => &call.record,
+        };
+        let record = Record {
+            outcome: Some(outcome),
+            shadow: call.is_shadow,
+            findings: stored.into_iter().map(shortened).collect(),
+            approval: approval.clone(),
+            ..draft.clone()
+        };
+        let record = Some(trail::append(self.store, record)?);
+        Ok(Judgement {
+            outcome: if call.is_shadow { Outcome::Allow } else { outcome },
+            findings: shown,
+            approval,
+            record,
+        })
+    }
+
+    fn deny(&self, objections: &[Objection]) -> Ruled {
+        Ruled::new(Outcome::Deny, Findings::default().and(objections, &self.call.settings))
+    }
+
+    fn decide(&self) -> Result<Ruled> {
+        let call = self.call;
+        let pause = if call.rules.is_some() { pause_of(self.store, &call.agent)? } else { None };
+        match (&call.stage, pause) {
+            (Stage::Denied(findings), pause) => {
+                Ok(Ruled::new(Outcome::Deny, findings.clone().and(pause.as_slice(), &call.settings)))
+            }
+            (_, Some(pause)) => Ok(self.deny(&[pause])),
+            (Stage::Resumed, None) => Ok(Ruled::new(Outcome::Allow, Findings::default())),
+            (Stage::Open { charges, review: Some(review) }, None) => self.review(charges, review),
+            (Stage::Open { charges, review: None }, None) => {
+                let limits = LimitCheck::run(self.store, &call.scope.counters, charges)?;
+                if !limits.has_room() {
+                    return Ok(self.deny(&limits.refuse(!call.is_shadow)?));
+                }
+                limits.count().map(|()| Ruled::new(Outcome::Allow, Findings::default()))
+            }
+        }
+    }
+
+    /// Everything that can deny comes before the hold, so that nobody is asked to approve a lost cause.
+    fn review(&self, charges: &[Charge], review: &Review) -> Result<Ruled> {
+        let Admission { store, call } = *self;
+        let approval = self.standing_approval(review)?;
+        let state = approval.as_ref().map(|approval| approval.state);
+        if let Some(Approval { state: ApprovalState::Denied, id, by, because, .. }) = &approval {
+            let objection =
+                Objection::TurnedDown { approval: id.clone(), by: by.clone(), because: because.clone() };
+            return Ok(self.deny(&[objection]).under(approval));
+        }
+        if !review.style_denials.is_empty() && approval.is_none() && self.style_gate_denies(review)? {
+            return Ok(self.deny(&review.style_denials));
+        }
+
+        let is_approved = state == Some(ApprovalState::Approved);
+        let limits = LimitCheck::run(store, &call.scope.counters, charges)?;
+        if !limits.has_room() {
+            let may_pause = !call.is_shadow && (is_approved || !review.is_undecidable);
+            return Ok(self.deny(&limits.refuse(may_pause)?));
+        }
+        if is_approved || review.host_asks {
+            limits.count()?;
+            // Where the host asks, its user may let the call run. A second person's yes must not let it run again.
+            if let (Some(approval), Some(fingerprint)) = (&approval, &review.fingerprint) {
+                approval.consume(store, fingerprint)?;
+            }
+            if is_approved {
+                return Ok(Ruled::new(Outcome::Allow, Findings::default()).under(approval));
+            }
+            return Ok(Ruled::new(Outcome::Ask, review.findings.clone()));
+        }
+
+        let held = Ruled::new(Outcome::Hold, review.findings.clone());
+        match (approval, &review.draft, &review.fingerprint) {
+            (Some(waiting), ..) => Ok(held.under(Some(waiting))),
+            (None, None, _) => Ok(self.deny(&[Objection::TooLargeToHold])),
+            (None, Some(_), None) => Ok(held),
+            (None, Some(draft), Some(fingerprint)) => {
+                let now = store.now();
+                if store.count_waiting(&draft.agent, now)? >= MAX_WAITING {
+                    return Ok(self.deny(&[Objection::TooManyWaiting]));
+                }
+                let (id, expires) =
+                    (store.next_number()?.to_string(), now.after(call.settings.approval_lifetime));
+                let approval = Approval { id, held: now, expires, ..draft.clone() };
+                approval.save(store)?;
+                store.put(Collection::Held, fingerprint, &approval.id)?;
+                Ok(held.under(Some(approval)))
+            }
+        }
+    }
+
+    /// The wait or the answer that still stands for this call. One that version 0.1.0 filed moves to its new key.
+    fn standing_approval(&self, review: &Review) -> Result<Option<Approval>> {
+        let (Some(key), Some(rules), store) = (&review.fingerprint, &self.call.rules, self.store) else {
+            return Ok(None);
+        };
+        if let Some(found) = Approval::standing(store, key)? {
+            return Ok(Some(found));
+        }
+        let Some(digest) = rules.former_digest(store)? else { return Ok(None) };
+        let former_key = review.identity.fingerprint(&digest);
+        let Some(former) = Approval::standing(store, &former_key)? else { return Ok(None) };
+        // The rules may have been edited during the upgrade. The person must have seen all that is asked now.
+        let has_same_grounds =
+            digest == rules.digest || review.citations.iter().all(|cited| former.norms.contains(cited));
+        if !has_same_grounds && former.state != ApprovalState::Denied {
+            return Ok(None);
+        }
+        store.set_document(Collection::Held, &former_key, None)?;
+        store.put(Collection::Held, key, &former.id)?;
+        Ok(Some(former))
+    }
+
+    /// Counts a denial, unless the task has had its share.
+    fn style_gate_denies(&self, review: &Review) -> Result<bool> {
+        let (Some(key), false) = (&review.task_key, self.call.is_shadow) else { return Ok(true) };
+        let earlier = match self.store.get(Collection::StyleDenials, key)? {
+            Some(StyleDenials::Timed { count, .. } | StyleDenials::Untimed(count)) => count,
+            None => 0,
+        };
+        if earlier < MAX_STYLE_DENIALS {
+            let denials = StyleDenials::Timed { count: earlier + 1, last: self.store.now() };
+            self.store.put(Collection::StyleDenials, key, &denials)?;
+        }
+        Ok(earlier < MAX_STYLE_DENIALS)
+    }
+}

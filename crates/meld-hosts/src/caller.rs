@@ -1,0 +1,95 @@
+//! From what a call does to the requests that the rules see.
+
+use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
+
+use ddic_engine::{Request, Value};
+use meld_effects::{Call, Effect, Place};
+use meld_project::Inputs;
+
+use crate::error::Error;
+use crate::host::Host;
+use crate::protection::Protection;
+
+/// Who makes a call, where, and in what mode. Nothing in the tool's own input bears on who and in what mode.
+pub struct Caller<'a> {
+    host: &'a dyn Host,
+    mode: &'a str,
+    role: Option<&'a str>,
+    /// The real path of the host's folder for plans.
+    plans_root: Option<String>,
+    place: Place,
+    protection: Protection,
+}
+
+/// The host may not have made the folder yet.
+fn real_path(folder: &Path) -> Option<String> {
+    let real = folder
+        .ancestors()
+        .find_map(|above| Some(above.canonicalize().ok()?.join(folder.strip_prefix(above).ok()?)));
+    Some(real?.to_str()?.trim_end_matches('/').to_owned())
+}
+
+impl<'a> Caller<'a> {
+    /// `rules` are the paths that gave the rules, and `inputs` all that was read for them. The project is the folder
+    /// in which their store lies by default; `store` is where it does lie.
+    pub fn new(
+        host: &'a dyn Host,
+        (mode, role): (&'a str, Option<&'a str>),
+        cwd: &Path,
+        (rules, inputs): (&[PathBuf], Inputs),
+        store: Option<&Path>,
+    ) -> Result<Caller<'a>, Error> {
+        let usual_store = meld_project::store_folder(rules)?;
+        let root = usual_store.parent().unwrap_or(&usual_store);
+        let place = Place::new(root, cwd).map_err(|error| Error::Unreadable(root.to_owned(), error))?;
+        Ok(Caller {
+            host,
+            mode,
+            role,
+            plans_root: host.plans_root().as_deref().and_then(real_path),
+            place: place.with_process_environment(),
+            protection: Protection::new(inputs, rules, store),
+        })
+    }
+
+    /// Adds the role and the mode. Inlined, so that a search does not copy a request for each file.
+    #[inline(always)]
+    pub fn of<'request>(&'request self, mut request: Request<'request>) -> Request<'request> {
+        if let Some(role) = self.role {
+            request = request.role(role);
+        }
+        request.context("mode", self.mode)
+    }
+
+    fn is_plan(&self, path: &str) -> bool {
+        let Some(rest) = self.plans_root.as_ref().and_then(|root| path.strip_prefix(root)) else {
+            return false;
+        };
+        rest.starts_with('/')
+            && rest.ends_with(".md")
+            && rest.rsplit_once('/').is_some_and(|(folder, _)| self.host.holds_plans(folder))
+    }
+
+    /// Shows `visit` the request for each effect of `call`.
+    pub fn effects(&self, call: Call<'_>, visit: &mut dyn FnMut(&Request<'_>)) -> Result<(), Error> {
+        let mut changes_rules = false;
+        let mut show = |effect: &Effect<'_>| {
+            let mut request = self.of(effect.request(self.host.name()));
+            if let Effect::File(_, path) = effect {
+                request =
+                    request.context("planFile", Value::from(path.map(|path| self.is_plan(path.absolute))));
+            }
+            visit(&request);
+            ControlFlow::Continue(())
+        };
+        let mut traced = self.place.effects(call, &mut |effect| {
+            changes_rules = changes_rules || self.protection.is_touched_by(effect);
+            show(effect)
+        });
+        if changes_rules {
+            traced = traced.and(self.place.effects(Call::Write(&self.protection.manifest), &mut show));
+        }
+        traced.map_err(Error::TooMuch)
+    }
+}
