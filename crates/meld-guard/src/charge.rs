@@ -23,6 +23,8 @@ pub(crate) struct Charge {
     pub(crate) source: Source,
     pub(crate) limit: Limit,
     pub(crate) amount: BigDecimal,
+    /// The limit's, ready to reckon with.
+    pub(crate) max: BigDecimal,
 }
 
 impl Charge {
@@ -33,8 +35,11 @@ impl Charge {
         if cost < Number::ZERO {
             return Err(CheckResult::NegativeCost);
         }
-        let amount = cost.to_string().parse().map_err(|_| CheckResult::NoCost)?;
-        Ok(Charge { source: Source::of(check), limit, amount })
+        let decimal = |number: Number| match number.to_i64() {
+            Some(whole) => Ok(whole.into()),
+            None => number.to_string().parse().map_err(|_| CheckResult::NoCost),
+        };
+        Ok(Charge { source: Source::of(check), limit, amount: decimal(cost)?, max: decimal(limit.max)? })
     }
 }
 
@@ -60,7 +65,7 @@ impl<'rules> Charges<'rules> {
         if let Some(old) = self.0.remove(name) {
             new.amount = if adds_up { old.amount + new.amount } else { old.amount.max(new.amount) };
             if old.limit.max <= new.limit.max {
-                (new.source, new.limit) = (old.source, old.limit);
+                (new.source, new.limit, new.max) = (old.source, old.limit, old.max);
             }
         }
         self.0.insert(name, new);

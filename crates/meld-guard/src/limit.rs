@@ -1,6 +1,6 @@
 //! Counting against rates and budgets.
 
-use bigdecimal::{BigDecimal, Zero};
+use bigdecimal::{BigDecimal, ToPrimitive, Zero};
 use serde::{Deserialize, Serialize};
 
 use crate::charge::Charge;
@@ -13,11 +13,18 @@ use crate::time::Time;
 pub(crate) const SHADOW: &str = "shadow ";
 
 fn decimal(text: &str) -> Result<BigDecimal> {
+    // Most totals are whole numbers, which are much quicker to read and write.
+    if let Ok(whole) = text.parse::<u64>() {
+        return Ok(whole.into());
+    }
     text.parse().map_err(|_| Error::new(ErrorKind::Damaged, "the store is damaged: a count is not a number"))
 }
 
 fn plain(amount: &BigDecimal) -> String {
-    amount.normalized().to_plain_string()
+    match amount.to_u64() {
+        Some(whole) if amount.fractional_digit_count() == 0 => whole.to_string(),
+        _ => amount.normalized().to_plain_string(),
+    }
 }
 
 /// How far a counter's times lie ahead of a clock that has been set back. Its window moves on from there at the
@@ -125,12 +132,12 @@ impl<'a> LimitCheck<'a> {
     ) -> Result<LimitCheck<'a>> {
         let (mut check, now) =
             (LimitCheck { store, items: Vec::new(), exceeded: Vec::new(), pause: None }, store.now());
-        for (counter, Charge { source, limit, amount }) in counters.iter().zip(charges) {
+        for (counter, Charge { source, limit, amount, max }) in counters.iter().zip(charges) {
             let reading = Reading::take(store, counter, *limit, now)?;
             if let Some(lead) = &reading.lead {
                 store.put(Collection::Leads, &counter.key(), lead)?;
             }
-            let excess = &reading.spent + amount - decimal(&limit.max.to_string())?;
+            let excess = &reading.spent + amount - max;
             if excess > BigDecimal::zero() {
                 let (spent, wait) = (plain(&reading.spent), reading.wait(store, &excess, now)?);
                 check.exceeded.push(Objection::Check(

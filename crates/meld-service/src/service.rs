@@ -53,15 +53,18 @@ pub(crate) struct Assessed {
     pub(crate) body: Bytes,
 }
 
-struct Reply(oneshot::Sender<Judgement>, #[expect(dead_code, reason = "it is only held")] Bytes);
+struct Reply(
+    oneshot::Sender<(Judgement, Box<Assessment>)>,
+    #[expect(dead_code, reason = "it is only held")] Bytes,
+);
 
 impl Waiter for Reply {
     fn has_left(&self) -> bool {
         self.0.is_closed()
     }
 
-    fn answer(self: Box<Self>, judgement: Judgement) {
-        let _ = self.0.send(judgement);
+    fn answer(self: Box<Self>, judgement: Judgement, call: Box<Assessment>) {
+        let _ = self.0.send((judgement, call));
     }
 }
 
@@ -263,7 +266,10 @@ impl Service {
         let mut judgement = match assessment {
             Ok(assessment) => {
                 self.guard.submit(assessment, Box::new(Reply(sender, body)));
-                receiver.await.unwrap_or_else(|_| Judgement::unrecorded(&Error::Internal, None))
+                receiver.await.map_or_else(
+                    |_| Judgement::unrecorded(&Error::Internal, None),
+                    |(judgement, _)| judgement,
+                )
             }
             Err(error) => Judgement::unrecorded(&error, error.help()),
         };

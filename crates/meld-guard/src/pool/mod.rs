@@ -33,18 +33,20 @@ pub trait Waiter: Send {
     /// A call whose waiter has left before its turn is dropped, and costs nothing.
     fn has_left(&self) -> bool;
     /// Delivers the judgement. If the waiter is dropped without one, the call is denied.
-    fn answer(self: Box<Self>, judgement: Judgement);
+    ///
+    /// The call comes back with it, since freeing it would take time from the thread that all calls wait for.
+    fn answer(self: Box<Self>, judgement: Judgement, call: Box<Assessment>);
 }
 
 struct Job {
-    call: Assessment,
+    call: Box<Assessment>,
     waiter: Box<dyn Waiter>,
     queued: Instant,
 }
 
 impl Job {
     fn fail(self, error: &Error) {
-        self.waiter.answer(Judgement::unrecorded(error, error.help()));
+        self.waiter.answer(Judgement::unrecorded(error, error.help()), self.call);
     }
 }
 
@@ -105,7 +107,7 @@ impl Pool {
     /// Queues a call. This does not block.
     pub fn submit(&self, call: Assessment, waiter: Box<dyn Waiter>) {
         let (agent, is_slow) = (call.agent.clone(), !self.is_local && call.scope.approvals_of.is_some());
-        let job = Job { call, waiter, queued: Instant::now() };
+        let job = Job { call: Box::new(call), waiter, queued: Instant::now() };
         let mut state = lock(&self.shared.state);
         let had_group = state.queue.has_group();
         let pushed = if state.is_closed { Err(job) } else { state.queue.push(&agent, job, is_slow) };
@@ -197,7 +199,7 @@ fn commit(store: &mut Store, group: &mut Group<Job>) {
 }
 
 fn admit_lanes(store: &mut Store, lanes: &mut [(String, Vec<Job>)], locking: Locking) -> Result<()> {
-    let calls: Vec<&Assessment> = lanes.iter().flat_map(|(_, jobs)| jobs).map(|job| &job.call).collect();
+    let calls: Vec<&Assessment> = lanes.iter().flat_map(|(_, jobs)| jobs).map(|job| &*job.call).collect();
     if calls.is_empty() {
         return Ok(());
     }
@@ -209,7 +211,7 @@ fn admit_lanes(store: &mut Store, lanes: &mut [(String, Vec<Job>)], locking: Loc
     for (_, jobs) in lanes {
         for job in std::mem::take(jobs) {
             match judgements.next().flatten() {
-                Some(judgement) => job.waiter.answer(judgement),
+                Some(judgement) => job.waiter.answer(judgement, job.call),
                 None => jobs.push(job),
             }
         }

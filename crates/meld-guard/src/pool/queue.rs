@@ -7,6 +7,8 @@ use std::collections::{HashMap, VecDeque};
 
 /// So many calls share one commit.
 pub(super) const MAX_GROUP: usize = 128;
+/// A lock is most often free again after one round trip. So an agent tries so often in a group before it waits alone.
+const MAX_TRIES: u32 = 3;
 const MAX_PER_AGENT: usize = 2_048;
 const MAX_QUEUED: usize = 8_192;
 
@@ -14,6 +16,8 @@ struct Lane<T> {
     calls: VecDeque<T>,
     /// Its calls are likely to wait or to take many round trips, so they get a group of their own.
     is_slow: bool,
+    /// In how many groups in a row its locks were not free.
+    tries: u32,
 }
 
 pub(super) struct Group<T> {
@@ -36,7 +40,7 @@ pub(super) struct Queue<T> {
 }
 
 impl<T> Queue<T> {
-    /// For so many ordinary groups at once, and so many slow ones. With no slow ones, no lane is slow.
+    /// For so many ordinary groups at once, and so many slow ones. With no slow ones, no call may be slow or be left over.
     pub(super) fn new(free: usize, free_slow: usize) -> Queue<T> {
         Queue {
             lanes: HashMap::new(),
@@ -58,7 +62,7 @@ impl<T> Queue<T> {
                 lane.is_slow |= is_slow;
             }
             None => {
-                self.lanes.insert(agent.to_owned(), Lane { calls: [call].into(), is_slow });
+                self.lanes.insert(agent.to_owned(), Lane { calls: [call].into(), is_slow, tries: 0 });
                 (if is_slow { &mut self.ready_slow } else { &mut self.ready }).push_back(agent.to_owned());
             }
         }
@@ -91,12 +95,15 @@ impl<T> Queue<T> {
         Some(Group { lanes, is_slow })
     }
 
-    /// Ends a group. The calls that are left in it go first in their lanes, which are then slow.
+    /// Ends a group. The calls that are left in it go first in their lanes.
     pub(super) fn finish(&mut self, group: Group<T>) {
         *(if group.is_slow { &mut self.free_slow } else { &mut self.free }) += 1;
+        let max_tries = if group.lanes.len() == 1 { 1 } else { MAX_TRIES };
         for (agent, left) in group.lanes {
             let Some(lane) = self.lanes.get_mut(&agent) else { continue };
-            (self.queued, lane.is_slow) = (self.queued + left.len(), lane.is_slow || !left.is_empty());
+            self.queued += left.len();
+            lane.tries = if left.is_empty() { 0 } else { lane.tries + 1 };
+            lane.is_slow |= lane.tries >= max_tries;
             left.into_iter().rev().for_each(|call| lane.calls.push_front(call));
             if lane.calls.is_empty() {
                 self.lanes.remove(&agent);
@@ -138,9 +145,12 @@ mod tests {
     fn agents_that_wait_for_locks_leave_a_connection_to_the_others() {
         let mut queue = Queue::new(1, 1);
         ["a", "b"].iter().for_each(|agent| queue.push(agent, 1, false).unwrap());
-        let contended = queue.take().unwrap();
+        for _ in 0..MAX_TRIES {
+            let contended = queue.take().unwrap();
+            assert!(!contended.is_slow);
+            queue.finish(contended);
+        }
         queue.push("a", 2, false).unwrap();
-        queue.finish(contended);
         let waiting = queue.take().unwrap();
         assert_eq!((waiting.is_slow, &waiting.lanes[..]), (true, &[("a".to_owned(), vec![1, 2])][..]));
         assert!(queue.take().is_none());

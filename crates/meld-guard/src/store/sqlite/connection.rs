@@ -11,8 +11,11 @@ use super::schema::{MIGRATIONS, migrate, version};
 use crate::error::{Error, ErrorKind, Result};
 use crate::store::database::Options;
 
+/// The log is folded into the file at so many pages. A busy agent changes the same few again and again, and each is
+/// copied only once for each fold.
+const LOG_PAGES: u64 = 8_192;
 /// A log that a long read has let grow is cut back to this.
-const MAX_IDLE_LOG: u64 = 2 << 20;
+const MAX_IDLE_LOG: u64 = 10 << 20;
 /// A process that opens the store alone reads the whole log, so a quick store folds it in at this size.
 const MAX_QUICK_LOG: u64 = 256 << 10;
 
@@ -44,10 +47,13 @@ impl Sqlite {
         // Until the file is known to be sound, closing must not write to it.
         connection.set_db_config(SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true).map_err(failed)?;
         connection.busy_timeout(options.wait).map_err(failed)?;
-        let flushing = if options.is_quick { "NORMAL" } else { "FULL" };
-        let settings = format!("PRAGMA synchronous = {flushing}; PRAGMA journal_size_limit = {MAX_IDLE_LOG}");
+        let (flushing, pages) = if options.is_quick { ("NORMAL", 1_000) } else { ("FULL", LOG_PAGES) };
+        let settings = format!(
+            "PRAGMA synchronous = {flushing}; PRAGMA wal_autocheckpoint = {pages}; PRAGMA journal_size_limit = {MAX_IDLE_LOG}"
+        );
         connection.execute_batch(&settings).map_err(failed)?;
         connection.set_prepared_statement_cache_capacity(64);
+
         match version(&connection).map_err(failed)? {
             0 => return Err(file.damaged("it is not a MELD store")),
             found if found > MIGRATIONS.len() => {

@@ -24,13 +24,11 @@ const USAGE: &str = "WITH clock AS MATERIALIZED (SELECT (extract(epoch FROM cloc
     CROSS JOIN LATERAL (SELECT greatest(last.time, $3 + CASE WHEN abs(shift) < $5 THEN 0 ELSE shift END) - length AS start) AS bound
     LEFT JOIN LATERAL (SELECT time, before, after FROM meld_usage WHERE key = wanted.key AND time > start ORDER BY time LIMIT 1) AS first ON true";
 
-const DOCUMENTS: &str =
-    "SELECT shelf, key, (SELECT body FROM meld_documents WHERE shelf = wanted.shelf AND key = wanted.key)
+/// A row for each document, of which there is at least one. Each also has the version, the clock and the last time.
+const DOCUMENTS: &str = "SELECT (SELECT max(version) FROM meld_seal), (SELECT (extract(epoch FROM clock_timestamp()) * 1000)::bigint),
+    (SELECT time FROM meld_audit ORDER BY number DESC LIMIT 1),
+    shelf, key, (SELECT body FROM meld_documents WHERE shelf = wanted.shelf AND key = wanted.key)
     FROM unnest($1::text[], $2::text[]) AS wanted (shelf, key)";
-
-const STATE: &str =
-    "SELECT (SELECT max(version) FROM meld_seal), (extract(epoch FROM clock_timestamp()) * 1000)::bigint,
-    (SELECT time FROM meld_audit ORDER BY number DESC LIMIT 1)";
 
 pub(in crate::store::postgres) struct PostgresTransaction<'a> {
     pub(super) session: &'a Session,
@@ -86,7 +84,7 @@ impl<'a> PostgresTransaction<'a> {
         let (shelves, hashes): (Vec<&str>, Vec<String>) =
             documents.iter().map(|(collection, key)| (collection.name(), sha256(&[key]))).unzip();
         steps.push(query!(USAGE, keys, windows, given.0, started.0, min_shift));
-        steps.extend([query!(DOCUMENTS, shelves, hashes), query!(STATE)]);
+        steps.push(query!(DOCUMENTS, shelves, hashes));
         steps
     }
 
@@ -97,12 +95,12 @@ impl<'a> PostgresTransaction<'a> {
         rows: &[Vec<Row>],
     ) -> Result<PostgresTransaction<'a>> {
         let mut transaction = PostgresTransaction::new(session);
-        let [state, documents, usage, drawn] = [1, 2, 3, 4].map(|back| &rows[rows.len() - back]);
+        let [documents, usage, drawn] = [1, 2, 3].map(|back| &rows[rows.len() - back]);
         // A later version may have migrated the tables while this one was running.
-        check_version(session, session.single(state, 0)?)?;
-        transaction.now = write.clock.at(Time(session.single(state, 1)?));
+        check_version(session, session.single(documents, 0)?)?;
+        transaction.now = write.clock.at(Time(session.single(documents, 1)?));
         let (cache, numbers) = (transaction.cache.get_mut(), transaction.numbers.get_mut());
-        cache.last_time = Some(session.single::<Option<i64>>(state, 2)?.map(Time));
+        cache.last_time = Some(session.single::<Option<i64>>(documents, 2)?.map(Time));
         for row in drawn {
             transaction.locked.insert(session.column::<i32>(row, 0)? as usize);
             numbers.push_back(unsigned(session.column(row, 1)?));
@@ -111,7 +109,7 @@ impl<'a> PostgresTransaction<'a> {
         for row in documents {
             cache
                 .documents
-                .insert((session.column(row, 0)?, session.column(row, 1)?), session.column(row, 2)?);
+                .insert((session.column(row, 3)?, session.column(row, 4)?), session.column(row, 5)?);
         }
         for row in usage {
             let known = KnownUsage {
