@@ -1,4 +1,7 @@
-"""A PostgreSQL server of a test's own. As a program, it runs a command with the server's URL in MELD_TEST_POSTGRES."""
+"""A PostgreSQL server of a test's own.
+
+As a program, it runs a command with the server's URL in MELD_TEST_POSTGRES. Commits are then flushed to the disk.
+"""
 
 import os
 import shutil
@@ -13,7 +16,8 @@ PASSWORD = "open:sesame"
 
 
 class Cluster:
-    def __init__(self) -> None:
+    def __init__(self, *, flushes: bool = False) -> None:
+        self.flushing = "" if flushes else "-F"
         # Debian keeps the server's programs off the path.
         self.programs = Path(shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"))).parent
         # The server refuses to run as root.
@@ -45,7 +49,8 @@ class Cluster:
         subprocess.run(command, cwd=self.folder, user=self.user, check=True, stdout=subprocess.DEVNULL)
 
     def start(self, options: str = "") -> None:
-        self.run("pg_ctl", "start", "-l", "log", "-o", f"-h 127.0.0.1 -p {self.port} -k {self.folder} -F {options}")
+        options = f"-h 127.0.0.1 -p {self.port} -k {self.folder} {self.flushing} {options}"
+        self.run("pg_ctl", "start", "-l", "log", "-o", options)
 
     def stop(self) -> None:
         """As in a crash."""
@@ -56,5 +61,5 @@ class Cluster:
 
 
 if __name__ == "__main__":
-    with Cluster() as cluster:
+    with Cluster(flushes=True) as cluster:
         sys.exit(subprocess.call(sys.argv[1:], env=os.environ | {"MELD_TEST_POSTGRES": cluster.url}))

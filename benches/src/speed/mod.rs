@@ -1,8 +1,10 @@
 //! The program that prints the table of targets, with or without the peers.
 
 mod decisions;
+mod fleet;
 mod guard;
 mod hook;
+mod http;
 mod loads;
 mod plot;
 mod python;
@@ -70,6 +72,10 @@ enum Section {
     Python,
     /// `meldc serve` beside OPA's server. It needs `wrk` and `opa`, and runs only when named
     Service,
+    /// `/v1/guard` on SQLite beside `/v1/decide`. It needs `wrk`, and runs only when named
+    Sqlite,
+    /// Two instances beside bare inserts. It needs `wrk`, `pgbench` and MELD_TEST_POSTGRES, and runs only when named
+    Fleet,
 }
 
 /// Runs the sections that the command line names. Without `peers`, the ratios against them are left out.
@@ -79,7 +85,7 @@ pub fn run(peers: Option<&Peers>) -> Result<()> {
         return load.run_as_child(input, peers);
     }
     let chosen = |section: &&Section| match &options.sections[..] {
-        [] => !matches!(section, Section::Python | Section::Service),
+        [] => !matches!(section, Section::Python | Section::Service | Section::Sqlite | Section::Fleet),
         named => named.contains(section),
     };
     let mut report = Report::new(peers);
@@ -117,6 +123,8 @@ fn measure(section: Section, options: &Options, peers: Option<&Peers>, report: &
         Section::Hook => hook::calls(rounds, report),
         Section::Python => python::decisions(rounds, report),
         Section::Service => service::throughput(rounds, report),
+        Section::Sqlite => fleet::on_sqlite(slow_rounds, report),
+        Section::Fleet => fleet::on_postgres(slow_rounds, report),
         Section::Open => loads::open(rounds, peers.is_some(), report),
         Section::Process => decisions::whole_process(rounds, report),
         Section::Threads => decisions::threads(rounds, report),
