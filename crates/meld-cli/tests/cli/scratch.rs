@@ -114,3 +114,10 @@ impl Run {
         self.stdout.lines().map(read).collect()
     }
 }
+
+/// The most bytes that a running process has had in memory.
+#[cfg(target_os = "linux")]
+pub(crate) fn peak_memory(process: &std::process::Child) -> usize {
+    let status = std::fs::read_to_string(format!("/proc/{}/status", process.id())).unwrap();
+    status.split("VmHWM:").nth(1).unwrap().split_whitespace().next().unwrap().parse::<usize>().unwrap() << 10
+}

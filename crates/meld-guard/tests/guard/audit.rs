@@ -1,8 +1,10 @@
 //! The trail.
 
+use std::ops::ControlFlow;
+
 use ddic_engine::Request;
 use meld_guard::Outcome::{Allow, Deny, Hold};
-use meld_guard::{Call, Event, Filter, Secrets};
+use meld_guard::{Call, Event, Filter, Guard, Record, Secrets, Time};
 
 use crate::{Bench, act, rules};
 
@@ -25,11 +27,91 @@ fn an_edited_moved_or_removed_record_is_found() {
         ("DELETE FROM @audit WHERE number = 5", "record 5 is missing"),
         ("DELETE FROM @audit", "record 1 is missing"),
     ] {
-        let mut bench = with_five_records();
-        assert_eq!(bench.guard.store().verify(None).unwrap().fault, None);
-        bench.place.sql(edit);
-        assert_eq!(bench.guard.store().verify(None).unwrap().fault.as_deref(), Some(fault), "{edit}");
+        // In PostgreSQL, it is `verify` that adds these records to the chain.
+        for is_chained in [true, false] {
+            let mut bench = with_five_records();
+            if is_chained {
+                assert_eq!(bench.guard.store().verify(None).unwrap().fault, None);
+            }
+            bench.place.sql(edit);
+            for _ in 0..2 {
+                assert_eq!(bench.guard.store().verify(None).unwrap().fault.as_deref(), Some(fault), "{edit}");
+                assert_eq!(bench.outcome(&act()), Allow);
+            }
+        }
     }
+}
+
+#[test]
+fn a_record_that_no_call_wrote_is_found() {
+    let mut bench = with_five_records();
+    bench
+        .place
+        .sql("INSERT INTO @audit (number, body, hash) SELECT 6, body, hash FROM @audit WHERE number = 5");
+    assert_eq!(
+        bench.guard.store().verify(None).unwrap().fault.as_deref(),
+        Some("record 6 lies past the end of the trail")
+    );
+}
+
+#[test]
+fn in_postgres_a_lost_number_is_filled_and_an_edited_column_is_found() {
+    let mut bench = with_five_records();
+    if !bench.place.is_postgres() {
+        return;
+    }
+    assert_eq!(bench.place.sql("SELECT nextval('@numbers')"), Some(6));
+    assert_eq!(bench.judge(&act()).record, Some(7));
+    assert_eq!(bench.records()[5].event, Event::Skipped);
+    let verified = bench.guard.store().verify(None).unwrap();
+    assert_eq!((verified.head.number(), verified.fault), (7, None));
+    assert_eq!(bench.place.sql("SELECT count(*) FROM @receipts"), Some(0));
+    // It would hide the record from a search.
+    bench.place.sql("UPDATE @audit SET agent = 'other' WHERE number = 4");
+    assert_eq!(bench.guard.store().verify(None).unwrap().fault.as_deref(), Some("record 4 has been changed"));
+}
+
+#[test]
+fn guards_that_differ_in_mode_or_rules_each_record_that_once() {
+    let mut bench = Bench::new("");
+    let (mut shadow, other_rules) =
+        (Guard::new(bench.place.store().with_given_times()), rules("(permittedToDo * act)"));
+    shadow.set_shadow(true);
+    for _ in 0..3 {
+        assert!(
+            bench.judge(&act()).is_allowed()
+                && shadow.judge(Call::new(&other_rules, &act()), bench.now).is_allowed()
+        );
+    }
+    assert_eq!(bench.records().iter().filter(|record| record.event == Event::Rules).count(), 2);
+}
+
+#[test]
+fn records_are_found_by_time() {
+    let mut bench = Bench::new("");
+    for _ in 0..4 {
+        assert_eq!(bench.outcome(&act()), Allow);
+        bench.pass(86_400.0);
+    }
+    // The first call is at 08:00 on 15 January.
+    for (filter, numbers) in [
+        (r#"{"since": "2027-01-17"}"#, &[5, 4][..]),
+        (r#"{"until": "2027-01-16T08:00:00Z"}"#, &[2, 1]),
+        (r#"{"since": "2027-01-16T09:00+01:00", "until": "2027-01-18", "agent": "bot"}"#, &[4, 3]),
+        (r#"{"since": "2028-01-01"}"#, &[]),
+    ] {
+        let filter: Filter = serde_json::from_str(filter).unwrap();
+        let found: Vec<u64> =
+            bench.guard.store().search(&filter).unwrap().records.iter().map(|it| it.number).collect();
+        let mut exported = Vec::new();
+        let note = |record: Record| {
+            exported.insert(0, record.number);
+            ControlFlow::Continue(())
+        };
+        bench.guard.store().records_between(filter.since, filter.until, note).unwrap();
+        assert_eq!((&found[..], &exported[..]), (numbers, numbers));
+    }
+    assert!(["yesterday", "2027-02-30", "01/02/2027"].iter().all(|text| text.parse::<Time>().is_err()));
 }
 
 #[test]

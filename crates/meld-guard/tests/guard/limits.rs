@@ -1,6 +1,7 @@
 //! Rates and budgets.
 
 use ddic_engine::{Request, Value};
+use meld_guard::Call;
 use meld_guard::Outcome::{Allow, Deny};
 
 use crate::{Bench, act};
@@ -96,4 +97,37 @@ fn a_clock_that_was_far_ahead_neither_frees_a_limit_nor_locks_the_agent_out() {
     assert_eq!(bench.outcome(&act()), Deny);
     bench.pass(61.0);
     assert_eq!([bench.outcome(&act()), bench.outcome(&act())], [Allow, Deny]);
+}
+
+#[test]
+fn a_rate_counts_a_call_once_and_a_budget_each_of_its_effects() {
+    let mut bench = Bench::new("(limitRate * act :max 2 :per 60) (limitBudget * act :max 100 :cost 1)");
+    let outcomes = [(); 3].map(|()| {
+        let mut call = Call::with_effects(&bench.rules, &Request::new("bot", "shell"));
+        (0..5).for_each(|number| call.effect(&act().arg(number)));
+        bench.guard.judge(call, bench.now).outcome
+    });
+    assert_eq!(outcomes, [Allow, Allow, Deny]);
+    let spending = bench.guard.store().spending(&bench.rules, bench.now).unwrap();
+    assert_eq!(spending.iter().map(|it| &*it.spent).collect::<Vec<_>>(), ["10", "2"]);
+}
+
+#[test]
+fn a_budget_s_wait_agrees_with_counting_by_hand() {
+    let (mut bench, mut random) =
+        (Bench::new("(limitBudget * act :max 60 :per 100)"), fastrand::Rng::with_seed(0));
+    let (mut paid, mut now): (Vec<(u64, u64)>, u64) = (Vec::new(), 0);
+    for _ in 0..300 {
+        let (step, cost) =
+            (random.u64(..5), if random.u8(..4) == 0 { random.u64(..=60) } else { random.u64(..4) });
+        now += step;
+        bench.pass(step as f64);
+        let spent_at =
+            |time: u64| paid.iter().filter(|(then, _)| time - then < 100).map(|(_, cost)| cost).sum::<u64>();
+        let wait = (0..).find(|wait| spent_at(now + wait) + cost <= 60).unwrap();
+        let told =
+            bench.judge(&costing(cost)).findings.first().map_or(0, |finding| finding.retry_after.unwrap());
+        assert_eq!(told, wait, "at {now}");
+        paid.extend((wait == 0).then_some((now, cost)));
+    }
 }

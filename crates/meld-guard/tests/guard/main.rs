@@ -4,8 +4,11 @@
 
 mod approvals;
 mod audit;
+mod bounds;
 mod limits;
 mod place;
+mod pool;
+mod prune;
 mod screens;
 mod sqlite;
 mod store;
@@ -92,6 +95,6 @@ impl Bench {
     }
 }
 
-fn act() -> Request<'static> {
+fn act<'a>() -> Request<'a> {
     Request::new("bot", "act")
 }

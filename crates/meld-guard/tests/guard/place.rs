@@ -36,6 +36,11 @@ impl Place {
         Store::new(self.postgres.as_ref().map_or(self.folder.path().to_owned(), |(url, _)| url.into()))
     }
 
+    /// The table and the condition that select the approvals.
+    pub(crate) fn approvals(&self) -> (&'static str, &'static str) {
+        if self.is_postgres() { ("@approvals", "true") } else { ("@documents", "shelf = 'approvals'") }
+    }
+
     pub(crate) fn file(&self) -> PathBuf {
         self.folder.path().join("guard.db")
     }
@@ -50,7 +55,7 @@ impl Place {
         statement.query([]).unwrap().next().unwrap().map(|row| row.get(0).unwrap())
     }
 
-    fn psql(&self, statements: &str) -> String {
+    pub(crate) fn psql(&self, statements: &str) -> String {
         let (url, _) = self.postgres.as_ref().unwrap();
         let output = Command::new("psql").args(["-XAtq", "-c", statements, url]).output().unwrap();
         assert!(output.status.success(), "{output:?}");
@@ -61,7 +66,7 @@ impl Place {
     pub(crate) fn content(&self) -> String {
         if self.is_postgres() {
             return self
-                .psql("SET bytea_output = escape; TABLE meld_audit; TABLE meld_documents; TABLE meld_usage");
+                .psql("SET bytea_output = escape; TABLE meld_audit; TABLE meld_approvals; TABLE meld_documents; TABLE meld_usage");
         }
         let files =
             self.folder.path().read_dir().unwrap().map(|entry| std::fs::read(entry.unwrap().path()).unwrap());

@@ -1,6 +1,7 @@
 //! A SQLite store that cannot be used denies, says why, and is left as it is.
 
 use std::fs;
+use std::ops::ControlFlow;
 
 use meld_guard::{Guard, Outcome};
 use rusqlite::Connection;
@@ -95,4 +96,24 @@ fn a_call_that_waits_for_the_store_is_timed_after_the_wait() {
     // By its old time, the first call would have left the window.
     bench.pass(1.1);
     assert_eq!(bench.outcome(&act()), Outcome::Deny);
+}
+
+#[test]
+fn a_reader_that_pauses_does_not_keep_the_log_from_being_folded_in() {
+    let mut bench = used();
+    bench.edit("(requireApproval * act)");
+    let (mut reader, file) = (bench.place.store(), bench.place.file());
+    let mut number = 0;
+    let mut write_and_fold = |bench: &mut Bench| {
+        number += 1;
+        assert_eq!(bench.outcome(&act().arg(number)), Outcome::Hold);
+        let fold = Connection::open(&file).unwrap();
+        fold.busy_timeout(std::time::Duration::ZERO).unwrap();
+        fold.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)").unwrap();
+        assert_eq!(fs::metadata(file.with_extension("db-wal")).unwrap().len(), 0);
+        ControlFlow::Break(())
+    };
+    reader.records(|_| write_and_fold(&mut bench)).unwrap();
+    reader.approvals(bench.now, |_| write_and_fold(&mut bench)).unwrap();
+    assert_eq!(bench.approvals().len(), 2);
 }

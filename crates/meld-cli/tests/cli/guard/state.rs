@@ -113,3 +113,18 @@ fn no_command_but_the_guard_makes_a_store() {
     scratch.run(&["audit", "verify"]).exits(2).says("there is no store");
     assert!(!scratch.path(".meld").exists());
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_large_call_is_in_memory_about_once() {
+    let (scratch, numbers) = (project(""), 1_000_000);
+    let mut child = scratch.command(&proxy("head -c 1; cat > /dev/null")).spawn().unwrap();
+    let line = call(1, "ban", &json!({ "list": vec![0; numbers] }));
+    child.stdin.as_mut().unwrap().write_all(line.as_bytes()).unwrap();
+    BufReader::new(child.stdout.as_mut().unwrap()).lines().next().unwrap().unwrap();
+    // A parsed number takes 32 bytes.
+    let peak = crate::scratch::peak_memory(&child);
+    assert!(peak < (40 << 20) + 48 * numbers, "{peak}");
+    drop(child.stdin.take());
+    child.wait().unwrap();
+}

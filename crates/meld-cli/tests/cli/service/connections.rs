@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::net::TcpStream;
 
-use super::{Server, head, open, project, rest, wait_until};
+use super::{Server, head, open, project, rest, token, wait_until};
 
 const RULES: &str = "(permittedToDo * act)";
 const BODY: &str = r#"{"agent": "bot", "action": "act"}"#;
@@ -19,6 +19,13 @@ fn a_body_and_a_head_have_their_limits() {
     assert!(rest(open(&server.url, &start_of_post("Content-Length: 1048577"))).starts_with("HTTP/1.1 413"));
     let endless_head = format!("GET / HTTP/1.1\r\nX-Long: {}", "x".repeat(64 << 10));
     assert!(head(&mut open(&server.url, &endless_head)).starts_with("HTTP/1.1 431"));
+    for (length, status) in [(65_000, "200"), (66_000, "431"), (100_000, "431")] {
+        // The server may close before it has all of it.
+        let mut client = open(&server.url, "");
+        let _ = client
+            .write_all(format!("GET /healthz HTTP/1.1\r\nX-Long: {}\r\n\r\n", "x".repeat(length)).as_bytes());
+        assert_eq!(&head(&mut client)[9..12], status, "{length}");
+    }
     let chunked = start_of_post("Transfer-Encoding: chunked") + "100001\r\n" + &" ".repeat(0x10_0001);
     assert!(head(&mut open(&server.url, &chunked)).starts_with("HTTP/1.1 413"));
 }
@@ -59,4 +66,51 @@ fn on_sigterm_an_open_request_is_answered_and_no_new_one_is_taken() {
     assert_eq!(server.process.wait().unwrap().code(), Some(0));
     assert!(!server.log().contains("are cut"));
     server.scratch.run(&["audit", "verify"]).exits(0).says("2 records");
+}
+
+#[test]
+fn idle_strangers_keep_out_neither_a_token_nor_an_edit() {
+    let scratch = project(RULES);
+    let first = token(&scratch, &["--agent", "bot"]);
+    let server =
+        Server::start_limited(scratch, "ulimit -n 200", &["--tokens", "tokens.toml", "--timeout", "999"]);
+    let call = format!(
+        "{}{BODY}",
+        start_of_post(&format!("Authorization: Bearer {first}\r\nContent-Length: {}", BODY.len()))
+    );
+    let mut known = open(&server.url, &call);
+    assert!(head(&mut known).starts_with("HTTP/1.1 200"));
+    let _strangers: Vec<TcpStream> = (0..250).map(|_| open(&server.url, "")).collect();
+
+    server.post(&first, "/v1/guard", BODY).is(200);
+    let second = token(&server.scratch, &["--agent", "bot"]);
+    server.scratch.write("rules.meld", "(forbiddenToDo * act)");
+    wait_until(|| server.post(&second, "/v1/guard", BODY).status == 403);
+    known.write_all(call.as_bytes()).unwrap();
+    assert!(head(&mut known).contains("HTTP/1.1 403"));
+    assert!(!server.log().contains("error"), "{}", server.log());
+}
+
+#[test]
+fn one_caller_s_large_bodies_wait_for_each_other_and_for_nobody_else() {
+    let scratch = project(RULES);
+    let [greedy, other] = ["greedy", "bot"].map(|agent| token(&scratch, &["--agent", agent]));
+    let server = Server::start(scratch, &["--tokens", "tokens.toml", "--timeout", "999"]);
+    // The server asks for a body only when it has room for it.
+    let start = start_of_post(&format!(
+        "Authorization: Bearer {greedy}\r\nExpect: 100-continue\r\nContent-Length: 1048576"
+    ));
+    let mut uploads: Vec<TcpStream> = Vec::new();
+    for _ in 0..8 {
+        uploads.push(open(&server.url, &start));
+        assert!(head(uploads.last_mut().unwrap()).starts_with("HTTP/1.1 100"));
+    }
+    let mut waiting = open(&server.url, &start);
+    server.post(&other, "/v1/guard", format!("{BODY}{}", " ".repeat(1_000_000))).is(200);
+    server.post(&greedy, "/v1/guard", r#"{"action": "act"}"#).is(200);
+    waiting.set_nonblocking(true).unwrap();
+    assert_eq!(waiting.peek(&mut [0]).unwrap_err().kind(), std::io::ErrorKind::WouldBlock);
+    waiting.set_nonblocking(false).unwrap();
+    uploads.pop();
+    assert!(head(&mut waiting).starts_with("HTTP/1.1 100"));
 }

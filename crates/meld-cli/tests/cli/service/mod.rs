@@ -3,17 +3,20 @@
 #![cfg(unix)]
 
 mod connections;
+mod load;
 mod proxy;
 mod reload;
 mod routes;
 mod secrets;
 mod standards;
 mod tokens;
+mod tunnels;
+mod upkeep;
 
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
-use std::process::{Child, Command};
+use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
@@ -21,9 +24,10 @@ use ureq::Agent;
 
 use crate::scratch::Scratch;
 
+const SERVE: [&str; 5] = ["serve", "--listen", "0", "--format", "json"];
 const MANIFEST: &str = "[[layer]]\nname = \"all\"\nrules = [\"rules.meld\"]\n";
 /// Far more than anything takes, so that a fault fails a test and does not hang it.
-const PATIENCE: Duration = Duration::from_secs(60);
+const TIMEOUT: Duration = Duration::from_secs(60);
 
 fn project(rules: &str) -> Scratch {
     Scratch::with(&[("meld.toml", MANIFEST), ("rules.meld", rules)])
@@ -37,7 +41,7 @@ fn token(scratch: &Scratch, holder: &[&str]) -> String {
 fn wait_until(mut holds: impl FnMut() -> bool) {
     let start = Instant::now();
     while !holds() {
-        assert!(start.elapsed() < PATIENCE, "it never came about");
+        assert!(start.elapsed() < TIMEOUT, "it never came about");
         std::thread::sleep(Duration::from_millis(10));
     }
 }
@@ -72,8 +76,11 @@ impl Server {
     }
 
     fn start_with(scratch: Scratch, options: &[&str], prepare: impl FnOnce(&mut Command)) -> Server {
-        let mut command =
-            scratch.command(&[&["serve", "--listen", "0", "--format", "json"], options].concat());
+        let command = scratch.command(&[&SERVE, options].concat());
+        Server::spawn(scratch, command, prepare)
+    }
+
+    fn spawn(scratch: Scratch, mut command: Command, prepare: impl FnOnce(&mut Command)) -> Server {
         prepare(command.stderr(File::create(scratch.path("log")).unwrap()));
         let mut process = command.spawn().unwrap();
         let line = BufReader::new(process.stdout.as_mut().unwrap()).lines().next();
@@ -81,8 +88,19 @@ impl Server {
         let ready: Value = line.unwrap().parse().unwrap();
         let [url, proxy] = ["url", "proxy"].map(|key| ready[key].as_str().unwrap_or_default().to_owned());
         let config =
-            Agent::config_builder().proxy(None).http_status_as_error(false).timeout_global(Some(PATIENCE));
+            Agent::config_builder().proxy(None).http_status_as_error(false).timeout_global(Some(TIMEOUT));
         Server { scratch, process, url, proxy, client: config.build().into() }
+    }
+
+    /// Starts it under the limits that the shell command `limits` sets.
+    fn start_limited(scratch: Scratch, limits: &str, options: &[&str]) -> Server {
+        let mut command = Command::new("sh");
+        command
+            .args(["-c", &format!("{limits}; exec \"$@\""), "sh", env!("CARGO_BIN_EXE_meldc")])
+            .args(SERVE)
+            .args(options);
+        command.current_dir(scratch.path("")).stdout(Stdio::piped());
+        Server::spawn(scratch, command, |_| {})
     }
 
     fn send(&self, path: &str, headers: &[(&str, &str)], body: Option<&str>) -> Answer {
@@ -131,7 +149,7 @@ impl Drop for Server {
 /// A connection on which `start` has been sent.
 fn open(url: &str, start: &str) -> TcpStream {
     let mut stream = TcpStream::connect(url.trim_start_matches("http://")).unwrap();
-    stream.set_read_timeout(Some(PATIENCE)).unwrap();
+    stream.set_read_timeout(Some(TIMEOUT)).unwrap();
     stream.write_all(start.as_bytes()).unwrap();
     stream
 }

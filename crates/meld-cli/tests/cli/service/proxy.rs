@@ -123,3 +123,39 @@ fn with_tokens_the_name_alone_is_not_enough() {
     let server = Server::start(scratch, &["--proxy", "0", "--tokens", "tokens.toml"]);
     assert!(refusal(&server, &format!("GET {}/healthz", server.url), BOT).starts_with("HTTP/1.1 407"));
 }
+
+#[test]
+fn a_get_keeps_its_chunked_body() {
+    let (server, allowed, port, _) = start();
+    let request = format!(
+        "GET http://127.0.0.1:{port}/ HTTP/1.1\r\n{BOT}Transfer-Encoding: chunked\r\n\r\n4\r\nping\r\n0\r\n\r\n"
+    );
+    let _client = open(&server.proxy, &request);
+    let mut far = allowed.accept().unwrap().0;
+    assert!(head(&mut far).contains("transfer-encoding: chunked"));
+    assert_eq!(head(&mut far), "4\r\nping\r\n0\r\n\r\n");
+}
+
+#[test]
+fn a_websocket_is_passed_on_and_no_other_upgrade() {
+    let (server, allowed, port, _) = start();
+    for (protocol, is_passed) in [("WebSocket", true), ("h2c", false)] {
+        let upgrade = format!("Connection: Upgrade\r\nUpgrade: {protocol}\r\n\r\n");
+        let mut client =
+            open(&server.proxy, &format!("GET http://127.0.0.1:{port}/ HTTP/1.1\r\n{BOT}{upgrade}"));
+        let mut far = allowed.accept().unwrap().0;
+        assert_eq!(head(&mut far).contains("upgrade:"), is_passed);
+        write!(far, "HTTP/1.1 101 Switching Protocols\r\n{upgrade}from afar").unwrap();
+        let answer = head(&mut client);
+        assert_eq!(&answer[9..12], if is_passed { "101" } else { "502" });
+        if is_passed {
+            assert!(
+                answer.contains("connection: upgrade") && answer.contains("upgrade: websocket"),
+                "{answer}"
+            );
+            client.write_all(b"from here").unwrap();
+            client.shutdown(Shutdown::Write).unwrap();
+            assert_eq!([rest(far), rest(client)], ["from here", "from afar"]);
+        }
+    }
+}
