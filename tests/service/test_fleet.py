@@ -1,17 +1,17 @@
 """Several instances on one PostgreSQL."""
 
-import os
-import signal
 import subprocess
 from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 
 import pytest
 from meld_rules import Guard, Rules
 
 from cluster import PASSWORD, Cluster
-from conftest import Project, Service, make_certificate
+from conftest import Project, Service, make_certificate, wait_until
+from relay import Relay
 
 RULES = """(permittedToDo * ping) (permittedToDo * pay) (permittedToDo * mail)
 (limitRate * pay :max 25 :per 3600) (requireApproval * mail)"""
@@ -71,24 +71,75 @@ def test_calls_are_denied_while_the_database_is_down_and_then_recover(
     project.meldc("audit", "verify", "--store", cluster.url)
 
 
-def test_a_database_that_hangs_or_is_locked_denies_too(project: Project, cluster: Cluster) -> None:
-    frozen, waiting = (project.serve("--store", cluster.url + f"?application_name={name}") for name in "ab")
-    backend = int(cluster.sql("SELECT pid FROM pg_stat_activity WHERE application_name = 'a'"))
-    with subprocess.Popen(["psql", "-XAtq", cluster.url], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as holder:
+@contextmanager
+def holding(cluster: Cluster, statement: str) -> Iterator[None]:
+    """Keeps the locks that a statement takes."""
+    command = ["psql", "-XAtq", "-v", "ON_ERROR_STOP=1", cluster.url]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as holder:
         assert holder.stdin
         assert holder.stdout
-        holder.stdin.write(b"BEGIN; LOCK meld_seal IN EXCLUSIVE MODE; SELECT 1;\n")
+        holder.stdin.write(f"BEGIN; {statement}; SELECT 'held';\n")
         holder.stdin.flush()
-        holder.stdout.readline()
-        os.kill(backend, signal.SIGSTOP)
-        try:
-            with ThreadPoolExecutor(2) as pool:
-                silence, lock = pool.map(why, (frozen, waiting))
-        finally:
-            os.kill(backend, signal.SIGCONT)
-    assert "does not answer" in silence
-    assert "is locked" in lock
-    assert [call(service, "ping") for service in (frozen, waiting)] == [(200, "allow")] * 2
+        assert "held\n" in iter(holder.stdout.readline, "")
+        yield
+
+
+def through(relay: Relay, cluster: Cluster) -> str:
+    return cluster.url.replace(f":{cluster.port}/", f":{relay.port}/")
+
+
+def test_a_database_that_hangs_or_is_locked_denies_too(project: Project, cluster: Cluster) -> None:
+    with Relay(cluster.port) as relay:
+        frozen, waiting = (project.serve("--store", url) for url in (through(relay, cluster), cluster.url))
+        relay.is_running.clear()
+        with holding(cluster, "LOCK meld_seal IN EXCLUSIVE MODE"), ThreadPoolExecutor(2) as pool:
+            silence, lock = pool.map(why, (frozen, waiting))
+        assert "does not answer" in silence
+        assert "is locked" in lock
+        relay.is_running.set()
+        assert [call(service, "ping") for service in (frozen, waiting)] == [(200, "allow")] * 2
+
+
+def test_a_call_waits_for_neither_the_chain_nor_another_agent(project: Project, cluster: Cluster) -> None:
+    first, second = (project.serve("--store", cluster.url) for _ in range(2))
+    project.meldc("audit", "verify", "--store", cluster.url)
+    chain = "SELECT pg_advisory_xact_lock(2 # 'meld_seal'::regclass::bigint)"
+    waits = "SELECT count(*) FROM pg_locks WHERE NOT granted AND (relation IS NOT NULL OR classid <> 0)"
+    with ThreadPoolExecutor(2) as pool:
+        # The first call of `bot` sticks with its agent's lock in hand, and the second waits for that lock.
+        with holding(cluster, f"{chain}; LOCK meld_approvals"):
+            stuck = [pool.submit(call, service, "mail") for service in (first, second)]
+            wait_until(lambda: int(cluster.sql(waits)) >= 2)
+            for service in (first, second):
+                assert service.ask("/v1/guard", {"agent": "other", "action": "pay"})[0] == 200
+            assert not any(future.done() for future in stuck)
+        assert [future.result() for future in stuck] == [(403, "hold")] * 2
+    # The instances add to the chain by themselves.
+    wait_until(lambda: cluster.sql("SELECT count(*) FROM meld_chain") == "5")
+
+
+def test_a_call_takes_two_round_trips_however_many_limits_it_has(project: Project, cluster: Cluster) -> None:
+    project.write_rules("(permittedToDo * ping)" + "".join(f"(limitRate * * :max 99 :per {it})" for it in range(7, 12)))
+    with Relay(cluster.port) as relay:
+        guard = Guard(Rules.load(project.folder), agent="bot", store=through(relay, cluster) + "?sslmode=disable")
+        assert guard.judge("ping")
+        [sent] = relay.sent
+        sent.clear()
+        assert all(guard.judge("ping") for _ in range(20))
+        # Removing old counts takes one more statement, which is prepared once.
+        assert len(sent) in (40, 41)
+
+
+def test_a_frozen_primary_gives_way_to_the_next_host(project: Project, cluster: Cluster) -> None:
+    with Relay(cluster.port) as primary:
+        url = cluster.url.replace("127.0.0.1:", f"127.0.0.1:{primary.port},127.0.0.1:")
+        running = project.serve("--store", url)
+        assert [call(running, "pay") for _ in range(8)] == [(200, "allow")] * 8
+        primary.is_running.clear()
+        assert call(project.serve("--store", url), "pay") == (200, "allow")
+        # A call that was sent to the frozen host may have counted, and so is not sent again.
+        assert [call(running, "pay")[0] for _ in range(9)][1:] == [200] * 8
+        project.meldc("audit", "verify", "--store", url)
 
 
 def test_tls_is_verified_and_never_given_up(
