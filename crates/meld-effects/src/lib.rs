@@ -3,14 +3,14 @@
 //! ```
 //! use std::ops::ControlFlow;
 //!
-//! use meld_effects::{Call, Place};
+//! use meld_effects::{Call, Environment};
 //!
 //! # fn main() -> Result<(), Box<dyn std::error::Error>> {
 //! # let project = tempfile::tempdir()?;
 //! # let root = project.path();
-//! let place = Place::new(root, root)?;
+//! let environment = Environment::new(root, root)?;
 //! let mut seen = Vec::new();
-//! place.effects(Call::Shell("F=.env; grep KEY src/../$F"), &mut |effect| {
+//! environment.effects(Call::Shell("F=.env; grep KEY src/../$F"), &mut |effect| {
 //!     seen.push(effect.to_string()); // or `bundle.decide(&effect.request("claude"))`
 //!     ControlFlow::Continue(())
 //! })?;
@@ -21,18 +21,20 @@
 //! It reads the file system, but changes nothing, runs nothing and knows no rules. The crate serves `meldc`, and
 //! is not a stable interface.
 
+mod call;
 mod effect;
+mod environment;
 mod files;
 mod limit;
 mod patch;
-mod place;
 mod programs;
 mod shell;
 mod text;
 mod tracer;
 mod url;
 
+pub use call::Call;
 pub use effect::{Access, Effect, FilePath};
-pub use files::Search;
+pub use environment::Environment;
+pub use files::search::Search;
 pub use limit::Limit;
-pub use place::{Call, Place};

@@ -23,7 +23,7 @@ pub enum Limit {
 
 impl Limit {
     /// The most that is allowed.
-    pub const fn most(self) -> usize {
+    pub const fn maximum(self) -> usize {
         match self {
             Limit::Length => 1 << 20,
             Limit::Nesting => 32,
@@ -36,21 +36,23 @@ impl Limit {
     }
 
     pub(crate) fn check(self, amount: usize) -> Step {
-        if amount > self.most() { Err(Stop::Limit(self)) } else { Ok(()) }
+        if amount > self.maximum() { Err(Stop::Limit(self)) } else { Ok(()) }
     }
 }
 
 impl fmt::Display for Limit {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let most = self.most();
+        let maximum = self.maximum();
         match self {
-            Limit::Length => write!(formatter, "the command, or a word in it, is longer than {most} bytes"),
+            Limit::Length => {
+                write!(formatter, "the command, or a word in it, is longer than {maximum} bytes")
+            }
             Limit::Nesting => write!(formatter, "the command is nested too deeply"),
-            Limit::Substitutions => write!(formatter, "the command has more than {most} substitutions"),
-            Limit::Words => write!(formatter, "the command expands to more than {most} words"),
-            Limit::Text => write!(formatter, "the command expands to more than {most} bytes"),
-            Limit::Commands => write!(formatter, "the command takes more than {most} steps to follow"),
-            Limit::Files => write!(formatter, "the call reaches more than {most} files"),
+            Limit::Substitutions => write!(formatter, "the command has more than {maximum} substitutions"),
+            Limit::Words => write!(formatter, "the command expands to more than {maximum} words"),
+            Limit::Text => write!(formatter, "the command expands to more than {maximum} bytes"),
+            Limit::Commands => write!(formatter, "the command takes more than {maximum} steps to follow"),
+            Limit::Files => write!(formatter, "the call reaches more than {maximum} files"),
         }
     }
 }
@@ -61,7 +63,7 @@ impl std::error::Error for Limit {}
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Stop {
     /// The caller has seen enough.
-    Enough,
+    Cancelled,
     Limit(Limit),
 }
 

@@ -1,14 +1,14 @@
 //! The files that a patch changes.
 
-use crate::Access;
-use crate::files::View;
+use crate::effect::Access;
+use crate::files::view::FileView;
 use crate::limit::Step;
-use crate::text::{GAP, has_gap, join};
+use crate::text::{ANY_TEXT, has_gap, join};
 use crate::tracer::Tracer;
 
 impl Tracer<'_> {
     /// A patch in the format of Codex's `apply_patch`.
-    pub(crate) fn codex_patch(&mut self, view: &View, patch: &str) -> Step {
+    pub(crate) fn codex_patch(&mut self, view: &FileView, patch: &str) -> Step {
         let mut updated = None;
         let mut understood = false;
         for line in patch.lines() {
@@ -35,7 +35,7 @@ impl Tracer<'_> {
 
     /// A unified diff applied in `folder`. `strip` leading components are dropped from each name, or all but
     /// the last if it is `None`.
-    pub(crate) fn diff(&mut self, view: &View, diff: &str, folder: &str, strip: Option<usize>) -> Step {
+    pub(crate) fn diff(&mut self, view: &FileView, diff: &str, folder: &str, strip: Option<usize>) -> Step {
         let path = |name: &str, strip: Option<usize>| {
             let name = name.split('\t').next().unwrap_or(name).trim_end();
             let kept = match strip {
@@ -44,7 +44,7 @@ impl Tracer<'_> {
                 Some(count) => name.splitn(count.saturating_add(1), '/').last(),
                 None => name.rsplit('/').next(),
             };
-            Some(kept.map_or(GAP.into(), |kept| join(folder, kept)))
+            Some(kept.map_or(ANY_TEXT.into(), |kept| join(folder, kept)))
         };
         let bare = strip.map(|count| count.saturating_sub(1));
         let mut changes: Vec<(Access, String)> = Vec::new();
@@ -74,7 +74,7 @@ impl Tracer<'_> {
             previous = line;
         }
         if changes.is_empty() || has_gap(diff) {
-            changes.push((Access::Write, GAP.into()));
+            changes.push((Access::Write, ANY_TEXT.into()));
         }
         changes.dedup();
         changes.iter().try_for_each(|(access, path)| self.file(view, *access, path))

@@ -6,32 +6,32 @@
 use std::borrow::Cow;
 
 /// Any text within one word.
-pub(crate) const GAP: char = '\0';
+pub(crate) const ANY_TEXT: char = '\0';
 /// Any text, which may also be several words or none.
-pub(crate) const WORDS: char = '\u{1}';
+pub(crate) const ANY_WORDS: char = '\u{1}';
 /// Digits or letters that nobody chooses: a process id, the date, the tail of a `mktemp` name.
 pub(crate) const RANDOM: char = '\u{2}';
 /// Starts a line of a listing that a filter may have dropped.
-pub(crate) const PERHAPS: char = '\u{3}';
+pub(crate) const OPTIONAL_LINE: char = '\u{3}';
 
 /// A text of which nothing is known.
 pub(crate) const UNKNOWN: &str = "\0";
 
 /// The text, if all of it is known.
 pub(crate) fn known(text: &str) -> Option<&str> {
-    (!text.contains([GAP, WORDS, RANDOM, PERHAPS])).then_some(text)
+    (!text.contains([ANY_TEXT, ANY_WORDS, RANDOM, OPTIONAL_LINE])).then_some(text)
 }
 
 /// Whether some part could be anything at all.
 pub(crate) fn has_gap(text: &str) -> bool {
-    text.contains([GAP, WORDS])
+    text.contains([ANY_TEXT, ANY_WORDS])
 }
 
 /// The text as a path, with `0` standing for each random part.
 pub(crate) fn as_path(text: &str) -> Option<Cow<'_, str>> {
     match known(text) {
         Some(text) => Some(text.into()),
-        None if text.contains([GAP, WORDS, PERHAPS]) => None,
+        None if text.contains([ANY_TEXT, ANY_WORDS, OPTIONAL_LINE]) => None,
         None => Some(text.replace(RANDOM, "0").into()),
     }
 }
@@ -81,8 +81,11 @@ pub(crate) fn tidy(path: &str) -> String {
 }
 
 /// The lines of a listing, each marked as one that may be missing.
-pub(crate) fn perhaps(listing: &str) -> String {
-    listing.lines().map(|line| format!("{PERHAPS}{}\n", line.trim_start_matches(PERHAPS))).collect()
+pub(crate) fn optional_lines(listing: &str) -> String {
+    listing
+        .lines()
+        .map(|line| format!("{OPTIONAL_LINE}{}\n", line.trim_start_matches(OPTIONAL_LINE)))
+        .collect()
 }
 
 /// Takes out the escapes of `$'…'` and `printf`. A NUL becomes a line break, as it only ever ends an item.
@@ -90,25 +93,25 @@ pub(crate) fn without_escapes(text: &str) -> String {
     let (mut plain, mut rest) = (String::new(), text);
     while let Some((before, after)) = rest.split_once('\\') {
         plain.push_str(before);
-        let (skipped, radix, most) = match after.chars().next() {
+        let (skipped, radix, maximum) = match after.chars().next() {
             Some('x') => (1, 16, 2),
             Some('u') => (1, 16, 4),
             Some('U') => (1, 16, 8),
             _ => (0, 8, 3),
         };
-        let digits = after[skipped..].chars().take(most).take_while(|digit| digit.is_digit(radix)).count();
+        let digits = after[skipped..].chars().take(maximum).take_while(|digit| digit.is_digit(radix)).count();
         let mut characters = after.chars();
         let (character, next) = match u32::from_str_radix(&after[skipped..skipped + digits], radix) {
             Ok(0) => ('\n', &after[skipped + digits..]),
             // Single bytes past ASCII join into characters that are not worked out here.
-            Ok(code) if code >= 0x80 && most <= 3 => (GAP, &after[skipped + digits..]),
-            Ok(code) => (char::from_u32(code).unwrap_or(GAP), &after[skipped + digits..]),
+            Ok(code) if code >= 0x80 && maximum <= 3 => (ANY_TEXT, &after[skipped + digits..]),
+            Ok(code) => (char::from_u32(code).unwrap_or(ANY_TEXT), &after[skipped + digits..]),
             Err(_) => match characters.next() {
                 Some('n') => ('\n', characters.as_str()),
                 Some('t') => ('\t', characters.as_str()),
                 Some('r') => ('\r', characters.as_str()),
                 Some(quoted @ ('\\' | '\'' | '"')) => (quoted, characters.as_str()),
-                Some('a' | 'b' | 'c' | 'e' | 'E' | 'f' | 'v') => (GAP, characters.as_str()),
+                Some('a' | 'b' | 'c' | 'e' | 'E' | 'f' | 'v') => (ANY_TEXT, characters.as_str()),
                 _ => ('\\', after),
             },
         };
@@ -121,11 +124,11 @@ pub(crate) fn without_escapes(text: &str) -> String {
 /// The content of a file, as a stream. It is unknown, but says whose it is, for a program that reads a patch.
 pub(crate) fn from_file(path: Option<&str>) -> String {
     path.map_or(UNKNOWN.to_owned(), |path| {
-        format!("{GAP}{GAP}{}{GAP}", path.replace(char::is_whitespace, UNKNOWN))
+        format!("{ANY_TEXT}{ANY_TEXT}{}{ANY_TEXT}", path.replace(char::is_whitespace, UNKNOWN))
     })
 }
 
 /// The file that a stream comes from.
 pub(crate) fn file_behind(stream: &str) -> Option<&str> {
-    stream.strip_prefix("\0\0")?.strip_suffix(GAP)
+    stream.strip_prefix("\0\0")?.strip_suffix(ANY_TEXT)
 }

@@ -4,14 +4,15 @@ use std::collections::{BTreeSet, HashMap};
 use std::ops::ControlFlow;
 use std::rc::Rc;
 
-use crate::limit::{Step, Stop};
-use crate::shell::Shell;
+use crate::effect::{Access, Effect};
+use crate::environment::Environment;
+use crate::limit::{Limit, Step, Stop};
+use crate::shell::state::Shell;
 use crate::text::known;
-use crate::{Access, Effect, Limit, Place};
 
 /// Follows one call.
 pub(crate) struct Tracer<'a> {
-    pub(crate) place: &'a Place,
+    pub(crate) environment: &'a Environment,
     sink: &'a mut dyn FnMut(&Effect<'_>) -> ControlFlow<()>,
     spent: [usize; Limit::Files as usize + 1],
     /// The files that the call has named for writing so far, with their new text where that is known.
@@ -31,11 +32,14 @@ pub(crate) struct Tracer<'a> {
 }
 
 impl<'a> Tracer<'a> {
-    pub(crate) fn new(place: &'a Place, sink: &'a mut dyn FnMut(&Effect<'_>) -> ControlFlow<()>) -> Self {
+    pub(crate) fn new(
+        environment: &'a Environment,
+        sink: &'a mut dyn FnMut(&Effect<'_>) -> ControlFlow<()>,
+    ) -> Self {
         let (spent, written, created, kept_patterns, backup_suffixes, printed, escaped, exited) =
             Default::default();
         Tracer {
-            place,
+            environment,
             sink,
             spent,
             written,
@@ -50,13 +54,13 @@ impl<'a> Tracer<'a> {
 
     #[inline]
     pub(crate) fn emit(&mut self, effect: Effect<'_>) -> Step {
-        if (self.sink)(&effect).is_break() { Err(Stop::Enough) } else { Ok(()) }
+        if (self.sink)(&effect).is_break() { Err(Stop::Cancelled) } else { Ok(()) }
     }
 
     /// An effect on a path that is already resolved.
     #[inline]
     pub(crate) fn emit_file(&mut self, access: Access, absolute: Option<&str>) -> Step {
-        self.emit(Effect::File(access, absolute.map(|path| self.place.locate(path))))?;
+        self.emit(Effect::File(access, absolute.map(|path| self.environment.locate(path))))?;
         match absolute {
             Some(path)
                 if matches!(access, Access::Write | Access::Link) && !self.backup_suffixes.is_empty() =>
@@ -73,7 +77,7 @@ impl<'a> Tracer<'a> {
         }
         for suffix in self.backup_suffixes.clone() {
             let backup = format!("{replaced}{suffix}");
-            self.emit(Effect::File(Access::Write, known(&backup).map(|path| self.place.locate(path))))?;
+            self.emit(Effect::File(Access::Write, known(&backup).map(|path| self.environment.locate(path))))?;
         }
         Ok(())
     }

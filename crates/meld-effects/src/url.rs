@@ -2,15 +2,15 @@
 
 use std::net::{Ipv4Addr, Ipv6Addr};
 
-use crate::files::View;
+use crate::effect::{Access, Effect};
+use crate::files::view::FileView;
 use crate::limit::Step;
-use crate::text::{GAP, WORDS};
+use crate::text::{ANY_TEXT, ANY_WORDS};
 use crate::tracer::Tracer;
-use crate::{Access, Effect};
 
 impl Tracer<'_> {
     /// Fetches a URL, which for `file:` is a read.
-    pub(crate) fn fetch(&mut self, view: &View, url: &str) -> Step {
+    pub(crate) fn fetch(&mut self, view: &FileView, url: &str) -> Step {
         match local_file(url) {
             Some(path) => self.file(view, Access::Read, &path),
             None => self.connect(url),
@@ -32,7 +32,7 @@ pub(crate) fn local_file(url: &str) -> Option<String> {
     let path = rest.strip_prefix("//").map_or(rest, |rest| rest.find('/').map_or(rest, |at| &rest[at..]));
     let path = path.split(['?', '#']).next().unwrap_or(path);
     // Escapes, and the ranges that curl expands, are left in doubt.
-    Some(path.replace(['%', '{', '['], &GAP.to_string()))
+    Some(path.replace(['%', '{', '['], &ANY_TEXT.to_string()))
 }
 
 /// Whether an operand of `scp`, `rsync` or `git` is on another machine.
@@ -50,7 +50,7 @@ fn host(address: &str) -> Option<String> {
         _ => address,
     };
     let authority = rest.split(['/', '?', '#']).next()?;
-    if authority.contains(['\\', GAP, WORDS]) {
+    if authority.contains(['\\', ANY_TEXT, ANY_WORDS]) {
         return None;
     }
     let host = authority.rsplit('@').next()?;

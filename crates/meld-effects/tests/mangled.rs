@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow;
 
-use meld_effects::{Call, Place};
+use meld_effects::{Call, Environment};
 
 const COMMANDS: [&str; 2] =
     [include_str!("../../../corpus/hooks/ordinary.txt"), include_str!("../../../corpus/hooks/spellings.txt")];
@@ -17,7 +17,7 @@ fn mangled_commands_give_effects_or_a_limit() -> std::io::Result<()> {
     let is_local = |line: &&str| !line.starts_with('#') && !line.contains(['/', '~']) && !line.contains("..");
     let commands: Vec<&str> = COMMANDS.iter().flat_map(|text| text.lines()).filter(is_local).collect();
     let (project, mut random, mut count) = (tempfile::tempdir()?, fastrand::Rng::with_seed(0), 0);
-    let place = Place::new(project.path(), project.path())?;
+    let environment = Environment::new(project.path(), project.path())?;
     for _ in 0..std::env::var("MELD_SEEDS").map_or(Ok(4_000), |count| count.parse()).unwrap_or(0) {
         let mut text = commands[random.usize(..commands.len())].replace('⏎', "\n");
         for _ in 0..random.usize(1..4) {
@@ -30,7 +30,7 @@ fn mangled_commands_give_effects_or_a_limit() -> std::io::Result<()> {
         }
         let traced = std::panic::catch_unwind(|| {
             let mut effects = 0;
-            let _ = place.effects(Call::Shell(&text), &mut |_| {
+            let _ = environment.effects(Call::Shell(&text), &mut |_| {
                 effects += 1;
                 ControlFlow::Continue(())
             });
@@ -48,10 +48,10 @@ fn a_folder_that_is_copied_over_and_over_passes_a_limit() -> std::io::Result<()>
     for file in 0..100 {
         std::fs::write(project.path().join(file.to_string()), "")?;
     }
-    let place = Place::new(project.path(), project.path())?;
+    let environment = Environment::new(project.path(), project.path())?;
     let is_followed = |turns: usize| {
         let command = format!("for i in {{1..{turns}}}; do rsync -a ./ {}$i; done", "x".repeat(200));
-        place.effects(Call::Shell(&command), &mut |_| ControlFlow::Continue(())).is_ok()
+        environment.effects(Call::Shell(&command), &mut |_| ControlFlow::Continue(())).is_ok()
     };
     assert!(is_followed(3) && !is_followed(40));
     Ok(())

@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
 use ddic_engine::{Request, Value};
-use meld_effects::{Call, Effect, Place};
+use meld_effects::{Call, Effect, Environment};
 use meld_project::Inputs;
 
 use crate::error::Error;
@@ -18,7 +18,7 @@ pub struct Caller<'a> {
     role: Option<&'a str>,
     /// The real path of the host's folder for plans.
     plans_root: Option<String>,
-    place: Place,
+    environment: Environment,
     protection: Protection,
 }
 
@@ -42,13 +42,14 @@ impl<'a> Caller<'a> {
     ) -> Result<Caller<'a>, Error> {
         let usual_store = meld_project::store_folder(rules)?;
         let root = usual_store.parent().unwrap_or(&usual_store);
-        let place = Place::new(root, cwd).map_err(|error| Error::Unreadable(root.to_owned(), error))?;
+        let environment =
+            Environment::new(root, cwd).map_err(|error| Error::Unreadable(root.to_owned(), error))?;
         Ok(Caller {
             host,
             mode,
             role,
             plans_root: host.plans_root().as_deref().and_then(real_path),
-            place: place.with_process_environment(),
+            environment: environment.with_process_environment(),
             protection: Protection::new(inputs, rules, store),
         })
     }
@@ -83,12 +84,12 @@ impl<'a> Caller<'a> {
             visit(&request);
             ControlFlow::Continue(())
         };
-        let mut traced = self.place.effects(call, &mut |effect| {
+        let mut traced = self.environment.effects(call, &mut |effect| {
             changes_rules = changes_rules || self.protection.is_touched_by(effect);
             show(effect)
         });
         if changes_rules {
-            traced = traced.and(self.place.effects(Call::Write(&self.protection.manifest), &mut show));
+            traced = traced.and(self.environment.effects(Call::Write(&self.protection.manifest), &mut show));
         }
         traced.map_err(Error::TooMuch)
     }

@@ -121,8 +121,11 @@ impl Tool<'_> {
 
     /// Where a command runs, from the call's own folder.
     pub(crate) fn folder(&self) -> &str {
-        let folder =
-            self.values(&["workdir", "dir_path", "directory"]).next().filter(|_| SHELLS.contains(&self.name));
+        let folder = if SHELLS.contains(&self.name) {
+            self.values(&["workdir", "dir_path", "directory"]).next()
+        } else {
+            None
+        };
         folder.and_then(Value::as_text).unwrap_or_default()
     }
 

@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex};
 use std::time::SystemTime;
 
 use ddic_engine::{Entry, Request, Value};
-use meld_effects::Place;
+use meld_effects::Environment;
 use meld_guard::{Call, Judgement};
 use meld_runtime::Runtime;
 use serde_json::value::RawValue;
@@ -31,7 +31,7 @@ pub struct Gate {
     /// The agent, its roles and the context.
     caller: Request<'static>,
     /// Where paths are resolved, if they are.
-    place: Option<Place>,
+    environment: Option<Environment>,
     /// What the style gate counts denials under.
     connection: String,
     pub(crate) ledger: Arc<Mutex<Ledger>>,
@@ -66,10 +66,10 @@ impl<'a> Message<'a> {
 }
 
 impl Gate {
-    /// `caller` has the agent, its roles and the context. With a `place`, arguments of type `Path` are resolved there.
-    pub fn new(runtime: Runtime, caller: Request<'static>, place: Option<Place>) -> Gate {
+    /// `caller` has the agent, its roles and the context. With an `environment`, arguments of type `Path` are resolved there.
+    pub fn new(runtime: Runtime, caller: Request<'static>, environment: Option<Environment>) -> Gate {
         let connection = format!("{} {:?}", std::process::id(), SystemTime::now());
-        Gate { runtime, caller, place, connection, ledger: Arc::default() }
+        Gate { runtime, caller, environment, connection, ledger: Arc::default() }
     }
 
     pub(crate) fn route(&mut self, line: &[u8]) -> Route {
@@ -121,8 +121,11 @@ impl Gate {
             {
                 return Route::ToClient(message::error(Some(id), SERVER_ENDED));
             }
-            let cancelled =
-                message.parameters.filter(|_| message.method.as_deref() == Some("notifications/cancelled"));
+            let cancelled = if message.method.as_deref() == Some("notifications/cancelled") {
+                message.parameters
+            } else {
+                None
+            };
             let cancelled =
                 cancelled.and_then(|parameters| Object::read(parameters).ok()?.get("requestId").ok()?);
             cancelled.into_iter().for_each(|id| ledger.cancel(&id_key(id)));
@@ -179,8 +182,8 @@ impl Gate {
             parameters.get(ANSWERS)?.map(|json| meld_json::read_value(json.get().as_bytes())).transpose()?;
         let is_retry = state.is_some() || answers.is_some();
         let resumed = is_retry.then(|| lock(&self.ledger).resume(identity, state.as_deref())).flatten();
-        let Resolved { targets, links } = match &self.place {
-            Some(place) => resolve(place, rules, tool, arguments)?,
+        let Resolved { targets, links } = match &self.environment {
+            Some(environment) => resolve(environment, rules, tool, arguments)?,
             None => Resolved { targets: arguments, links: None },
         };
         let by_links = links.map(|links| request(&self.caller, tool, links));

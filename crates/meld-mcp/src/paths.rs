@@ -1,7 +1,7 @@
 //! `--root`: arguments of type `Path` under the names that a hook would give them.
 
 use ddic_engine::{Bundle, Entry, Value, normalize};
-use meld_effects::Place;
+use meld_effects::Environment;
 
 use crate::error::Invalid;
 
@@ -14,7 +14,7 @@ pub(crate) struct Resolved<'a> {
 }
 
 pub(crate) fn resolve<'a>(
-    place: &Place,
+    environment: &Environment,
     rules: &Bundle,
     tool: &str,
     arguments: Vec<Entry<'a>>,
@@ -24,7 +24,7 @@ pub(crate) fn resolve<'a>(
     let mut linked: Vec<(usize, Value<'a>)> = Vec::new();
     for (index, (name, value)) in targets.iter_mut().enumerate() {
         if rules.path_parameters(tool).any(|parameter| parameter == normalize(name)) {
-            let names = names_of(place, std::mem::replace(value, Value::Null));
+            let names = names_of(environment, std::mem::replace(value, Value::Null));
             let (target, link) = names.ok_or_else(|| Invalid::UnresolvedPath(name.to_string()))?;
             if link != target {
                 linked.push((index, link));
@@ -39,10 +39,10 @@ pub(crate) fn resolve<'a>(
     Ok(Resolved { targets, links })
 }
 
-fn names_of<'a>(place: &Place, value: Value<'a>) -> Option<(Value<'a>, Value<'a>)> {
+fn names_of<'a>(environment: &Environment, value: Value<'a>) -> Option<(Value<'a>, Value<'a>)> {
     match value {
         Value::Text(path) => {
-            let names: Vec<String> = place.names_of(&path).into_iter().collect::<Option<_>>()?;
+            let names: Vec<String> = environment.names_of(&path).into_iter().collect::<Option<_>>()?;
             // A harmless device such as `/dev/null` has no name of its own.
             let name =
                 |name: Option<&String>| Value::Text(name.map_or(path.clone(), |name| name.clone().into()));
@@ -50,7 +50,7 @@ fn names_of<'a>(place: &Place, value: Value<'a>) -> Option<(Value<'a>, Value<'a>
         }
         Value::List(items) => {
             let (targets, links) =
-                items.into_iter().map(|item| names_of(place, item)).collect::<Option<_>>()?;
+                items.into_iter().map(|item| names_of(environment, item)).collect::<Option<_>>()?;
             Some((Value::List(targets), Value::List(links)))
         }
         other => Some((other.clone(), other)),

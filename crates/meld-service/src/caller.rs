@@ -38,7 +38,7 @@ impl Caller {
 
     /// The agent, if the token fixes one.
     pub(crate) fn agent(&self) -> Option<&str> {
-        self.name().filter(|_| matches!(self, Caller::Agent { .. }))
+        if let Caller::Agent { name, .. } = self { Some(name) } else { None }
     }
 
     pub(crate) fn require_approver(&self) -> Result<(), Refusal> {

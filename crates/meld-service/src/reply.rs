@@ -49,7 +49,9 @@ pub(crate) fn judged(judgement: &Judgement, refused: StatusCode, rest: impl Seri
         _ => refused,
     };
     let mut response = json(status, &Judged { judgement, message: judgement.to_string(), rest });
-    if let Some(seconds) = wait.filter(|_| !judgement.is_allowed()) {
+    if !judgement.is_allowed()
+        && let Some(seconds) = wait
+    {
         response.headers_mut().insert(RETRY_AFTER, seconds.into());
     }
     response

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use ddic_engine::Request;
-use meld_effects::Place;
+use meld_effects::Environment;
 use meld_mcp::Gate;
 use meld_runtime::Runtime;
 
@@ -64,9 +64,11 @@ impl Mcp {
             bundle_of(self.rules.load()?, self.log.format)?;
             return Err(error.help().into_iter().fold(Failure::new(&error), Failure::help));
         }
-        let place = |root: &Path| Place::new(root, Path::new(".")).map_err(Failure::cannot("read", root));
-        let place = self.root.as_deref().map(place).transpose()?.map(Place::with_process_environment);
-        let gate = Gate::new(runtime, caller, place);
+        let environment =
+            |root: &Path| Environment::new(root, Path::new(".")).map_err(Failure::cannot("read", root));
+        let environment =
+            self.root.as_deref().map(environment).transpose()?.map(Environment::with_process_environment);
+        let gate = Gate::new(runtime, caller, environment);
         meld_mcp::serve(gate, self.server[0].as_ref(), &self.server[1..]).map_err(Failure::new)?;
         Ok(Status::Yes)
     }

@@ -1,48 +1,34 @@
 //! Effects on files and trees.
 
+pub(crate) mod disk;
 pub(crate) mod pattern;
-mod search;
-mod view;
-mod walk;
+pub(crate) mod search;
+pub(crate) mod view;
+pub(crate) mod walk;
 
-use std::io::Read;
 use std::rc::Rc;
 
-pub(crate) use search::NameFilter;
-pub use search::Search;
-pub(crate) use view::{Kind, Node, View};
-pub(crate) use walk::Entry;
+use disk::{is_stream, read_text};
+use view::{FileView, Kind};
 
+use crate::effect::Access;
 use crate::limit::Step;
-use crate::text::{GAP, PERHAPS, RANDOM, as_path, base_name, below, join, known, tidy};
+use crate::text::{ANY_TEXT, OPTIONAL_LINE, RANDOM, as_path, base_name, below, join, known, tidy};
 use crate::tracer::Tracer;
-use crate::{Access, Limit};
-
-/// What a process substitution expands to.
-pub(crate) const PIPE: &str = "/dev/fd/63";
-
-/// Whether a path is one of the process's own streams, or a device that keeps nothing.
-pub(crate) fn is_stream(path: &str) -> bool {
-    const DEVICES: [&str; 13] = [
-        "null", "zero", "full", "random", "urandom", "tty", "stdin", "stdout", "stderr", "fd/0", "fd/1",
-        "fd/2", "fd/63",
-    ];
-    path.strip_prefix("/dev/").is_some_and(|name| DEVICES.contains(&name))
-}
 
 impl Tracer<'_> {
     /// An effect on one path. Deleting a link does not follow it; all else does.
-    pub(crate) fn file(&mut self, view: &View, access: Access, path: &str) -> Step {
+    pub(crate) fn file(&mut self, view: &FileView, access: Access, path: &str) -> Step {
         self.named(view, access, path).map(drop)
     }
 
     /// As `file`, and gives the resolved path.
-    pub(crate) fn named(&mut self, view: &View, access: Access, path: &str) -> Step<Option<String>> {
+    pub(crate) fn named(&mut self, view: &FileView, access: Access, path: &str) -> Step<Option<String>> {
         if path.is_empty() || (is_stream(path) && access != Access::Delete) {
             return Ok(None);
         }
         // To read all that a filter may let through is to read no less than it does.
-        let path = if access == Access::Read { &path.replace(PERHAPS, "") } else { path };
+        let path = if access == Access::Read { &path.replace(OPTIONAL_LINE, "") } else { path };
         let resolved = view.resolve(path, access != Access::Delete);
         if resolved.as_deref().is_some_and(is_stream) && access != Access::Delete {
             return Ok(None);
@@ -61,12 +47,12 @@ impl Tracer<'_> {
     }
 
     /// A number that is not worked out, as in `part$((n + 1))`, may be the one in the name of a file that is there.
-    pub(crate) fn numbered(&mut self, view: &View, path: &str) -> Step<Vec<String>> {
+    pub(crate) fn numbered(&mut self, view: &FileView, path: &str) -> Step<Vec<String>> {
         let Some(at) = path.find(RANDOM) else { return Ok(Vec::new()) };
         let (start, rest) = path.split_at(path[..at].rfind('/').map_or(0, |slash| slash + 1));
         let (name, end) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
         let folder = view.resolve(&format!("{start}."), true);
-        let Some(folder) = folder.filter(|folder| !self.place.locate(folder).temporary) else {
+        let Some(folder) = folder.filter(|folder| !self.environment.locate(folder).temporary) else {
             return Ok(Vec::new());
         };
         let numbered = pattern::escape(name).replace(RANDOM, "[0-9]*");
@@ -77,9 +63,9 @@ impl Tracer<'_> {
 
     /// A rule on `.env` must hold when `.env` is a link, and one on `.claude/**` when that folder is kept
     /// outside the project. So such a path counts under the name it was given as well.
-    fn link_name(&mut self, view: &View, access: Access, path: &str, resolved: &str) -> Step {
+    fn link_name(&mut self, view: &FileView, access: Access, path: &str, resolved: &str) -> Step {
         let Some(spelt) = view.absolute(path).filter(|spelt| spelt != resolved) else { return Ok(()) };
-        let inside = |path: &str| below(&self.place.root, path).is_some();
+        let inside = |path: &str| below(&self.environment.root, path).is_some();
         let link = view.resolve(path, false).filter(|link| link != resolved);
         let name = link.filter(|link| access == Access::Read || inside(link)).or_else(|| {
             let name = tidy(&spelt);
@@ -90,7 +76,7 @@ impl Tracer<'_> {
     }
 
     /// An effect on a path and, if that is a folder, on all that it holds.
-    pub(crate) fn tree(&mut self, view: &View, access: Access, path: &str, follow_links: bool) -> Step {
+    pub(crate) fn tree(&mut self, view: &FileView, access: Access, path: &str, follow_links: bool) -> Step {
         let Some(top) = self.named(view, access, path)? else { return Ok(()) };
         self.walk(view, &top, follow_links, &mut |tracer, entry| {
             if access != Access::Read || entry.kind == Kind::File {
@@ -101,43 +87,30 @@ impl Tracer<'_> {
     }
 
     /// Removes a path with all that it holds.
-    pub(crate) fn remove(&mut self, view: &mut View, path: &str) -> Step {
+    pub(crate) fn remove(&mut self, view: &mut FileView, path: &str) -> Step {
         self.tree(view, Access::Delete, path, false)?;
         view.forget(path);
         Ok(())
     }
 
     /// Where `source` lands when it is copied or moved to `target`, which may be a folder to put it in.
-    pub(crate) fn landing(view: &View, source: &str, target: &str, is_folder: bool) -> String {
+    pub(crate) fn destination(view: &FileView, source: &str, target: &str, is_folder: bool) -> String {
         if !(is_folder || target.ends_with('/') || view.is_folder(target)) {
             return target.to_owned();
         }
         match base_name(source) {
             "." | ".." => target.to_owned(),
-            _ if as_path(source).is_none() => join(target, &GAP.to_string()),
+            _ if as_path(source).is_none() => join(target, &ANY_TEXT.to_string()),
             name => join(target, name),
         }
     }
 
     /// The text of a small file as the command would find it, if that can be known.
-    pub(crate) fn content(&self, view: &View, path: &str) -> Option<Rc<str>> {
+    pub(crate) fn content(&self, view: &FileView, path: &str) -> Option<Rc<str>> {
         let path = view.resolve(path, true)?;
         match self.written.get(&path) {
             Some(text) => text.clone(),
             None => read_text(&path).map(Rc::from),
         }
     }
-}
-
-/// The bytes of a regular file of moderate size. Opening a pipe could block for ever.
-pub(crate) fn read_bytes(path: &str) -> Option<Vec<u8>> {
-    let most = Limit::Text.most() as u64;
-    let size = std::fs::metadata(path).ok().filter(|file| file.is_file() && file.len() < most)?.len();
-    let mut bytes = Vec::with_capacity(size as usize + 1);
-    std::fs::File::open(path).ok()?.take(most).read_to_end(&mut bytes).ok()?;
-    Some(bytes)
-}
-
-pub(crate) fn read_text(path: &str) -> Option<String> {
-    read_bytes(path).map(|bytes| String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').to_owned())
 }

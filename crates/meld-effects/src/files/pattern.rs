@@ -76,7 +76,9 @@ fn match_set(set: &str, character: char) -> Option<(bool, &str)> {
     let mut rest = members;
     let mut found = false;
     loop {
-        if let Some(after) = rest.strip_prefix(']').filter(|_| rest.len() < members.len()) {
+        if rest.len() < members.len()
+            && let Some(after) = rest.strip_prefix(']')
+        {
             return Some((found == (members.len() == set.len()), after));
         }
         if let Some((class, after)) = rest.strip_prefix("[:").and_then(|class| class.split_once(":]")) {

@@ -7,10 +7,13 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use ignore::overrides::{Override, OverrideBuilder};
 use ignore::types::{Types, TypesBuilder};
 
-use super::{Entry, Kind, View, pattern, read_text};
-use crate::Access;
+use super::disk::read_text;
+use super::pattern;
+use super::view::{FileView, Kind};
+use super::walk::Entry;
+use crate::effect::Access;
 use crate::limit::Step;
-use crate::text::{PERHAPS, below, has_gap, join, parent};
+use crate::text::{OPTIONAL_LINE, below, has_gap, join, parent};
 use crate::tracer::Tracer;
 
 /// A search of a file or a tree. The default skips what ripgrep skips, and the filters mean what its flags do.
@@ -59,13 +62,13 @@ impl Tracer<'_> {
     /// Reads what a search of `path` opens.
     pub(crate) fn search(
         &mut self,
-        view: &View,
+        view: &FileView,
         path: &str,
         search: &Search,
         names: &[NameFilter<'_>],
     ) -> Step {
         let path = if path.is_empty() { "." } else { path };
-        if !view.is_folder(&path.replace(PERHAPS, "")) {
+        if !view.is_folder(&path.replace(OPTIONAL_LINE, "")) {
             return self.file(view, Access::Read, path);
         }
         self.walk_search(view, path, search, names, &mut |tracer, entry, _| {
@@ -79,13 +82,13 @@ impl Tracer<'_> {
     /// Visits the files that a search of a folder opens, each with its path from that folder.
     pub(crate) fn walk_search(
         &mut self,
-        view: &View,
+        view: &FileView,
         folder: &str,
         search: &Search,
         names: &[NameFilter<'_>],
         visit: &mut dyn FnMut(&mut Self, &Entry<'_>, &str) -> Step,
     ) -> Step {
-        let Some(top) = view.resolve(&folder.replace(PERHAPS, ""), true) else { return Ok(()) };
+        let Some(top) = view.resolve(&folder.replace(OPTIONAL_LINE, ""), true) else { return Ok(()) };
         let mut filter = Filter {
             search,
             names,
@@ -93,7 +96,7 @@ impl Tracer<'_> {
             types: types(&search.types),
             ignores: Vec::new(),
             repository: None,
-            global: self.place.home.as_ref().map(|home| format!("{home}/.config/git/ignore")),
+            global: self.environment.home.as_ref().map(|home| format!("{home}/.config/git/ignore")),
         };
         if !search.ignored {
             filter.read_ignores_above(&top);
@@ -103,7 +106,7 @@ impl Tracer<'_> {
             if passes && entry.kind == Kind::File {
                 visit(tracer, entry, below(&top, entry.path).unwrap_or(entry.name))?;
             }
-            Ok(passes && search.max_depth.is_none_or(|most| entry.depth < most))
+            Ok(passes && search.max_depth.is_none_or(|maximum| entry.depth < maximum))
         })
     }
 }

@@ -4,13 +4,12 @@ use std::collections::BTreeMap;
 use std::fs::{self, FileType};
 use std::rc::Rc;
 
-use crate::Place;
 use crate::text::{as_path, join, parent};
 
 /// Linux gives up on a path after this many links.
-const MOST_LINKS: usize = 40;
+const MAX_LINKS: usize = 40;
 /// No system call takes a longer path.
-const LONGEST_PATH: usize = 4096;
+const MAX_PATH_BYTES: usize = 4096;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Kind {
@@ -39,25 +38,20 @@ pub(crate) enum Node {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct View {
+pub(crate) struct FileView {
     /// The working folder as the shell's `$PWD` has it, links and all.
     pub(crate) cwd: Option<Rc<str>>,
     pub(crate) made: Rc<BTreeMap<String, Node>>,
 }
 
-impl View {
-    pub(crate) fn new(place: &Place) -> View {
-        let cwd = place.cwd.trim_end_matches("/.").trim_end_matches('/');
-        View::at(if cwd.is_empty() { "/" } else { cwd })
-    }
-
-    pub(crate) fn at(cwd: &str) -> View {
-        View { cwd: Some(cwd.into()), made: Rc::default() }
+impl FileView {
+    pub(crate) fn at(cwd: &str) -> FileView {
+        FileView { cwd: Some(cwd.into()), made: Rc::default() }
     }
 
     /// The view of a program that changes to `folder`.
-    pub(crate) fn within(&self, folder: &str) -> View {
-        View { cwd: self.resolve(folder, true).map(Rc::from), made: self.made.clone() }
+    pub(crate) fn within(&self, folder: &str) -> FileView {
+        FileView { cwd: self.resolve(folder, true).map(Rc::from), made: self.made.clone() }
     }
 
     /// The path from the top of the file system, as spelt.
@@ -70,7 +64,7 @@ impl View {
     pub(crate) fn resolve(&self, path: &str, follow_last: bool) -> Option<String> {
         let mut pending = self.absolute(path)?;
         let mut resolved = String::new();
-        'links: for _ in 0..MOST_LINKS {
+        'links: for _ in 0..MAX_LINKS {
             let mut rest = Some(pending.as_str());
             while let Some(text) = rest {
                 let (name, after) = text.split_once('/').map_or((text, None), |(a, b)| (a, Some(b)));
@@ -85,7 +79,7 @@ impl View {
                 }
                 let folder_length = resolved.len();
                 resolved.extend(["/", name]);
-                if resolved.len() > LONGEST_PATH {
+                if resolved.len() > MAX_PATH_BYTES {
                     return None;
                 }
                 if rest.is_none() && !follow_last {
@@ -104,14 +98,14 @@ impl View {
 
     /// Where the link at a resolved path points.
     pub(crate) fn link_target(&self, path: &str) -> Option<String> {
-        let unknown = || crate::text::GAP.to_string();
+        let unknown = || crate::text::ANY_TEXT.to_string();
         // On disk these would tell of this process, not of the command.
         match path {
             "/proc/self" | "/proc/thread-self" | "/dev/fd" => return None,
             "/proc/self/cwd" | "/proc/thread-self/cwd" => {
                 return Some(self.cwd.as_deref().map_or_else(unknown, str::to_owned));
             }
-            _ if super::is_stream(path) => return None,
+            _ if super::disk::is_stream(path) => return None,
             _ if path.starts_with("/dev/fd/") || path.starts_with("/proc/self/fd/") => return Some(unknown()),
             _ => {}
         }
@@ -213,7 +207,7 @@ impl View {
     }
 
     /// Keeps only what this view and another agree on. A path that is a link in either leads nobody knows where.
-    pub(crate) fn blur(&mut self, other: &View) {
+    pub(crate) fn keep_common(&mut self, other: &FileView) {
         if self.cwd != other.cwd {
             self.cwd = None;
         }
@@ -225,7 +219,7 @@ impl View {
             let node = if self.made.get(path) == other.made.get(path) {
                 node.clone()
             } else if [&*self, other].iter().any(|view| view.kind(path) == Some(Kind::Link)) {
-                Node::Link(crate::text::GAP.into())
+                Node::Link(crate::text::ANY_TEXT.into())
             } else {
                 continue;
             };

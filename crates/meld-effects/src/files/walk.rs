@@ -3,14 +3,13 @@
 use std::collections::{BTreeMap, HashSet};
 use std::fs;
 
-use super::view::after;
-use super::{Kind, View};
-use crate::limit::{Step, Stop};
+use super::view::{FileView, Kind, after};
+use crate::effect::Access;
+use crate::limit::{Limit, Step, Stop};
 use crate::tracer::Tracer;
-use crate::{Access, Limit};
 
 /// Deeper than any path that a system call takes.
-const DEEPEST: usize = 1024;
+const MAX_DEPTH: usize = 1024;
 /// A file that the command would make is kept in memory, and so counts as this many on disk.
 const MADE_FILE_COST: usize = 8;
 
@@ -32,7 +31,7 @@ pub(crate) struct Entry<'a> {
 pub(crate) type Visit<'v, 't> = dyn FnMut(&mut Tracer<'t>, &Entry<'_>) -> Step<bool> + 'v;
 
 struct Walk<'w, 't> {
-    view: &'w View,
+    view: &'w FileView,
     follow_links: bool,
     visit: &'w mut Visit<'w, 't>,
     path: String,
@@ -43,7 +42,7 @@ impl<'t> Tracer<'t> {
     /// Visits all that lies below a resolved path.
     pub(crate) fn walk(
         &mut self,
-        view: &View,
+        view: &FileView,
         top: &str,
         follow_links: bool,
         visit: &mut Visit<'_, 't>,
@@ -58,7 +57,7 @@ impl<'t> Tracer<'t> {
     }
 
     /// What a resolved folder holds.
-    pub(crate) fn list(&mut self, view: &View, folder: &str) -> Step<Vec<(String, Kind)>> {
+    pub(crate) fn list(&mut self, view: &FileView, folder: &str) -> Step<Vec<(String, Kind)>> {
         let mut listing = Vec::new();
         let folder = if folder.is_empty() { "/" } else { folder };
         for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
@@ -99,7 +98,7 @@ impl<'t> Tracer<'t> {
 
 impl<'t> Walk<'_, 't> {
     fn folder(&mut self, tracer: &mut Tracer<'t>, real: &mut String, depth: usize) -> Step {
-        if depth > DEEPEST {
+        if depth > MAX_DEPTH {
             return Err(Stop::Limit(Limit::Nesting));
         }
         let listing = tracer.list(self.view, real)?;

@@ -2,12 +2,12 @@
 
 use std::borrow::Cow;
 
-use super::Run;
 use super::copy::is_excluded;
-use crate::Access;
-use crate::files::{Kind, View};
+use super::table::Invocation;
+use crate::effect::Access;
+use crate::files::view::{FileView, Kind};
 use crate::limit::Step;
-use crate::shell::Shell;
+use crate::shell::state::Shell;
 use crate::text::{below, join};
 use crate::tracer::Tracer;
 
@@ -27,7 +27,7 @@ pub(super) fn with_dashes<'a>(kind: &str, words: &'a [String]) -> Cow<'a, [Strin
 }
 
 impl Tracer<'_> {
-    pub(super) fn archive(&mut self, shell: &mut Shell, run: &Run<'_>) -> Step {
+    pub(super) fn archive(&mut self, shell: &mut Shell, run: &Invocation<'_>) -> Step {
         let (line, kind) = (&run.line, run.entry.kind);
         if kind.ends_with("compress") {
             return line.operands.iter().try_for_each(|path| self.compress(shell, run, path));
@@ -87,7 +87,7 @@ impl Tracer<'_> {
         Ok(())
     }
 
-    fn pack(&mut self, view: &mut View, run: &Run<'_>, member: &str, excluded: &[&str]) -> Step {
+    fn pack(&mut self, view: &mut FileView, run: &Invocation<'_>, member: &str, excluded: &[&str]) -> Step {
         let Some(top) = self.named(view, Access::Read, member)? else { return Ok(()) };
         let is_zip = run.entry.kind == "zip";
         if !is_zip || run.line.has("deep") {
@@ -112,14 +112,14 @@ impl Tracer<'_> {
     }
 
     /// Files of unknown names appear in `folder`. That is in doubt, unless the folder is a temporary one.
-    pub(super) fn unpack(&mut self, view: &View, folder: &str) -> Step {
+    pub(super) fn unpack(&mut self, view: &FileView, folder: &str) -> Step {
         let Some(folder) = self.named(view, Access::Write, folder)? else { return Ok(()) };
-        let holds_project = below(&folder, &self.place.root).is_some();
-        let is_scratch = self.place.locate(&folder).temporary && !holds_project;
+        let holds_project = below(&folder, &self.environment.root).is_some();
+        let is_scratch = self.environment.locate(&folder).temporary && !holds_project;
         if is_scratch { Ok(()) } else { self.emit_file(Access::Write, None) }
     }
 
-    fn compress(&mut self, shell: &mut Shell, run: &Run<'_>, path: &str) -> Step {
+    fn compress(&mut self, shell: &mut Shell, run: &Invocation<'_>, path: &str) -> Step {
         let (line, is_deep) = (&run.line, run.line.has("deep"));
         self.operand(shell, "read", path, is_deep)?;
         if line.has("dry") || path == "-" {

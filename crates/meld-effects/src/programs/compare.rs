@@ -1,15 +1,15 @@
 //! `diff`, which looks into a folder even without `-r`.
 
-use super::Run;
-use crate::Access;
-use crate::files::Kind;
+use super::table::Invocation;
+use crate::effect::Access;
+use crate::files::view::Kind;
 use crate::limit::Step;
-use crate::shell::Shell;
+use crate::shell::state::Shell;
 use crate::text::{base_name, join};
 use crate::tracer::Tracer;
 
 impl Tracer<'_> {
-    pub(super) fn compare(&mut self, shell: &Shell, run: &Run<'_>) -> Step {
+    pub(super) fn compare(&mut self, shell: &Shell, run: &Invocation<'_>) -> Step {
         let (line, view) = (&run.line, &shell.view);
         let paths = line.operands.iter().map(String::as_str).chain(line.values("compared"));
         let (folders, files): (Vec<&str>, Vec<&str>) = paths.partition(|path| view.is_folder(path));

@@ -1,16 +1,17 @@
 //! Copying, moving and linking.
 
-use super::Run;
-use crate::Access;
-use crate::files::{Kind, Node, View, pattern};
+use super::table::Invocation;
+use crate::effect::Access;
+use crate::files::pattern;
+use crate::files::view::{FileView, Kind, Node};
 use crate::limit::Step;
-use crate::shell::Shell;
-use crate::text::{UNKNOWN, WORDS, below, join};
+use crate::shell::state::Shell;
+use crate::text::{ANY_WORDS, UNKNOWN, below, join};
 use crate::tracer::Tracer;
 use crate::url::is_remote;
 
 impl Tracer<'_> {
-    pub(super) fn copy(&mut self, shell: &mut Shell, run: &Run<'_>) -> Step {
+    pub(super) fn copy(&mut self, shell: &mut Shell, run: &Invocation<'_>) -> Step {
         let (line, view, kind) = (&run.line, &mut shell.view, run.entry.kind);
         // rsync prints the first line of a merged file that is not a rule.
         for (rule, path) in line.values("include").filter_map(|filter| filter.split_once([' ', '_'])) {
@@ -26,7 +27,7 @@ impl Tracer<'_> {
         }
         let (sources, target) = match (line.value("target"), line.operands.split_last()) {
             (Some(target), _) => (&line.operands[..], target),
-            (_, Some((only, []))) if only.contains(WORDS) => (&line.operands[..], UNKNOWN),
+            (_, Some((only, []))) if only.contains(ANY_WORDS) => (&line.operands[..], UNKNOWN),
             (_, Some((_, []))) if kind == "link" => (&line.operands[..], "."),
             (_, Some((target, sources))) => (sources, target.as_str()),
             _ => return Ok(()),
@@ -36,7 +37,7 @@ impl Tracer<'_> {
         let is_exact = line.has("exact") || line.has("at-link") && is_link && !line.has("target");
         for source in sources {
             let path = source.rsplit(':').next().filter(|_| is_far(source)).unwrap_or(source);
-            let landing = if line.has("parents") {
+            let destination = if line.has("parents") {
                 // rsync keeps only the folders after a `/./`.
                 let kept = match path.split_once("/./") {
                     Some((_, kept)) if kind == "rsync" => kept,
@@ -48,7 +49,7 @@ impl Tracer<'_> {
             } else {
                 let is_folder =
                     sources.len() > 1 || line.has("target") || run.name == "rsync" && view.is_folder(source);
-                Tracer::landing(view, path, target, is_folder)
+                Tracer::destination(view, path, target, is_folder)
             };
             [source.as_str(), target]
                 .into_iter()
@@ -60,67 +61,73 @@ impl Tracer<'_> {
                 } else {
                     source.clone()
                 };
-                self.link(view, &landing, pointed)?;
+                self.link(view, &destination, pointed)?;
                 // `cp -rs` makes a link for each file below.
                 if line.has("deep") {
                     self.emit_file(Access::Link, None)?;
                 }
             } else if is_far(source) {
                 match line.has("deep") || source.contains(['*', '?']) {
-                    true => self.unpack(view, &landing)?,
-                    false => self.file(view, Access::Write, &landing)?,
+                    true => self.unpack(view, &destination)?,
+                    false => self.file(view, Access::Write, &destination)?,
                 }
             } else {
-                self.carry(view, run, source, Some(landing.as_str()).filter(|_| !is_far(target)))?;
+                self.copy_tree(view, run, source, Some(destination.as_str()).filter(|_| !is_far(target)))?;
             }
         }
         Ok(())
     }
 
     /// The link itself is written, and not what an old one of that name leads to.
-    fn link(&mut self, view: &mut View, path: &str, pointed: String) -> Step {
-        let place = view.resolve(path, false);
-        self.emit_file(Access::Link, place.as_deref())?;
+    fn link(&mut self, view: &mut FileView, path: &str, pointed: String) -> Step {
+        let link = view.resolve(path, false);
+        self.emit_file(Access::Link, link.as_deref())?;
         // No link takes the place of a folder.
-        if let Some(place) = place.filter(|place| view.kind(place) != Some(Kind::Folder)) {
-            view.put(place, Node::Link(pointed));
+        if let Some(link) = link.filter(|link| view.kind(link) != Some(Kind::Folder)) {
+            view.put(link, Node::Link(pointed));
         }
         Ok(())
     }
 
-    /// Reads `source`, with what it holds, and writes the same below `landing`.
-    fn carry(&mut self, view: &mut View, run: &Run<'_>, source: &str, landing: Option<&str>) -> Step {
+    /// Reads `source`, with what it holds, and writes the same below `destination`.
+    fn copy_tree(
+        &mut self,
+        view: &mut FileView,
+        run: &Invocation<'_>,
+        source: &str,
+        destination: Option<&str>,
+    ) -> Step {
         let (line, moves) = (&run.line, run.entry.kind == "move");
         let pointed = view.resolve(source, false).and_then(|path| view.link_target(&path));
-        if let Some((pointed, landing)) = pointed.clone().zip(landing).filter(|_| moves) {
+        if moves && let Some((pointed, destination)) = pointed.clone().zip(destination) {
             self.remove(view, source)?;
-            return self.link(view, landing, pointed);
+            return self.link(view, destination, pointed);
         }
         let top = self.named(view, Access::Read, source)?;
         // A second name for a file is a way to change it.
         if run.entry.kind == "link" || line.has("hard") {
             self.tree(view, Access::Write, source, false)?;
         }
-        landing.iter().try_for_each(|landing| self.file(view, Access::Write, landing))?;
+        destination.iter().try_for_each(|destination| self.file(view, Access::Write, destination))?;
         // `install -s` removes a copy that cannot be stripped.
-        if let Some(landing) = landing
+        if let Some(destination) = destination
             && line.has("strips")
         {
-            self.file(view, Access::Read, landing)?;
-            self.file(view, Access::Delete, landing)?;
+            self.file(view, Access::Read, destination)?;
+            self.file(view, Access::Delete, destination)?;
         }
         // All but a plain `cp` put the file in the place of a link, which they do not follow.
-        let replaced = landing.and_then(|landing| view.resolve(landing, false));
+        let replaced = destination.and_then(|destination| view.resolve(destination, false));
         if let Some(link) = replaced.filter(|path| view.kind(path) == Some(Kind::Link)) {
             self.emit_file(Access::Write, Some(&link))?;
         }
         if line.has("prunes") {
-            landing.iter().try_for_each(|landing| self.pruned(view, top.as_deref(), landing))?;
+            destination.iter().try_for_each(|destination| self.pruned(view, top.as_deref(), destination))?;
         }
         if let Some(top) = top.filter(|top| (moves || line.has("deep")) && view.is_folder(top)) {
             let excluded: Vec<&str> = line.values("exclude").filter(|_| !line.has("include")).collect();
             // Only a folder that is there already can hold a link that leads elsewhere.
-            let target = landing.and_then(|landing| view.resolve(landing, true));
+            let target = destination.and_then(|destination| view.resolve(destination, true));
             let is_new = target.as_ref().is_some_and(|target| view.kind(target).is_none());
             // A copy that lies within its source may be copied again.
             let is_within = target.as_ref().is_some_and(|target| below(&top, target).is_some());
@@ -156,20 +163,20 @@ impl Tracer<'_> {
                 }
                 Ok(true)
             })?;
-            landing.into_iter().for_each(|landing| _ = view.make_folder(landing));
+            destination.into_iter().for_each(|destination| _ = view.make_folder(destination));
             nodes.into_iter().for_each(|(path, node)| view.put(path, node));
         }
         // Whether a link is copied as a link depends on the program and on several options.
         let may_keep_link = line.has("deep") || line.has("keeps-links") || run.entry.kind == "link";
-        if let Some((_, landing)) = pointed.zip(landing).filter(|_| may_keep_link) {
-            self.link(view, landing, UNKNOWN.to_owned())?;
+        if may_keep_link && let Some((_, destination)) = pointed.zip(destination) {
+            self.link(view, destination, UNKNOWN.to_owned())?;
         }
         if moves || line.has("consumes") { self.remove(view, source) } else { Ok(()) }
     }
 
-    /// Deletes what `landing` holds and `source` does not.
-    fn pruned(&mut self, view: &View, source: Option<&str>, landing: &str) -> Step {
-        let Some(top) = view.resolve(landing, true) else { return self.emit_file(Access::Delete, None) };
+    /// Deletes what `destination` holds and `source` does not.
+    fn pruned(&mut self, view: &FileView, source: Option<&str>, destination: &str) -> Step {
+        let Some(top) = view.resolve(destination, true) else { return self.emit_file(Access::Delete, None) };
         self.walk(view, &top, false, &mut |tracer, entry| {
             let twin = source.zip(below(&top, entry.path)).map(|(source, relative)| join(source, relative));
             if twin.is_none_or(|twin| view.kind(&twin).is_none()) {

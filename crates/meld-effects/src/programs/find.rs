@@ -1,14 +1,16 @@
 //! `find`. Tests of names, paths and types are worked out; any other may go either way.
 
-use super::Run;
-use super::search::MOST_LISTED;
-use crate::files::Kind;
+use super::search::MAX_LISTED;
+use super::table::Invocation;
+use crate::effect::Access;
 use crate::files::pattern::matches;
-use crate::limit::Step;
-use crate::shell::Shell;
-use crate::text::{PERHAPS, UNKNOWN, WORDS, base_name, below, has_gap, join, parent, perhaps};
+use crate::files::view::Kind;
+use crate::limit::{Limit, Step};
+use crate::shell::state::Shell;
+use crate::text::{
+    ANY_WORDS, OPTIONAL_LINE, UNKNOWN, base_name, below, has_gap, join, optional_lines, parent,
+};
 use crate::tracer::Tracer;
-use crate::{Access, Limit};
 
 const WITH_VALUE: &str = "amin anewer atime cmin cnewer ctime fstype gid group ilname inum iregex links lname mmin mtime \
                           newer newermt newerat newerct perm regex regextype samefile size uid used user xtype";
@@ -171,7 +173,7 @@ impl Expression<'_> {
 }
 
 impl Tracer<'_> {
-    pub(super) fn find(&mut self, shell: &mut Shell, run: &Run<'_>) -> Step<Option<String>> {
+    pub(super) fn find(&mut self, shell: &mut Shell, run: &Invocation<'_>) -> Step<Option<String>> {
         let options = run
             .words
             .iter()
@@ -184,7 +186,7 @@ impl Tracer<'_> {
             .check(rest.iter().filter(|word| ["(", "!", "-not"].contains(&word.as_str())).count() / 8)?;
         let mut parser = Parser { rest, ..Parser::default() };
         let mut expression = parser.any();
-        if rest.iter().any(|word| word.contains(WORDS)) || !parser.rest.is_empty() {
+        if rest.iter().any(|word| word.contains(ANY_WORDS)) || !parser.rest.is_empty() {
             self.unknown_program()?;
         }
         parser.written.iter().try_for_each(|path| self.file(&shell.view, Access::Write, path))?;
@@ -208,11 +210,11 @@ impl Tracer<'_> {
             }
             file.actions.iter().for_each(|&action| found[action].push(path.to_owned()));
             visited += 1;
-            let is_cut_short = only_prints && visited > 10 * MOST_LISTED;
+            let is_cut_short = only_prints && visited > 10 * MAX_LISTED;
             !(file.is_pruned && !parser.goes_deep_first || is_cut_short)
-                && parser.depths.1.is_none_or(|most| depth < most)
+                && parser.depths.1.is_none_or(|maximum| depth < maximum)
         };
-        for start in starts.iter().map(|start| start.replace(PERHAPS, "")) {
+        for start in starts.iter().map(|start| start.replace(OPTIONAL_LINE, "")) {
             let Some(top) = shell.view.resolve(&start, true) else {
                 enter(UNKNOWN, None, usize::MAX);
                 continue;
@@ -239,8 +241,8 @@ impl Tracer<'_> {
                 }
             }
         }
-        let is_known = only_prints && visited <= 10 * MOST_LISTED && printed.len() <= MOST_LISTED;
-        Ok(is_known.then(|| perhaps(&printed.join("\n"))))
+        let is_known = only_prints && visited <= 10 * MAX_LISTED && printed.len() <= MAX_LISTED;
+        Ok(is_known.then(|| optional_lines(&printed.join("\n"))))
     }
 
     fn run_on(

@@ -12,22 +12,14 @@ mod sed;
 mod table;
 mod wrappers;
 
-use crate::limit::Step;
-use crate::shell::Shell;
-use crate::text::{UNKNOWN, WORDS, base_name, file_behind, from_file, has_gap, known, parent, perhaps};
+use crate::effect::Access;
+use crate::limit::{Limit, Step};
+use crate::shell::state::Shell;
+use crate::text::{
+    ANY_WORDS, UNKNOWN, base_name, file_behind, from_file, has_gap, known, optional_lines, parent,
+};
 use crate::tracer::Tracer;
-use crate::{Access, Limit};
-use table::{Entry, Line};
-
-/// One run of a program that the table knows.
-struct Run<'a> {
-    name: &'a str,
-    entry: Entry,
-    /// All that follows the name.
-    words: &'a [String],
-    line: Line,
-    input: &'a str,
-}
+use table::{CommandLine, Invocation, ProgramSpec};
 
 /// The kinds whose options end at their first operand.
 const IN_ORDER: [&str; 8] = ["wrapper", "env", "xargs", "shell", "foreign-shell", "git", "remote", "script"];
@@ -37,10 +29,10 @@ impl Tracer<'_> {
     pub(crate) fn program(&mut self, shell: &mut Shell, words: &[String], input: &str) -> Step<String> {
         let Some((path, arguments)) = words.split_first() else { return Ok(String::new()) };
         self.spend(Limit::Commands, 1)?;
-        let name = known(base_name(path)).filter(|_| !path.contains(WORDS));
+        let name = if !path.contains(ANY_WORDS) { known(base_name(path)) } else { None };
         self.emit_run(name, arguments)?;
         let Some(name) = name else { return Ok(UNKNOWN.to_owned()) };
-        let with_subcommand = arguments.split_first().filter(|_| name != "git");
+        let with_subcommand = if name != "git" { arguments.split_first() } else { None };
         let found =
             with_subcommand.and_then(|(first, rest)| Some((table::find(&format!("{name}+{first}"))?, rest)));
         let unversioned =
@@ -65,7 +57,7 @@ impl Tracer<'_> {
         &mut self,
         shell: &mut Shell,
         name: &str,
-        entry: Entry,
+        entry: ProgramSpec,
         words: &[String],
         input: &str,
     ) -> Step<String> {
@@ -73,13 +65,13 @@ impl Tracer<'_> {
         let may_be_in_order = shell.has_variable_like("POSIXLY_CORRECT");
         let mut outputs = Vec::new();
         for line in entry.readings(words, IN_ORDER.contains(&entry.kind) || name == "xxd", may_be_in_order) {
-            outputs.push(self.follow_reading(shell, &Run { name, entry, words, line, input })?);
+            outputs.push(self.follow_reading(shell, &Invocation { name, entry, words, line, input })?);
         }
         outputs.dedup();
         Ok(outputs.pop().flatten().filter(|_| outputs.is_empty()).unwrap_or_else(|| UNKNOWN.to_owned()))
     }
 
-    fn follow_reading(&mut self, shell: &mut Shell, run: &Run<'_>) -> Step<Option<String>> {
+    fn follow_reading(&mut self, shell: &mut Shell, run: &Invocation<'_>) -> Step<Option<String>> {
         let cwd = shell.view.cwd.clone();
         run.line.values("folder").for_each(|folder| shell.view = shell.view.within(folder));
         if run.entry.kind != "print" || run.name == "date" {
@@ -92,7 +84,7 @@ impl Tracer<'_> {
         Ok(output)
     }
 
-    fn option_values(&mut self, shell: &mut Shell, line: &Line) -> Step {
+    fn option_values(&mut self, shell: &mut Shell, line: &CommandLine) -> Step {
         for (role, value, _) in &line.given {
             match *role {
                 "read" | "write" | "edit" | "tree" | "url" => self.operand(shell, role, value, false)?,
@@ -110,7 +102,7 @@ impl Tracer<'_> {
         Ok(())
     }
 
-    fn by_kind(&mut self, shell: &mut Shell, run: &Run<'_>) -> Step<Option<String>> {
+    fn by_kind(&mut self, shell: &mut Shell, run: &Invocation<'_>) -> Step<Option<String>> {
         let line = &run.line;
         match run.entry.kind {
             "files" | "filter" | "remote" => {
@@ -176,7 +168,7 @@ impl Tracer<'_> {
     }
 
     /// Gives each operand the role that the table has for its place.
-    fn operands(&mut self, shell: &mut Shell, run: &Run<'_>) -> Step {
+    fn operands(&mut self, shell: &mut Shell, run: &Invocation<'_>) -> Step {
         let line = &run.line;
         let roles: Vec<&str> = run.entry.operands.split(' ').skip(usize::from(line.has("given"))).collect();
         let last = roles.last().copied().unwrap_or("text");
@@ -184,7 +176,7 @@ impl Tracer<'_> {
         for (position, operand) in line.operands.iter().filter(|operand| !operand.is_empty()).enumerate() {
             let role = match roles.get(position).copied().unwrap_or(last) {
                 // `chmod -x file` has no operand for the mode, and unknown words may be any options and files.
-                "text" if operand.contains(WORDS) || line.has_unknown_flag && last == "write" => last,
+                "text" if operand.contains(ANY_WORDS) || line.has_unknown_flag && last == "write" => last,
                 role => role,
             };
             let role = match role {
@@ -220,7 +212,7 @@ impl Tracer<'_> {
         })
     }
 
-    fn patch(&mut self, shell: &mut Shell, run: &Run<'_>) -> Step {
+    fn patch(&mut self, shell: &mut Shell, run: &Invocation<'_>) -> Step {
         let line = &run.line;
         let source = line.value("patch").or(line.operands.get(1).map(String::as_str));
         let diff = self.patch_text(shell, source, run.input)?;
@@ -244,19 +236,19 @@ impl Tracer<'_> {
 }
 
 /// What a program prints that only hands on its input, or some lines of it.
-fn passed_on(shell: &Shell, run: &Run<'_>) -> Option<String> {
+fn passed_on(shell: &Shell, run: &Invocation<'_>) -> Option<String> {
     match (run.name, run.entry.kind, run.words) {
         ("cat", _, []) | ("tee", ..) => Some(run.input.to_owned()),
         ("cat", _, [path]) => Some(from_file(shell.view.resolve(path, true).as_deref())),
         (_, "filter", _) if run.line.operands.is_empty() && !run.line.has("other") && !has_gap(run.input) => {
-            Some(perhaps(run.input))
+            Some(optional_lines(run.input))
         }
         _ => None,
     }
 }
 
 /// What may be added to the name of a file that is replaced, to keep it.
-fn backup_suffixes(run: &Run<'_>) -> Vec<String> {
+fn backup_suffixes(run: &Invocation<'_>) -> Vec<String> {
     let given = run.line.values("suffix").filter(|suffix| !suffix.is_empty());
     // In sed's suffix, `*` stands for the file's name.
     let mut suffixes: Vec<String> = given.map(|suffix| suffix.replace(['*', '/'], UNKNOWN)).collect();

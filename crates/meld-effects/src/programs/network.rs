@@ -1,14 +1,14 @@
 //! `curl` and `wget`.
 
-use super::Run;
+use super::table::Invocation;
+use crate::effect::{Access, Effect};
 use crate::limit::Step;
-use crate::shell::Shell;
-use crate::text::{GAP, join};
+use crate::shell::state::Shell;
+use crate::text::{ANY_TEXT, join};
 use crate::tracer::Tracer;
-use crate::{Access, Effect};
 
 impl Tracer<'_> {
-    pub(super) fn download(&mut self, shell: &mut Shell, run: &Run<'_>) -> Step {
+    pub(super) fn download(&mut self, shell: &mut Shell, run: &Invocation<'_>) -> Step {
         let (line, folder) = (&run.line, run.line.value("into").unwrap_or_default());
         line.operands.iter().try_for_each(|url| self.fetch(&shell.view, url))?;
         line.values("config").try_for_each(|path| self.operand(shell, "read", path, false))?;
@@ -36,7 +36,7 @@ impl Tracer<'_> {
                     path.split(';').next().unwrap_or(path).trim_matches('"'),
                     false,
                 )?,
-                None if value.starts_with(GAP) => self.emit_file(Access::Read, None)?,
+                None if value.starts_with(ANY_TEXT) => self.emit_file(Access::Read, None)?,
                 None => {}
             }
         }

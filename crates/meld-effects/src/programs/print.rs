@@ -1,14 +1,14 @@
 //! Programs whose output is known, since it may become another's operand.
 
-use super::Run;
-use crate::Access;
+use super::table::Invocation;
+use crate::effect::Access;
 use crate::limit::Step;
-use crate::shell::Shell;
-use crate::text::{RANDOM, UNKNOWN, WORDS, base_name, has_gap, join, parent, without_escapes};
+use crate::shell::state::Shell;
+use crate::text::{ANY_WORDS, RANDOM, UNKNOWN, base_name, has_gap, join, parent, without_escapes};
 use crate::tracer::Tracer;
 
 impl Tracer<'_> {
-    pub(super) fn printer(&mut self, shell: &mut Shell, run: &Run<'_>) -> Step<Option<String>> {
+    pub(super) fn printer(&mut self, shell: &mut Shell, run: &Invocation<'_>) -> Step<Option<String>> {
         let words: Vec<&str> = run.words.iter().map(String::as_str).filter(|&word| word != "--").collect();
         let line = match (run.name, &words[..]) {
             ("echo", _) => {
@@ -36,12 +36,12 @@ impl Tracer<'_> {
             ("realpath", [path]) | ("readlink", ["-f" | "-e" | "-m", path]) => shell.view.resolve(path, true),
             _ => None,
         };
-        Ok(line.map(|line| line.replace(WORDS, UNKNOWN) + "\n"))
+        Ok(line.map(|line| line.replace(ANY_WORDS, UNKNOWN) + "\n"))
     }
 
     fn temporary(&mut self, shell: &mut Shell, words: &[&str]) -> Step<Option<String>> {
         let usual = shell.scalar("TMPDIR").filter(|folder| !folder.is_empty()).or(self
-            .place
+            .environment
             .temporary
             .first()
             .cloned());
@@ -75,7 +75,7 @@ fn formatted(format: &str, values: &[&str]) -> Option<String> {
     let parts: Vec<String> = format.split("%s").map(without_escapes).collect();
     if parts.iter().any(|part| part.contains('%'))
         || has_gap(format)
-        || values.iter().any(|value| value.contains(WORDS))
+        || values.iter().any(|value| value.contains(ANY_WORDS))
     {
         return None;
     }
@@ -83,7 +83,7 @@ fn formatted(format: &str, values: &[&str]) -> Option<String> {
     loop {
         text += &parts[0];
         parts[1..].iter().for_each(|part| text.extend([values.next().copied().unwrap_or_default(), part]));
-        if parts.len() == 1 || values.peek().is_none() || text.len() > crate::Limit::Length.most() {
+        if parts.len() == 1 || values.peek().is_none() || text.len() > crate::limit::Limit::Length.maximum() {
             return values.peek().is_none().then_some(text);
         }
     }

@@ -1,18 +1,18 @@
 //! Programs that search or list files.
 
-use super::Run;
-use crate::files::NameFilter;
+use super::table::Invocation;
+use crate::effect::Access;
+use crate::files::search::{NameFilter, Search};
 use crate::limit::Step;
-use crate::shell::Shell;
-use crate::text::{PERHAPS, UNKNOWN, WORDS, has_gap, join, perhaps};
+use crate::shell::state::Shell;
+use crate::text::{ANY_WORDS, OPTIONAL_LINE, UNKNOWN, has_gap, join, optional_lines};
 use crate::tracer::Tracer;
-use crate::{Access, Search};
 
 /// A longer listing counts as unknown.
-pub(super) const MOST_LISTED: usize = 20_000;
+pub(super) const MAX_LISTED: usize = 20_000;
 
 impl Tracer<'_> {
-    pub(super) fn searcher(&mut self, shell: &mut Shell, run: &Run<'_>) -> Step<Option<String>> {
+    pub(super) fn searcher(&mut self, shell: &mut Shell, run: &Invocation<'_>) -> Step<Option<String>> {
         let (line, kind) = (&run.line, run.entry.kind);
         if kind == "ls" {
             return self.ls(shell, run);
@@ -21,7 +21,7 @@ impl Tracer<'_> {
         let command = line.given.iter().find(|given| given.0 == "runs").map(|given| given.2);
         let operands = &line.operands[..command.unwrap_or(line.operands.len())];
         let paths = operands.get(usize::from(has_pattern)..).unwrap_or_default();
-        if kind != "fd" && operands.iter().any(|word| word.contains(WORDS)) {
+        if kind != "fd" && operands.iter().any(|word| word.contains(ANY_WORDS)) {
             self.emit_file(Access::Read, None)?;
         }
         let is_deep = kind != "grep"
@@ -36,8 +36,8 @@ impl Tracer<'_> {
         {
             paths.iter().try_for_each(|path| self.operand(shell, "read", path, false))?;
             return Ok(match (line.has("names"), paths.is_empty()) {
-                (true, _) => Some(perhaps(&paths.join("\n"))),
-                (_, true) if !line.has("other") && !has_gap(run.input) => Some(perhaps(run.input)),
+                (true, _) => Some(optional_lines(&paths.join("\n"))),
+                (_, true) if !line.has("other") && !has_gap(run.input) => Some(optional_lines(run.input)),
                 _ => None,
             });
         }
@@ -69,7 +69,7 @@ impl Tracer<'_> {
             // Its pattern is not worked out, so only a search by extension has known results.
             let is_known = operands.first().is_none_or(|pattern| pattern == ".") && line.has("extension");
             for path in
-                listing.as_deref().filter(|_| is_known).unwrap_or(UNKNOWN).replace(PERHAPS, "").lines()
+                listing.as_deref().filter(|_| is_known).unwrap_or(UNKNOWN).replace(OPTIONAL_LINE, "").lines()
             {
                 let filled = words.iter().map(|word| {
                     if word.contains("{}") { word.replace("{}", path) } else { word.replace('{', UNKNOWN) }
@@ -103,22 +103,22 @@ impl Tracer<'_> {
             }
             self.walk_search(&shell.view, folder, search, filters, &mut |_, _, relative| {
                 found.extend(
-                    Some(join(path, relative)).filter(|path| found.len() <= MOST_LISTED && wanted(path)),
+                    Some(join(path, relative)).filter(|path| found.len() <= MAX_LISTED && wanted(path)),
                 );
                 Ok(())
             })?;
         }
-        Ok((found.len() <= MOST_LISTED).then(|| perhaps(&found.join("\n"))))
+        Ok((found.len() <= MAX_LISTED).then(|| optional_lines(&found.join("\n"))))
     }
 
-    fn ls(&mut self, shell: &Shell, run: &Run<'_>) -> Step<Option<String>> {
+    fn ls(&mut self, shell: &Shell, run: &Invocation<'_>) -> Step<Option<String>> {
         let (line, view) = (&run.line, &shell.view);
         let folder = match &line.operands[..] {
             _ if self.printed.is_none() || line.has_unknown_flag => return Ok(None),
             all if !all.is_empty()
                 && (line.has("itself") || !all.iter().any(|path| view.is_folder(path))) =>
             {
-                return Ok(Some(perhaps(&all.join("\n"))));
+                return Ok(Some(optional_lines(&all.join("\n"))));
             }
             [] => view.resolve(".", true),
             [folder] => view.resolve(folder, true),
@@ -127,11 +127,11 @@ impl Tracer<'_> {
         let Some(folder) = folder else { return Ok(None) };
         let names = self.list(view, &folder)?.into_iter().map(|(name, _)| name);
         let shown: Vec<String> = names.filter(|name| line.has("hidden") || !name.starts_with('.')).collect();
-        Ok(Some(perhaps(&shown.join("\n"))))
+        Ok(Some(optional_lines(&shown.join("\n"))))
     }
 }
 
-fn search_of(run: &Run<'_>) -> Search {
+fn search_of(run: &Invocation<'_>) -> Search {
     let line = &run.line;
     let unrestricted =
         if run.entry.kind == "grep" || line.has("all") { 2 } else { line.values("unrestricted").count() };
@@ -149,7 +149,7 @@ fn search_of(run: &Run<'_>) -> Search {
     }
 }
 
-fn name_filters<'a>(run: &'a Run<'_>) -> Vec<NameFilter<'a>> {
+fn name_filters<'a>(run: &'a Invocation<'_>) -> Vec<NameFilter<'a>> {
     let filter = |(role, glob, _): &'a (&str, String, usize)| match *role {
         "include" => Some(NameFilter::Include(glob)),
         "exclude" => Some(NameFilter::Exclude(glob)),

@@ -1,15 +1,16 @@
 //! `sed`, whose script can name files and run commands.
 
-use super::Run;
+use super::table::Invocation;
 use crate::limit::Step;
-use crate::shell::Shell;
+use crate::shell::state::Shell;
 use crate::tracer::Tracer;
 
 impl Tracer<'_> {
-    pub(super) fn sed(&mut self, shell: &mut Shell, run: &Run<'_>) -> Step {
+    pub(super) fn sed(&mut self, shell: &mut Shell, run: &Invocation<'_>) -> Step {
         let line = &run.line;
         self.operands(shell, run)?;
-        let first = line.operands.iter().find(|operand| !operand.is_empty()).filter(|_| !line.has("given"));
+        let first =
+            if !line.has("given") { line.operands.iter().find(|operand| !operand.is_empty()) } else { None };
         let pieces: Vec<&str> = line.values("edits").chain(first.map(String::as_str)).collect();
         let script = pieces.join("\n");
         let mut rest = script.as_str();

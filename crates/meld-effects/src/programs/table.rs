@@ -5,17 +5,17 @@ use crate::text::known;
 const TABLE: &str = concat!(include_str!("table.txt"), include_str!("git/table.txt"));
 
 /// Marks that make a run do less. `--no-NAME` takes back the one that `--NAME` gave.
-const SPARING_MARKS: [&str; 4] = ["dry", "names", "staged", "standard"];
+const NARROWING_MARKS: [&str; 4] = ["dry", "names", "staged", "standard"];
 
 /// One entry.
 #[derive(Clone, Copy)]
-pub(super) struct Entry {
+pub(super) struct ProgramSpec {
     pub(super) kind: &'static str,
     pub(super) operands: &'static str,
     options: &'static str,
 }
 
-pub(super) fn find(name: &str) -> Option<Entry> {
+pub(super) fn find(name: &str) -> Option<ProgramSpec> {
     let mut rest = TABLE;
     while let Some((line, after)) = rest.split_once('\n') {
         if let Some((names, _)) = line.split_once(" | ").filter(|_| !line.starts_with('#'))
@@ -24,7 +24,7 @@ pub(super) fn find(name: &str) -> Option<Entry> {
             let more: usize =
                 after.split_inclusive('\n').take_while(|line| line.starts_with(' ')).map(str::len).sum();
             let mut columns = rest[names.len() + 2..line.len() + more].splitn(3, '|').map(str::trim);
-            return Some(Entry {
+            return Some(ProgramSpec {
                 kind: columns.next()?,
                 operands: columns.next()?,
                 options: columns.next()?,
@@ -45,7 +45,7 @@ struct Flag {
 
 /// A command line, as its program reads it.
 #[derive(Default)]
-pub(super) struct Line {
+pub(super) struct CommandLine {
     pub(super) operands: Vec<String>,
     /// How many operands stand before `--`, if there is one.
     pub(super) before_dashes: Option<usize>,
@@ -58,13 +58,13 @@ pub(super) struct Line {
 
 /// One way in which a program may read its words.
 #[derive(Clone, Copy)]
-struct Reading {
+struct ParseMode {
     /// The first operand ends the options.
     in_order: bool,
     abbreviates: bool,
 }
 
-impl Line {
+impl CommandLine {
     pub(super) fn has(&self, mark: &str) -> bool {
         self.values(mark).next().is_some()
     }
@@ -79,12 +79,12 @@ impl Line {
     }
 }
 
-impl Entry {
+impl ProgramSpec {
     fn flags(self) -> Vec<(&'static str, Flag)> {
         let mut flags = Vec::new();
         for option in self.options.split_ascii_whitespace() {
             if option.starts_with('@') {
-                flags.extend(find(option).into_iter().flat_map(Entry::flags));
+                flags.extend(find(option).into_iter().flat_map(ProgramSpec::flags));
                 continue;
             }
             let (option, mark) =
@@ -99,13 +99,19 @@ impl Entry {
 
     /// Each way in which the program may read `words`. Nothing here tells an abbreviation from an option that the
     /// table lacks, so such words have two readings. `may_be_in_order` adds the reading of a POSIX program.
-    pub(super) fn readings(self, words: &[String], in_order: bool, may_be_in_order: bool) -> Vec<Line> {
+    pub(super) fn readings(
+        self,
+        words: &[String],
+        in_order: bool,
+        may_be_in_order: bool,
+    ) -> Vec<CommandLine> {
         let flags = if words.iter().any(|word| word.starts_with('-')) { self.flags() } else { Vec::new() };
         let mut lines = Vec::new();
         for in_order in [in_order].into_iter().chain((may_be_in_order && !in_order).then_some(true)) {
-            let line = read(&flags, words, Reading { in_order, abbreviates: true });
-            let other =
-                line.has_abbreviation.then(|| read(&flags, words, Reading { in_order, abbreviates: false }));
+            let line = read(&flags, words, ParseMode { in_order, abbreviates: true });
+            let other = line
+                .has_abbreviation
+                .then(|| read(&flags, words, ParseMode { in_order, abbreviates: false }));
             lines.extend([line].into_iter().chain(other));
         }
         lines
@@ -122,8 +128,8 @@ fn abbreviated(flags: &[(&str, Flag)], written: &str) -> Option<Flag> {
     longer.map(|&(_, flag)| flag).min_by_key(|flag| flag.mark == Some("dry"))
 }
 
-fn read(flags: &[(&str, Flag)], words: &[String], reading: Reading) -> Line {
-    let (mut line, mut rest) = (Line::default(), words.iter());
+fn read(flags: &[(&str, Flag)], words: &[String], reading: ParseMode) -> CommandLine {
+    let (mut line, mut rest) = (CommandLine::default(), words.iter());
     while let Some(word) = rest.next() {
         if word == "--" {
             line.before_dashes = Some(line.operands.len());
@@ -154,12 +160,12 @@ fn read(flags: &[(&str, Flag)], words: &[String], reading: Reading) -> Line {
     line
 }
 
-impl Line {
+impl CommandLine {
     fn long_option(
         &mut self,
         flags: &[(&str, Flag)],
         word: &str,
-        reading: Reading,
+        reading: ParseMode,
         rest: &mut std::slice::Iter<'_, String>,
     ) {
         let (name, attached) = word.split_once('=').map_or((word, None), |(name, value)| (name, Some(value)));
@@ -172,7 +178,7 @@ impl Line {
             && let Some(positive) = name.strip_prefix("--no-").map(|name| format!("--{name}"))
             && let Some(negated) = exact(flags, &positive).or_else(|| abbreviated(flags, &positive))
         {
-            self.given.retain(|given| Some(given.0) != negated.mark || !SPARING_MARKS.contains(&given.0));
+            self.given.retain(|given| Some(given.0) != negated.mark || !NARROWING_MARKS.contains(&given.0));
             return;
         }
         self.note(flag, name, attached, rest);
@@ -203,4 +209,14 @@ impl Line {
             _ => (role, value, position),
         });
     }
+}
+
+/// One run of a program that the table knows.
+pub(super) struct Invocation<'a> {
+    pub(super) name: &'a str,
+    pub(super) entry: ProgramSpec,
+    /// All that follows the name.
+    pub(super) words: &'a [String],
+    pub(super) line: CommandLine,
+    pub(super) input: &'a str,
 }

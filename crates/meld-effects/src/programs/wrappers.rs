@@ -2,16 +2,16 @@
 
 use std::rc::Rc;
 
-use super::Run;
-use crate::Access;
-use crate::files::is_stream;
+use super::table::Invocation;
+use crate::effect::Access;
+use crate::files::disk::is_stream;
 use crate::limit::Step;
-use crate::shell::Shell;
-use crate::text::{GAP, PERHAPS, UNKNOWN, WORDS, has_gap, known};
+use crate::shell::state::Shell;
+use crate::text::{ANY_TEXT, ANY_WORDS, OPTIONAL_LINE, UNKNOWN, has_gap, known};
 use crate::tracer::Tracer;
 
 impl Tracer<'_> {
-    pub(super) fn wrapper(&mut self, shell: &mut Shell, run: &Run<'_>) -> Step<Option<String>> {
+    pub(super) fn wrapper(&mut self, shell: &mut Shell, run: &Invocation<'_>) -> Step<Option<String>> {
         let line = &run.line;
         let roles: Vec<&str> = run.entry.operands.split(' ').collect();
         let (leading, command) = line.operands.split_at((roles.len() - 1).min(line.operands.len()));
@@ -23,7 +23,7 @@ impl Tracer<'_> {
             "foreign-shell" => return self.unknown_program().map(|()| None),
             _ if line.has_unknown_flag
                 || run.name == "parallel"
-                || leading.iter().any(|word| word.contains(WORDS)) =>
+                || leading.iter().any(|word| word.contains(ANY_WORDS)) =>
             {
                 self.unknown_program()?;
             }
@@ -54,7 +54,7 @@ impl Tracer<'_> {
                     settings.take_while(|(name, _)| kind == "env" && known(name).is_some()).collect();
                 settings.iter().for_each(|(name, value)| child.export(name, Some((*value).to_owned())));
                 let output = self.program(&mut child, &command[settings.len()..], run.input)?;
-                shell.adopt_world(child);
+                shell.take_side_effects(child);
                 return Ok((command.len() > settings.len()).then_some(output));
             }
         }
@@ -73,7 +73,7 @@ impl Tracer<'_> {
         self.isolated(shell, |tracer, _| tracer.script(child, text, input))
     }
 
-    fn shell(&mut self, shell: &mut Shell, run: &Run<'_>) -> Step {
+    fn shell(&mut self, shell: &mut Shell, run: &Invocation<'_>) -> Step {
         let line = &run.line;
         let operands = line.operands.strip_prefix(&["-".to_owned()]).unwrap_or(&line.operands);
         // Bash expands this, and then reads the file that it names.
@@ -84,7 +84,7 @@ impl Tracer<'_> {
         let (text, arguments, input): (Rc<str>, &[String], &str) = match operands.split_first() {
             Some((option, _)) if option.starts_with('+') => return self.unknown_program(),
             Some((text, arguments)) if line.has("inline") => (text.as_str().into(), arguments, run.input),
-            Some((script, _)) if has_gap(script) || script == crate::files::PIPE => {
+            Some((script, _)) if has_gap(script) || script == crate::files::disk::PIPE => {
                 return self.unknown_program();
             }
             Some((script, _)) if !is_stream(script) && !line.has("stdin") => {
@@ -96,7 +96,7 @@ impl Tracer<'_> {
                 (text, operands, run.input)
             }
             _ if has_gap(run.input) => return self.unknown_program(),
-            _ => (run.input.replace(PERHAPS, "").into(), &[], UNKNOWN),
+            _ => (run.input.replace(OPTIONAL_LINE, "").into(), &[], UNKNOWN),
         };
         let mut child = shell.child(arguments.to_vec(), !["bash", "zsh"].contains(&run.name));
         let inherited =
@@ -109,8 +109,8 @@ impl Tracer<'_> {
     }
 
     /// Follows the command once with all items, or once for each where a mark stands for it.
-    fn xargs(&mut self, shell: &mut Shell, run: &Run<'_>) -> Step {
-        let (line, input) = (&run.line, run.input.replace(PERHAPS, ""));
+    fn xargs(&mut self, shell: &mut Shell, run: &Invocation<'_>) -> Step {
+        let (line, input) = (&run.line, run.input.replace(OPTIONAL_LINE, ""));
         let mark = line.value("mark").map(|mark| if mark.is_empty() { "{}" } else { mark });
         let is_by_line = mark.is_some()
             || run.words.iter().any(|word| word == "-0" || word == "--null")
@@ -120,7 +120,7 @@ impl Tracer<'_> {
             && line.value("delimiter").is_none_or(|delimiter| ["\n", "\\n"].contains(&delimiter))
             && (is_by_line || !input.contains(['\'', '"', '\\']));
         let items: Vec<String> = match (is_plain, is_by_line) {
-            (false, _) => vec![if mark.is_some() { GAP } else { WORDS }.into()],
+            (false, _) => vec![if mark.is_some() { ANY_TEXT } else { ANY_WORDS }.into()],
             (_, true) => input.lines().map(str::to_owned).collect(),
             (_, false) => input.split_whitespace().map(str::to_owned).collect(),
         };

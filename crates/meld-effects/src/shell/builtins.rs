@@ -2,12 +2,11 @@
 
 use std::rc::Rc;
 
-use super::Shell;
-use super::state::Flow;
-use crate::Access;
-use crate::files::is_stream;
+use super::state::{Flow, Shell};
+use crate::effect::Access;
+use crate::files::disk::is_stream;
 use crate::limit::Step;
-use crate::text::{UNKNOWN, WORDS, has_gap, known, tidy};
+use crate::text::{ANY_WORDS, UNKNOWN, has_gap, known, tidy};
 use crate::tracer::Tracer;
 
 /// The builtins that take the name of a variable, or give one a value.
@@ -117,7 +116,8 @@ impl Tracer<'_> {
             "set" => self.set(&mut shell, arguments)?,
             "shift" => {
                 let count = operands.first().map_or(Some(1), |count| count.parse::<usize>().ok());
-                let known = shell.arguments.take().filter(|all| !all.iter().any(|word| word.contains(WORDS)));
+                let known =
+                    shell.arguments.take().filter(|all| !all.iter().any(|word| word.contains(ANY_WORDS)));
                 shell.arguments =
                     known.zip(count).map(|(all, count)| all.get(count..).unwrap_or(&all).to_vec());
             }

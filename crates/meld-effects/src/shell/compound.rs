@@ -5,14 +5,13 @@ use brush_parser::ast::{
     IfClauseCommand, RedirectList,
 };
 
-use super::Shell;
-use super::state::{Flow, merge, union};
+use super::state::{Flow, Shell, merge, union};
 use crate::limit::Step;
-use crate::text::{PERHAPS, UNKNOWN, WORDS, has_gap};
+use crate::text::{ANY_WORDS, OPTIONAL_LINE, UNKNOWN, has_gap};
 use crate::tracer::Tracer;
 
 /// After so many turns of a loop that keeps changing the state, what changes counts as unknown.
-const EXACT_TURNS: usize = 3;
+const EXACT_ITERATIONS: usize = 3;
 
 impl Tracer<'_> {
     pub(super) fn redirected(
@@ -35,9 +34,11 @@ impl Tracer<'_> {
             CompoundCommand::IfClause(clause) => return self.branches(shell, clause, input),
             CompoundCommand::ForClause(clause) => return self.for_each_word(shell, clause, input),
             CompoundCommand::WhileClause(clause) | CompoundCommand::UntilClause(clause) => {
-                if let Some(name) = self.reads_lines(&shell, &clause.0).filter(|_| !has_gap(input)) {
-                    let lines = input.lines().map(|line| line.replace(PERHAPS, ""));
-                    return self.turns(shell, &name, lines.collect(), &clause.1.list, UNKNOWN);
+                if !has_gap(input)
+                    && let Some(name) = self.reads_lines(&shell, &clause.0)
+                {
+                    let lines = input.lines().map(|line| line.replace(OPTIONAL_LINE, ""));
+                    return self.iterate(shell, &name, lines.collect(), &clause.1.list, UNKNOWN);
                 }
                 return self.repeat(vec![shell], &[&clause.0, &clause.1.list], input);
             }
@@ -89,14 +90,15 @@ impl Tracer<'_> {
             Some(values) => values
                 .iter()
                 .try_for_each(|word| self.words(&mut shell, &word.value).map(|more| words.extend(more)))?,
-            None => words = shell.arguments.clone().unwrap_or(vec![WORDS.into()]),
+            None => words = shell.arguments.clone().unwrap_or(vec![ANY_WORDS.into()]),
         }
-        let words = words.iter().map(|word| word.replace(PERHAPS, "").replace(WORDS, UNKNOWN)).collect();
-        self.turns(shell, &clause.variable_name, words, &clause.body.list, input)
+        let words =
+            words.iter().map(|word| word.replace(OPTIONAL_LINE, "").replace(ANY_WORDS, UNKNOWN)).collect();
+        self.iterate(shell, &clause.variable_name, words, &clause.body.list, input)
     }
 
     /// One turn for each value. The loop may end after any of them.
-    fn turns(
+    fn iterate(
         &mut self,
         shell: Shell,
         name: &str,
@@ -134,7 +136,7 @@ impl Tracer<'_> {
                 reached = union(reached, fresh.clone());
             }
             fresh = union(reached, self.escaped.clone());
-            if turn >= EXACT_TURNS {
+            if turn >= EXACT_ITERATIONS {
                 fresh = merge([seen.clone(), fresh].concat()).into_iter().collect();
             }
             fresh.retain(|shell| !seen.contains(shell));

@@ -8,14 +8,15 @@ use brush_parser::word::{self, WordPiece, WordPieceWithSource};
 
 const SYNTAX: [char; 8] = ['(', ')', '\'', '"', '`', '#', '\\', '$'];
 /// One byte each, like what they stand for, so that offsets hold.
-const STAND_INS: [char; 8] = ['\x10', '\x11', '\x12', '\x13', '\x14', '\x15', '\x16', '\x17'];
+const PLACEHOLDERS: [char; 8] = ['\x10', '\x11', '\x12', '\x13', '\x14', '\x15', '\x16', '\x17'];
 
 /// The pieces of a word, or `None` if it cannot be read.
 pub(super) fn parse_word(written: &str) -> Option<Vec<WordPieceWithSource>> {
     let parse = |text: &str| word::parse(text, &ParserOptions::default()).ok();
-    let hidden = (written.contains("<<") && !written.contains(STAND_INS)).then(|| hide_documents(written));
-    let pieces =
-        hidden.and_then(|hidden| parse(&hidden)).and_then(|mut pieces| reveal(&mut pieces).then_some(pieces));
+    let hidden = (written.contains("<<") && !written.contains(PLACEHOLDERS)).then(|| hide_documents(written));
+    let pieces = hidden
+        .and_then(|hidden| parse(&hidden))
+        .and_then(|mut pieces| restore_documents(&mut pieces).then_some(pieces));
     pieces.or_else(|| parse(written))
 }
 
@@ -29,7 +30,7 @@ fn hide_documents(written: &str) -> String {
     let (mut hidden, mut delimiter) = (String::new(), None::<String>);
     for line in written.split_inclusive('\n') {
         if delimiter.as_deref().is_some_and(|delimiter| line.trim() != delimiter) {
-            hidden += &swapped(line, SYNTAX, STAND_INS);
+            hidden += &swapped(line, SYNTAX, PLACEHOLDERS);
             continue;
         }
         let word = line
@@ -43,15 +44,15 @@ fn hide_documents(written: &str) -> String {
 }
 
 /// Gives `false` if something was hidden outside a substitution, where it was no here-document.
-fn reveal(pieces: &mut [WordPieceWithSource]) -> bool {
+fn restore_documents(pieces: &mut [WordPieceWithSource]) -> bool {
     pieces.iter_mut().all(|WordPieceWithSource { piece, .. }| match piece {
         WordPiece::CommandSubstitution(text) => {
-            *text = swapped(text, STAND_INS, SYNTAX);
+            *text = swapped(text, PLACEHOLDERS, SYNTAX);
             true
         }
-        WordPiece::DoubleQuotedSequence(inner) => reveal(inner),
+        WordPiece::DoubleQuotedSequence(inner) => restore_documents(inner),
         WordPiece::Text(text) | WordPiece::SingleQuotedText(text) | WordPiece::EscapeSequence(text) => {
-            !text.contains(STAND_INS)
+            !text.contains(PLACEHOLDERS)
         }
         _ => false,
     })

@@ -5,10 +5,9 @@ use brush_parser::word::{
     self, BraceExpressionMember, BraceExpressionOrText, TildeExpr, WordPiece, WordPieceWithSource,
 };
 
-use super::Shell;
-use crate::Limit;
-use crate::limit::Step;
-use crate::text::{GAP, RANDOM, UNKNOWN, WORDS, has_gap, without_escapes};
+use super::state::Shell;
+use crate::limit::{Limit, Step};
+use crate::text::{ANY_TEXT, ANY_WORDS, RANDOM, UNKNOWN, has_gap, without_escapes};
 use crate::tracer::Tracer;
 
 /// Words in the making. Each is a pattern, in which a backslash disarms what was quoted.
@@ -42,11 +41,11 @@ impl Fields {
                 (_, None) => self.raw(" "),
             }
             match self.separators.clone() {
-                Some(separators) if !is_quoted && has_gap(&separators) => self.raw(&WORDS.to_string()),
+                Some(separators) if !is_quoted && has_gap(&separators) => self.raw(&ANY_WORDS.to_string()),
                 Some(separators) if !is_quoted => {
                     for character in value.chars() {
                         match character {
-                            GAP => self.raw(&WORDS.to_string()),
+                            ANY_TEXT => self.raw(&ANY_WORDS.to_string()),
                             _ if separators.contains(character) => self.end(),
                             '\\' | '(' => self.quoted(&character.to_string()),
                             _ => self.raw(character.encode_utf8(&mut [0; 4])),
@@ -69,7 +68,7 @@ impl Tracer<'_> {
         let variants = match braces {
             // The parser drops the zeros of `{01..10}`.
             Some(Ok(Some(parts))) => self.braces(&parts, padded_width(written))?,
-            Some(Err(_)) => vec![format!("{WORDS}{written}")],
+            Some(Err(_)) => vec![format!("{ANY_WORDS}{written}")],
             _ => vec![written.to_owned()],
         };
         let mut words = Vec::new();
@@ -88,7 +87,7 @@ impl Tracer<'_> {
 
     /// As in an assignment: one text, whatever it holds.
     pub(super) fn one_word(&mut self, shell: &mut Shell, written: &str) -> Step<String> {
-        Ok(crate::files::pattern::unescape(&self.pattern(shell, written)?).replace(WORDS, UNKNOWN))
+        Ok(crate::files::pattern::unescape(&self.pattern(shell, written)?).replace(ANY_WORDS, UNKNOWN))
     }
 
     pub(super) fn pattern(&mut self, shell: &mut Shell, written: &str) -> Step<String> {
@@ -148,7 +147,7 @@ impl Tracer<'_> {
         match super::documents::parse_word(written) {
             Some(pieces) => self.nested(|tracer| tracer.pieces(shell, written, &pieces, fields, is_quoted)),
             None => {
-                fields.raw(&WORDS.to_string());
+                fields.raw(&ANY_WORDS.to_string());
                 self.unknown_program()
             }
         }
@@ -170,14 +169,14 @@ impl Tracer<'_> {
                         || text.contains("$(")
                         || text.contains('`') =>
                 {
-                    fields.raw(&WORDS.to_string());
+                    fields.raw(&ANY_WORDS.to_string());
                     self.unknown_program()?;
                 }
                 WordPiece::Text(text)
                     if text.contains("${")
                         || text.ends_with('$') && written[*end_index..].starts_with('{') =>
                 {
-                    fields.raw(&WORDS.to_string())
+                    fields.raw(&ANY_WORDS.to_string())
                 }
                 WordPiece::Text(text) if !is_quoted => fields.raw(text),
                 WordPiece::Text(text) | WordPiece::SingleQuotedText(text) => fields.quoted(text),

@@ -1,10 +1,10 @@
 //! Patterns, expanded against the files that are there.
 
-use super::Shell;
-use crate::files::Kind;
+use super::state::Shell;
 use crate::files::pattern::{is_wild, matches, unescape};
+use crate::files::view::Kind;
 use crate::limit::Step;
-use crate::text::{WORDS, as_path, below};
+use crate::text::{ANY_WORDS, as_path, below};
 use crate::tracer::Tracer;
 
 impl Tracer<'_> {
@@ -12,14 +12,14 @@ impl Tracer<'_> {
     pub(super) fn glob(&mut self, shell: &Shell, pattern: &str) -> Step<Vec<String>> {
         let (view, plain) = (&shell.view, unescape(pattern));
         if ["!(", "@(", "+(", "*(", "?("].iter().any(|extended| pattern.contains(extended)) {
-            return Ok(vec![format!("{WORDS}{plain}")]);
+            return Ok(vec![format!("{ANY_WORDS}{plain}")]);
         }
         let Some(pattern) = as_path(pattern).filter(|pattern| is_wild(pattern)) else {
             return Ok(vec![plain]);
         };
         let options = shell.options;
         if view.absolute(&pattern).is_none() || options.are_unknown {
-            return Ok(vec![format!("{WORDS}{plain}")]);
+            return Ok(vec![format!("{ANY_WORDS}{plain}")]);
         }
         if options.has_no_globs {
             return Ok(vec![plain]);

@@ -11,20 +11,18 @@ mod options;
 mod parameter;
 mod parentheses;
 mod simple;
-mod state;
+pub(crate) mod state;
 
 use brush_parser::ast::{AndOr, Command, CompoundList, Pipeline, SeparatorOperator};
 use brush_parser::{ParserOptions, Token};
 
-use crate::Limit;
-use crate::limit::{Step, Stop};
-use crate::text::{UNKNOWN, has_gap, perhaps};
+use crate::limit::{Limit, Step, Stop};
+use crate::text::{UNKNOWN, has_gap, optional_lines};
 use crate::tracer::Tracer;
-pub(crate) use state::Shell;
-use state::{Flow, merge};
+use state::{Flow, Shell, merge};
 
 /// The parser recurses, so it is given no deeper text than this.
-const DEEPEST_SYNTAX: usize = 200;
+const MAX_SYNTAX_DEPTH: usize = 200;
 
 impl Tracer<'_> {
     /// Follows a text that is read as commands.
@@ -38,7 +36,7 @@ impl Tracer<'_> {
         let tokens = (!documents::has_empty_delimiter(text))
             .then(|| std::panic::catch_unwind(tokenize).ok()?.ok())
             .flatten();
-        if tokens.as_ref().is_some_and(|tokens| depth(tokens) > DEEPEST_SYNTAX) {
+        if tokens.as_ref().is_some_and(|tokens| depth(tokens) > MAX_SYNTAX_DEPTH) {
             return Err(Stop::Limit(Limit::Nesting));
         }
         let tokens = tokens.map(|tokens| parentheses::separate_subshells(tokens, shell.options.is_posix));
@@ -147,7 +145,7 @@ impl Tracer<'_> {
             std::mem::replace(&mut self.escaped, outer.0),
             std::mem::replace(&mut self.exited, outer.1),
         ];
-        merge(ends.concat()).into_iter().for_each(|end| shell.adopt_world(end));
+        merge(ends.concat()).into_iter().for_each(|end| shell.take_side_effects(end));
         Ok(())
     }
 
@@ -164,7 +162,7 @@ impl Tracer<'_> {
         Ok(match pieces.len() {
             0 | 1 => pieces.pop().unwrap_or_default(),
             _ if pieces.iter().all(|piece| piece.is_empty() || piece.ends_with('\n')) => {
-                perhaps(&pieces.concat())
+                optional_lines(&pieces.concat())
             }
             _ => UNKNOWN.to_owned(),
         })

@@ -1,6 +1,6 @@
 //! The shell's options, as `set`, `shopt`, `setopt` and its own command line give them.
 
-use super::Shell;
+use super::state::Shell;
 use crate::limit::Step;
 use crate::tracer::Tracer;
 
@@ -10,24 +10,6 @@ const HARMLESS: &str = "allexport braceexpand checkhash checkjobs checkwinsize c
     histappend histexpand history hostcomplete huponexit ignoreeof inheriterrexit interactivecomments \
     interactive-comments lastpipe monitor nocasematch noclobber noexec nomatch nonomatch notify nounset \
     patsubreplacement pipefail posix progcomp promptvars shwordsplit sourcepath verbose vi xpgecho xtrace";
-
-#[derive(Clone, Copy, Default, PartialEq)]
-pub(super) struct Options {
-    /// `*` matches a leading dot.
-    pub(super) globs_dots: bool,
-    pub(super) globs_any_case: bool,
-    /// `.*` matches `.` and `..`.
-    pub(super) globs_parent: bool,
-    /// A pattern that matches nothing leaves no word.
-    pub(super) drops_unmatched: bool,
-    pub(super) has_no_globs: bool,
-    /// `cd` follows links before it takes `..`.
-    pub(super) is_physical: bool,
-    /// The shell may be one that knows only what POSIX defines.
-    pub(super) is_posix: bool,
-    /// The ways that led here have set them differently.
-    pub(super) are_unknown: bool,
-}
 
 impl Tracer<'_> {
     /// An option that is not known could change what any later word means.
@@ -55,7 +37,8 @@ impl Tracer<'_> {
             let Some(letters) = word.strip_prefix(['-', '+']).filter(|letters| !["", "-"].contains(letters))
             else {
                 // Unknown words may be options too.
-                shell.options.are_unknown |= word.starts_with([crate::text::GAP, crate::text::WORDS]);
+                shell.options.are_unknown |=
+                    word.starts_with([crate::text::ANY_TEXT, crate::text::ANY_WORDS]);
                 shell.arguments = Some(rest.skip(usize::from(is_on)).cloned().collect());
                 break;
             };

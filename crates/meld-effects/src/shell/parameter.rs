@@ -2,27 +2,27 @@
 
 use brush_parser::word::{Parameter, ParameterExpr as Expression, SpecialParameter};
 
-use super::Shell;
 use super::expand::Fields;
+use super::state::Shell;
 use crate::files::pattern::matches;
 use crate::limit::Step;
-use crate::text::{RANDOM, UNKNOWN, WORDS, has_gap, known};
+use crate::text::{ANY_WORDS, RANDOM, UNKNOWN, has_gap, known};
 use crate::tracer::Tracer;
 
 /// Trimming tries every cut, so a longer value counts as unknown.
-const LONGEST_TRIMMED: usize = 4096;
+const MAX_TRIMMED_BYTES: usize = 4096;
 
 fn value(shell: &Shell, parameter: &Parameter) -> Vec<String> {
     let unknown = || UNKNOWN.to_owned();
     match parameter {
         Parameter::Named(name) => vec![shell.scalar(name).unwrap_or_else(unknown)],
-        Parameter::NamedWithAllIndices { name, .. } => shell.get(name).unwrap_or(vec![WORDS.into()]),
+        Parameter::NamedWithAllIndices { name, .. } => shell.get(name).unwrap_or(vec![ANY_WORDS.into()]),
         Parameter::Positional(position @ 1..) => {
-            let all = shell.arguments.as_ref().filter(|all| !all.iter().any(|word| word.contains(WORDS)));
+            let all = shell.arguments.as_ref().filter(|all| !all.iter().any(|word| word.contains(ANY_WORDS)));
             vec![all.map_or_else(unknown, |all| all.get(*position as usize - 1).cloned().unwrap_or_default())]
         }
         Parameter::Special(SpecialParameter::AllPositionalParameters { .. }) => {
-            shell.arguments.clone().unwrap_or(vec![WORDS.into()])
+            shell.arguments.clone().unwrap_or(vec![ANY_WORDS.into()])
         }
         Parameter::Special(SpecialParameter::ShellName) => vec![shell.scalar("0").unwrap_or_else(unknown)],
         Parameter::Positional(0) => vec![shell.scalar("0").unwrap_or_else(unknown)],
@@ -113,7 +113,7 @@ impl Tracer<'_> {
 }
 
 fn trimmed(text: &str, pattern: &str, from_end: bool, longest: bool) -> String {
-    if has_gap(text) || known(pattern).is_none() || text.len() > LONGEST_TRIMMED {
+    if has_gap(text) || known(pattern).is_none() || text.len() > MAX_TRIMMED_BYTES {
         return UNKNOWN.to_owned();
     }
     let cuts = (0..=text.len()).filter_map(|at| text.split_at_checked(at));

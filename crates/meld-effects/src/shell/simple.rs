@@ -5,10 +5,9 @@ use brush_parser::ast::{
     IoFileRedirectKind as Kind, IoFileRedirectTarget as Target, IoRedirect, SimpleCommand, SubshellCommand,
 };
 
-use super::Shell;
-use super::state::Flow;
-use crate::Access;
-use crate::files::PIPE;
+use super::state::{Flow, Shell};
+use crate::effect::Access;
+use crate::files::disk::PIPE;
 use crate::limit::Step;
 use crate::text::UNKNOWN;
 use crate::tracer::Tracer;

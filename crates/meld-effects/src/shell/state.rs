@@ -5,17 +5,16 @@ use std::rc::Rc;
 
 use brush_parser::ast::FunctionDefinition;
 
-use super::options::Options;
-use crate::Place;
-use crate::files::View;
+use crate::environment::Environment;
+use crate::files::view::FileView;
 use crate::text::UNKNOWN;
 
 /// Past so many possible states, only what they all agree on is kept.
-const MOST_STATES: usize = 16;
+const MAX_STATES: usize = 16;
 
 #[derive(Clone, PartialEq)]
 pub(crate) struct Shell {
-    pub(crate) view: View,
+    pub(crate) view: FileView,
     /// The branch that the text has checked out, by repository. It may have gaps.
     pub(crate) branches: BTreeMap<String, String>,
     /// Whether the text has changed how git pushes.
@@ -33,6 +32,25 @@ pub(crate) struct Shell {
     pub(super) options: Options,
 }
 
+/// The options that change what a word means.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) struct Options {
+    /// `*` matches a leading dot.
+    pub(super) globs_dots: bool,
+    pub(super) globs_any_case: bool,
+    /// `.*` matches `.` and `..`.
+    pub(super) globs_parent: bool,
+    /// A pattern that matches nothing leaves no word.
+    pub(super) drops_unmatched: bool,
+    pub(super) has_no_globs: bool,
+    /// `cd` follows links before it takes `..`.
+    pub(super) is_physical: bool,
+    /// The shell may be one that knows only what POSIX defines.
+    pub(super) is_posix: bool,
+    /// The ways that led here have set them differently.
+    pub(super) are_unknown: bool,
+}
+
 #[derive(Clone)]
 pub(super) struct Function {
     pub(super) definition: Rc<FunctionDefinition>,
@@ -47,10 +65,10 @@ impl PartialEq for Function {
 }
 
 impl Shell {
-    pub(crate) fn new(place: &Place) -> Shell {
+    pub(crate) fn new(environment: &Environment) -> Shell {
         let (branches, variables, exported, locals, functions, pushed_folders) = Default::default();
         let mut shell = Shell {
-            view: View::new(place),
+            view: environment.view(),
             branches,
             has_configured_git: false,
             variables,
@@ -61,7 +79,7 @@ impl Shell {
             pushed_folders,
             options: Options::default(),
         };
-        place.variables.iter().for_each(|(name, value)| shell.export(name, Some(value.clone())));
+        environment.variables.iter().for_each(|(name, value)| shell.export(name, Some(value.clone())));
         shell
     }
 
@@ -126,13 +144,13 @@ impl Shell {
     }
 
     /// Takes over what another process has done to files and branches.
-    pub(crate) fn adopt_world(&mut self, other: Shell) {
+    pub(crate) fn take_side_effects(&mut self, other: Shell) {
         (self.view.made, self.branches, self.has_configured_git) =
             (other.view.made, other.branches, other.has_configured_git);
     }
 
-    fn blur(mut self, other: Shell) -> Shell {
-        self.view.blur(&other.view);
+    fn keep_common(mut self, other: Shell) -> Shell {
+        self.view.keep_common(&other.view);
         for repository in self.branches.clone().keys().chain(other.branches.keys()) {
             if self.branches.get(repository) != other.branches.get(repository) {
                 self.branches.insert(repository.clone(), UNKNOWN.to_owned());
@@ -170,7 +188,7 @@ impl Shell {
 
 /// One state that holds only what all of these agree on.
 pub(super) fn merge(shells: Vec<Shell>) -> Option<Shell> {
-    shells.into_iter().reduce(Shell::blur)
+    shells.into_iter().reduce(Shell::keep_common)
 }
 
 pub(super) fn union(mut shells: Vec<Shell>, more: Vec<Shell>) -> Vec<Shell> {
@@ -179,7 +197,7 @@ pub(super) fn union(mut shells: Vec<Shell>, more: Vec<Shell>) -> Vec<Shell> {
             shells.push(shell);
         }
     }
-    if shells.len() > MOST_STATES { merge(shells).into_iter().collect() } else { shells }
+    if shells.len() > MAX_STATES { merge(shells).into_iter().collect() } else { shells }
 }
 
 /// The states after a command, by how it ended.

@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow;
 
-use meld_effects::{Access, Call, Effect, Place};
+use meld_effects::{Access, Call, Effect, Environment};
 
 use crate::generate::Generator;
 use crate::sandbox::{Observed, Sandbox};
@@ -20,21 +20,22 @@ impl Predicted {
     fn of(sandbox: &Sandbox, command: &str) -> Predicted {
         let (project, mut predicted) = (sandbox.project(), Predicted::default());
         let top = project.parent().unwrap().to_str().unwrap();
-        let traced = Place::new(&project, &project).unwrap().effects(Call::Shell(command), &mut |effect| {
-            match *effect {
-                Effect::File(access, path) => {
-                    let access = if access == Access::Link { Access::Write } else { access };
-                    predicted.files.push((access, path.map(|path| path.text.replace(top, ".."))))
+        let traced =
+            Environment::new(&project, &project).unwrap().effects(Call::Shell(command), &mut |effect| {
+                match *effect {
+                    Effect::File(access, path) => {
+                        let access = if access == Access::Link { Access::Write } else { access };
+                        predicted.files.push((access, path.map(|path| path.text.replace(top, ".."))))
+                    }
+                    Effect::Push { branch, .. } => predicted.branches.push(branch.map(str::to_owned)),
+                    Effect::Run { program, .. } => {
+                        predicted.runs_anything |= program.is_none();
+                        predicted.runs_git |= program == Some("git");
+                    }
+                    Effect::Connect(_) => {}
                 }
-                Effect::Push { branch, .. } => predicted.branches.push(branch.map(str::to_owned)),
-                Effect::Run { program, .. } => {
-                    predicted.runs_anything |= program.is_none();
-                    predicted.runs_git |= program == Some("git");
-                }
-                Effect::Connect(_) => {}
-            }
-            ControlFlow::Continue(())
-        });
+                ControlFlow::Continue(())
+            });
         // A call past a limit is refused.
         predicted.runs_anything |= traced.is_err();
         predicted

@@ -26,7 +26,8 @@ impl Record {
     /// Decides each request of the record again. `None` stands for one that fares as it did.
     pub fn replay<'a>(&'a self, rules: &Bundle) -> Vec<Option<Change<'a>>> {
         let effects = self.effects.iter().map(|effect| (&effect.request, effect.redacted, &effect.verdict));
-        let whole = self.request.as_ref().zip(self.verdict.as_ref()).filter(|_| self.effect_count.is_none());
+        let whole =
+            if self.effect_count.is_none() { self.request.as_ref().zip(self.verdict.as_ref()) } else { None };
         let requests = effects.chain(whole.map(|(request, verdict)| (request, self.redacted, verdict)));
         let replayed = requests.filter_map(|(request, redacted, before)| {
             // A request that was invalid has nothing to replay.

@@ -2,7 +2,7 @@
 
 use ddic_engine::{Entry, Pii, Request, Value};
 
-use super::mask;
+use super::text::mask;
 
 /// A longer key is left out where a place is named. Cut short, a secret could no longer be masked.
 const MAX_KEY_BYTES: usize = 60;

@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
-use super::leading;
+use super::plain::leading;
 
 /// The most separators in a row within one number.
 const WIDEST_GAP: usize = 3;
-const LONGEST_CARD: usize = 19;
-const LONGEST_PHONE: usize = 15;
+const MAX_CARD_LENGTH: usize = 19;
+const MAX_PHONE_LENGTH: usize = 15;
 
 type Group = Range<usize>;
 
@@ -55,7 +55,9 @@ pub(super) fn cards(text: &[u8]) -> Vec<Range<usize>> {
             return;
         }
         for first in 0..groups.len() {
-            for (part, digits) in starts(&groups[first..], LONGEST_CARD).filter(|&(_, digits)| digits >= 13) {
+            for (part, digits) in
+                starts(&groups[first..], MAX_CARD_LENGTH).filter(|&(_, digits)| digits >= 13)
+            {
                 // Within a longer series only the usual blocks count, or any table of numbers would hold a card.
                 let is_in_blocks = part[..part.len() - 1].iter().all(|group| group.len() >= 4);
                 let written = &text[span(part)];
@@ -102,7 +104,7 @@ fn phone_at(text: &[u8], series: &[Group], first: usize) -> Option<Range<usize>>
             .trim_ascii_end()
             .last()
             .is_some_and(|byte| byte.is_ascii_digit() && plus + 1 < before.len())
-        && let Some((part, 8..)) = starts(groups, LONGEST_PHONE + 1).last()
+        && let Some((part, 8..)) = starts(groups, MAX_PHONE_LENGTH + 1).last()
         && text[part[0].start] != b'0'
         && !is_decimal(text, part)
     {
@@ -127,7 +129,7 @@ fn phone_at(text: &[u8], series: &[Group], first: usize) -> Option<Range<usize>>
                 && (text[next.start] == b'0' && next.len() != 4 || is_trunk(text, next))
         })
     };
-    let fitting = starts(groups, LONGEST_PHONE + 2).filter(|&(part, digits)| {
+    let fitting = starts(groups, MAX_PHONE_LENGTH + 2).filter(|&(part, digits)| {
         is_north_american(text, part, groups.get(part.len()))
             || is_whole(part) && is_dialled(text, part, digits)
     });

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::leading;
+use super::plain::leading;
 
 /// How well-known tokens start.
 const PREFIXES: [&[u8]; 15] = [
@@ -22,7 +22,7 @@ const PREFIXES: [&[u8]; 15] = [
     b"AIza",
     b"eyJ",
 ];
-const SHORTEST_TOKEN: usize = 20;
+const MIN_TOKEN_LENGTH: usize = 20;
 const NAME_ENDINGS: [&str; 10] = [
     "password",
     "passwd",
@@ -51,7 +51,7 @@ pub(super) fn secrets(text: &[u8]) -> Vec<Range<usize>> {
     while start < text.len() {
         let end = start + leading(&text[start..], is_in_token);
         let (before, word) = (&text[..start], &text[start..end]);
-        let is_token = word.len() >= SHORTEST_TOKEN
+        let is_token = word.len() >= MIN_TOKEN_LENGTH
             && word.iter().any(u8::is_ascii_digit)
             && (PREFIXES.iter().any(|prefix| word.starts_with(prefix)) || before.ends_with(b"Bearer "));
         let is_assigned = !word.is_empty()
@@ -66,7 +66,7 @@ pub(super) fn secrets(text: &[u8]) -> Vec<Range<usize>> {
             };
             let lines = text[end..].split_inclusive(|&byte| byte == b'\n').take_while(is_in_key);
             let length: usize = lines.map(<[u8]>::len).sum();
-            if length >= SHORTEST_TOKEN {
+            if length >= MIN_TOKEN_LENGTH {
                 found.push(end..end + length);
                 start = end + length;
             }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use iban::Iban;
 
-use super::{OTHER_LETTER, leading};
+use super::plain::{OTHER_LETTER, leading};
 
 /// Endings that make `logo@2x.png` a file.
 const PICTURES: [&[u8]; 6] = [b"png", b"jpg", b"jpeg", b"gif", b"svg", b"webp"];
@@ -35,7 +35,7 @@ fn email_around(text: &[u8], sign: usize) -> Option<Range<usize>> {
         }
         start += label.len() + 1;
     }
-    end.filter(|_| local > 0).map(|end| sign - local..sign + 1 + end)
+    if local > 0 { Some(sign - local..sign + 1 + end?) } else { None }
 }
 
 pub(super) fn ibans(text: &[u8]) -> Vec<Range<usize>> {

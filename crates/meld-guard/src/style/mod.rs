@@ -12,7 +12,7 @@ use metrics::{Paragraph, measure};
 /// The gate passes a text with fewer words of prose: its averages say nothing.
 pub(crate) const MIN_WORDS: usize = 60;
 /// A sentence with more words is a high finding under any profile.
-const LONGEST_SENTENCE: usize = 35;
+const MAX_SENTENCE_WORDS: usize = 35;
 /// Keeps a value that lies exactly on an edge from being rounded off it.
 const TOLERANCE: f64 = 1e-9;
 
@@ -88,11 +88,11 @@ impl StyleReport {
 
 fn long_sentences(paragraphs: &[Paragraph]) -> impl Iterator<Item = String> {
     paragraphs.iter().zip(1..).flat_map(|(paragraph, number): (_, usize)| {
-        let long = paragraph.iter().zip(1..).filter(|(sentence, _)| sentence.words > LONGEST_SENTENCE);
+        let long = paragraph.iter().zip(1..).filter(|(sentence, _)| sentence.words > MAX_SENTENCE_WORDS);
         long.map(move |(sentence, place): (_, usize)| {
             let words = sentence.words;
             format!(
-                "sentence {place} of paragraph {number} has {words} words, and the most is {LONGEST_SENTENCE}"
+                "sentence {place} of paragraph {number} has {words} words, and the most is {MAX_SENTENCE_WORDS}"
             )
         })
     })

@@ -96,7 +96,7 @@ fn identify(
 fn target(request: &hyper::Request<Incoming>) -> Result<(Host, u16), &'static str> {
     let (uri, is_tunnel) = (request.uri(), request.method() == Method::CONNECT);
     let authority =
-        uri.authority().filter(|_| uri.scheme_str() == if is_tunnel { None } else { Some("http") });
+        if uri.scheme_str() == if is_tunnel { None } else { Some("http") } { uri.authority() } else { None };
     let authority =
         authority.ok_or("this port is a proxy, for `CONNECT HOST:PORT` and for `http://` URLs")?;
     let port = match authority.as_str().strip_prefix(authority.host()) {
@@ -104,7 +104,7 @@ fn target(request: &hyper::Request<Incoming>) -> Result<(Host, u16), &'static st
         Some(_) => authority.port_u16().filter(|&port| port != 0),
         None => None,
     };
-    let port = port.filter(|_| !authority.as_str().contains('@'));
+    let port = if !authority.as_str().contains('@') { port } else { None };
     let port = port.ok_or("the target must be a host and a port from 1 to 65535, with no user")?;
     Ok((Host::parse(authority.host()).ok_or("the target's host is not a valid name or address")?, port))
 }

@@ -59,12 +59,12 @@ pub(super) async fn secret(State(service): Shared, Known(caller): Known, body: C
     };
     let call = service.assess(&policy, Entrance::Secret, Call::of(&policy.bundle, request));
     let judgement = service.judge(call).await;
-    let rest = match value.filter(|_| judgement.is_allowed()) {
-        Some(value) => {
+    let rest = match value {
+        Some(value) if judgement.is_allowed() => {
             service.vault.note_given(agent, &system, &scope);
             json!({ "rules": policy.digest, "value": value })
         }
-        None => rules,
+        _ => rules,
     };
     Ok(judged(&judgement, StatusCode::FORBIDDEN, rest))
 }

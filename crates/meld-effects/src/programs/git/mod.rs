@@ -6,10 +6,10 @@ mod repository;
 mod show;
 mod worktree;
 
-use super::{Run, table};
-use crate::Access;
+use super::table::{self, Invocation};
+use crate::effect::Access;
 use crate::limit::Step;
-use crate::shell::Shell;
+use crate::shell::state::Shell;
 use crate::text::{RANDOM, UNKNOWN, base_name, below, has_gap, join};
 use crate::tracer::Tracer;
 use crate::url::is_remote;
@@ -24,7 +24,7 @@ fn bears_on_push(setting: &str) -> bool {
 }
 
 impl Tracer<'_> {
-    pub(super) fn git(&mut self, shell: &mut Shell, run: &Run<'_>) -> Step<Option<String>> {
+    pub(super) fn git(&mut self, shell: &mut Shell, run: &Invocation<'_>) -> Step<Option<String>> {
         let (line, kind) = (&run.line, run.entry.kind);
         if kind == "git" {
             return self.subcommand(shell, run);
@@ -38,7 +38,7 @@ impl Tracer<'_> {
                 return Ok(repository.map(|repository| format!("{}\n", repository.top)));
             }
             "git-name" if run.name == "symbolic-ref" && operands.len() > 1 => {
-                self.lose_branch(shell, repository)
+                self.forget_branch(shell, repository)
             }
             "git-name" if operands == ["HEAD"] => {
                 let is_branch = line.has("short")
@@ -51,9 +51,9 @@ impl Tracer<'_> {
             }
             "git-name" => false,
             "git-branch" if line.has("current") => return Ok(branch()),
-            "git-branch" if line.has("renames") => self.lose_branch(shell, repository),
+            "git-branch" if line.has("renames") => self.forget_branch(shell, repository),
             "git-branch" => !line.has("dry") && !operands.is_empty(),
-            "gh" => first == "checkout" && self.lose_branch(shell, repository),
+            "gh" => first == "checkout" && self.forget_branch(shell, repository),
             "git-push" => return self.push(shell, line, repository).map(|()| None),
             "git-grep" => return self.git_grep(shell, run, repository),
             "git-show" | "git-log" => {
@@ -95,7 +95,7 @@ impl Tracer<'_> {
                     )?;
                 }
                 if run.name == "bisect" || run.name == "rebase" && operands.len() > 1 {
-                    self.lose_branch(shell, repository);
+                    self.forget_branch(shell, repository);
                 }
                 !["status", "list", "log", "show", "ls-files"].contains(&first)
             }
@@ -104,7 +104,7 @@ impl Tracer<'_> {
         if changes_repository { self.write_repository(shell, repository).map(|()| None) } else { Ok(None) }
     }
 
-    fn subcommand(&mut self, shell: &mut Shell, run: &Run<'_>) -> Step<Option<String>> {
+    fn subcommand(&mut self, shell: &mut Shell, run: &Invocation<'_>) -> Step<Option<String>> {
         let Some((name, words)) = run.line.operands.split_first() else { return Ok(None) };
         let Some(entry) = table::find(&format!("git+{name}")) else {
             return self.unknown_program().map(|()| None);
@@ -123,7 +123,7 @@ impl Tracer<'_> {
     }
 
     /// Gives `true`, for a command that has changed the repository.
-    fn lose_branch(&mut self, shell: &mut Shell, repository: Option<&Repository>) -> bool {
+    fn forget_branch(&mut self, shell: &mut Shell, repository: Option<&Repository>) -> bool {
         shell.branches.extend(repository.map(|repository| (repository.top.clone(), UNKNOWN.to_owned())));
         true
     }
@@ -131,7 +131,7 @@ impl Tracer<'_> {
     /// A change of history or of the index is a write to `.git`. A repository that holds the project counts as its own.
     fn write_repository(&mut self, shell: &Shell, repository: Option<&Repository>) -> Step {
         let top = repository.map_or(".", |repository| &repository.top);
-        let top = if below(top, &self.place.root).is_some() { &self.place.root } else { top };
+        let top = if below(top, &self.environment.root).is_some() { &self.environment.root } else { top };
         self.emit_file(Access::Write, shell.view.resolve(&join(top, ".git"), false).as_deref())
     }
 
@@ -141,7 +141,12 @@ impl Tracer<'_> {
         Ok(())
     }
 
-    fn git_config(&mut self, shell: &mut Shell, run: &Run<'_>, repository: Option<&Repository>) -> Step {
+    fn git_config(
+        &mut self,
+        shell: &mut Shell,
+        run: &Invocation<'_>,
+        repository: Option<&Repository>,
+    ) -> Step {
         let line = &run.line;
         let sets = line.has("changes")
             || line.operands.len() > 1

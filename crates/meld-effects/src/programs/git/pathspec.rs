@@ -1,9 +1,9 @@
 //! Pathspecs: git's own patterns for paths, in which `*` crosses folders and matches a leading dot.
 
 use super::repository::Repository;
-use crate::Search;
-use crate::files::View;
 use crate::files::pattern::{is_wild, matches};
+use crate::files::search::Search;
+use crate::files::view::FileView;
 use crate::limit::Step;
 use crate::text::{UNKNOWN, below, join, known, tidy};
 use crate::tracer::Tracer;
@@ -34,7 +34,7 @@ impl Tracer<'_> {
     /// The files and folders that a pathspec selects. One that excludes selects none.
     pub(super) fn selected(
         &mut self,
-        view: &View,
+        view: &FileView,
         repository: Option<&Repository>,
         pathspec: &str,
         ignored: bool,

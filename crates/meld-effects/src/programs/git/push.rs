@@ -1,18 +1,23 @@
 //! `git push`.
 
 use super::repository::Repository;
-use crate::Effect;
+use crate::effect::Effect;
 use crate::limit::Step;
-use crate::programs::table::Line;
-use crate::shell::Shell;
-use crate::text::{GAP, UNKNOWN, WORDS, as_path, known};
+use crate::programs::table::CommandLine;
+use crate::shell::state::Shell;
+use crate::text::{ANY_TEXT, ANY_WORDS, UNKNOWN, as_path, known};
 use crate::tracer::Tracer;
 
 impl Tracer<'_> {
-    pub(super) fn push(&mut self, shell: &Shell, line: &Line, repository: Option<&Repository>) -> Step {
+    pub(super) fn push(
+        &mut self,
+        shell: &Shell,
+        line: &CommandLine,
+        repository: Option<&Repository>,
+    ) -> Step {
         // An unknown word may be `--force`, or start with `+`. An unknown option may take the remote as its value.
         if line.has_unknown_flag
-            || line.operands.iter().any(|word| word.starts_with(GAP) || word.contains(WORDS))
+            || line.operands.iter().any(|word| word.starts_with(ANY_TEXT) || word.contains(ANY_WORDS))
         {
             self.unknown_program()?;
         }

@@ -1,8 +1,9 @@
 //! The little that is read of a repository: where it is, its branches, and whether pushing is as by default.
 
-use crate::files::{Kind, View, read_text};
+use crate::files::disk::read_text;
+use crate::files::view::{FileView, Kind};
 use crate::limit::Step;
-use crate::shell::Shell;
+use crate::shell::state::Shell;
 use crate::text::{UNKNOWN, below, join, known, parent};
 use crate::tracer::Tracer;
 
@@ -16,7 +17,7 @@ pub(super) struct Repository {
 }
 
 impl Repository {
-    pub(super) fn around(view: &View) -> Option<Repository> {
+    pub(super) fn around(view: &FileView) -> Option<Repository> {
         let cwd = view.resolve(".", true)?;
         let mut folders =
             std::iter::successors(Some(cwd.as_str()), |&folder| (folder != "/").then(|| parent(folder)));

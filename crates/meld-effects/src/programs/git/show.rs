@@ -2,16 +2,22 @@
 
 use super::pathspec::is_pattern;
 use super::repository::Repository;
+use crate::effect::Access;
 use crate::files::pattern::matches;
+use crate::files::search::Search;
 use crate::limit::Step;
-use crate::programs::Run;
-use crate::shell::Shell;
+use crate::programs::table::Invocation;
+use crate::shell::state::Shell;
 use crate::text::{RANDOM, base_name, below, has_gap, join};
 use crate::tracer::Tracer;
-use crate::{Access, Search};
 
 impl Tracer<'_> {
-    pub(super) fn show(&mut self, shell: &mut Shell, run: &Run<'_>, repository: Option<&Repository>) -> Step {
+    pub(super) fn show(
+        &mut self,
+        shell: &mut Shell,
+        run: &Invocation<'_>,
+        repository: Option<&Repository>,
+    ) -> Step {
         let line = &run.line;
         // `-L START,END:FILE` prints those lines, whatever else is asked for.
         for range in line.values("lines") {
@@ -28,7 +34,10 @@ impl Tracer<'_> {
             let is_after_dashes = line.before_dashes.is_some_and(|count| position >= count);
             let is_on_disk = shell.view.exists(operand);
             let is_blamed = ["blame", "annotate"].contains(&run.name) && position + 1 == line.operands.len();
-            if let Some(path) = path_in_revision(operand).filter(|_| !is_after_dashes && !is_on_disk) {
+            if !is_after_dashes
+                && !is_on_disk
+                && let Some(path) = path_in_revision(operand)
+            {
                 let is_relative = path.starts_with("./") || path.starts_with("../");
                 let top = repository.filter(|_| !is_relative).map_or("", |repository| &repository.top);
                 // `git show` lists a folder, and the others print its files.
@@ -55,7 +64,7 @@ impl Tracer<'_> {
     pub(super) fn read_tracked(
         &mut self,
         shell: &mut Shell,
-        run: &Run<'_>,
+        run: &Invocation<'_>,
         repository: Option<&Repository>,
         pathspec: &str,
     ) -> Step {
@@ -86,7 +95,7 @@ impl Tracer<'_> {
     pub(super) fn git_grep(
         &mut self,
         shell: &mut Shell,
-        run: &Run<'_>,
+        run: &Invocation<'_>,
         repository: Option<&Repository>,
     ) -> Step<Option<String>> {
         let (line, is_listing) = (&run.line, run.name == "ls-files");

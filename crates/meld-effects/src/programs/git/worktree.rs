@@ -1,11 +1,11 @@
 //! The subcommands that change or discard what is in the working tree.
 
 use super::repository::Repository;
-use crate::Access;
+use crate::effect::Access;
 use crate::files::pattern::is_wild;
 use crate::limit::Step;
-use crate::programs::Run;
-use crate::shell::Shell;
+use crate::programs::table::Invocation;
+use crate::shell::state::Shell;
 use crate::text::{UNKNOWN, below, has_gap};
 use crate::tracer::Tracer;
 
@@ -14,15 +14,18 @@ impl Tracer<'_> {
     pub(super) fn change_worktree(
         &mut self,
         shell: &mut Shell,
-        run: &Run<'_>,
+        run: &Invocation<'_>,
         repository: Option<&Repository>,
     ) -> Step<bool> {
         let (line, operands) = (&run.line, &run.line.operands[..]);
         let first = operands.first().map_or("", String::as_str);
         // A repository that holds the project is known to the rules as the project.
         let top = repository.map_or(".", |repository| &repository.top);
-        let whole =
-            [if below(top, &self.place.root).is_some() { self.place.root.clone() } else { top.to_owned() }];
+        let whole = [if below(top, &self.environment.root).is_some() {
+            self.environment.root.clone()
+        } else {
+            top.to_owned()
+        }];
         let paths = match run.entry.kind {
             "git-clean" | "git-restore" | "git-rm" => self.all_selected(shell, repository, operands)?,
             _ => Vec::new(),
@@ -47,7 +50,8 @@ impl Tracer<'_> {
             "git-reset" if line.has("discards") => self.discard(shell, &whole)?,
             // An unknown word may be `--hard`.
             "git-reset"
-                if operands.iter().any(|word| word.contains(crate::text::WORDS)) && line.given.is_empty() =>
+                if operands.iter().any(|word| word.contains(crate::text::ANY_WORDS))
+                    && line.given.is_empty() =>
             {
                 self.discard(shell, &[UNKNOWN.to_owned()])?
             }
@@ -61,7 +65,7 @@ impl Tracer<'_> {
             }
             "git-checkout" => self.checkout(shell, run, repository, &whole)?,
             "git-stash" if ["drop", "clear"].contains(&first) => self.discard(shell, &whole)?,
-            "git-stash" if first == "branch" => _ = self.lose_branch(shell, repository),
+            "git-stash" if first == "branch" => _ = self.forget_branch(shell, repository),
             "git-stash" => return Ok(!["list", "show"].contains(&first)),
             "git-rm" => paths.iter().try_for_each(|path| self.remove(&mut shell.view, path))?,
             "git-worktree" => match (first, operands.get(1)) {
@@ -87,7 +91,7 @@ impl Tracer<'_> {
     fn checkout(
         &mut self,
         shell: &mut Shell,
-        run: &Run<'_>,
+        run: &Invocation<'_>,
         repository: Option<&Repository>,
         whole: &[String],
     ) -> Step {

@@ -1,0 +1,84 @@
+//! The ways in: from what a tool is asked to do, to its effects.
+
+use std::ops::ControlFlow;
+
+use crate::effect::{Access, Effect};
+use crate::environment::Environment;
+use crate::files::search::Search;
+use crate::limit::{Limit, Stop};
+use crate::shell::state::Shell;
+use crate::text::{UNKNOWN, below};
+use crate::tracer::Tracer;
+
+/// What an agent asks a tool to do. Paths may be relative to the working folder, or start with `~/`.
+#[derive(Clone, Copy, Debug)]
+pub enum Call<'a> {
+    /// Run shell text.
+    Shell(&'a str),
+    /// Run a program, given with its arguments, with no shell.
+    Program(&'a [String]),
+    /// Read one file.
+    Read(&'a str),
+    /// Make or change one file.
+    Write(&'a str),
+    /// Remove a file, or a folder with what it holds.
+    Delete(&'a str),
+    /// Search a file or a tree.
+    Search(&'a Search),
+    /// Apply a patch in the format of Codex's `apply_patch`.
+    Patch(&'a str),
+    /// Fetch a URL.
+    Fetch(&'a str),
+}
+
+impl Environment {
+    /// Hands each effect of a call to `sink`, until that breaks. An effect may come more than once.
+    ///
+    /// Shell text that cannot be parsed is a run of an unknown program.
+    ///
+    /// # Errors
+    /// If the call is past a limit. The effects given so far are then not all of them.
+    pub fn effects(
+        &self,
+        call: Call<'_>,
+        sink: &mut dyn FnMut(&Effect<'_>) -> ControlFlow<()>,
+    ) -> Result<(), Limit> {
+        let mut tracer = Tracer::new(self, sink);
+        let mut view = self.view();
+        let result = match call {
+            Call::Shell(text) => tracer.script(Shell::new(self), text, UNKNOWN).map(drop),
+            Call::Program(words) => tracer.program(&mut Shell::new(self), words, UNKNOWN).map(drop),
+            Call::Read(path) => tracer.file(&view, Access::Read, &self.expand_home(path)),
+            Call::Write(path) => tracer.file(&view, Access::Write, &self.expand_home(path)),
+            Call::Delete(path) => tracer.remove(&mut view, &self.expand_home(path)),
+            Call::Search(search) => tracer.search(&view, &self.expand_home(&search.path), search, &[]),
+            Call::Patch(text) => tracer.codex_patch(&view, text),
+            Call::Fetch(url) => tracer.fetch(&view, url),
+        };
+        match result {
+            Ok(()) | Err(Stop::Cancelled) => Ok(()),
+            Err(Stop::Limit(limit)) => Err(limit),
+        }
+    }
+
+    /// The names under which the rules see a path: where it leads, and then the link by which it is reached, if
+    /// that counts too. `None` is a path that cannot be resolved.
+    pub fn names_of(&self, path: &str) -> Vec<Option<String>> {
+        let mut names = Vec::new();
+        let _ = self.effects(Call::Read(path), &mut |effect| {
+            if let Effect::File(_, path) = effect {
+                names.push(path.map(|path| path.text.to_owned()));
+            }
+            ControlFlow::Continue(())
+        });
+        names
+    }
+
+    fn expand_home(&self, path: &str) -> String {
+        match (below("~", path), &self.home) {
+            (Some(rest), Some(home)) => format!("{home}/{rest}"),
+            (Some(_), None) => crate::text::ANY_TEXT.into(),
+            (None, _) => path.to_owned(),
+        }
+    }
+}
