@@ -1,6 +1,6 @@
 # What the later steps need beside Rust, Python, Node.js and micromamba.
 as_root() { if ((EUID)); then sudo --preserve-env=DEBIAN_FRONTEND "$@"; else "$@"; fi; }
-packages=(bubblewrap chromium cppcheck curl jq openssl postgresql socat)
+packages=(bubblewrap chromium cppcheck curl jq openssl pgbouncer postgresql socat)
 # The step `shell` runs these.
 packages+=(binutils bzip2 fd-find gawk git patch ripgrep rsync wget xxd xz-utils)
 if ! dpkg --status "${packages[@]}" &>/dev/null; then

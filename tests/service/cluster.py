@@ -9,10 +9,18 @@ import socket
 import subprocess
 import sys
 import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Self
 
 PASSWORD = "open:sesame"
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return int(probe.getsockname()[1])
 
 
 class Cluster:
@@ -23,8 +31,7 @@ class Cluster:
         # The server refuses to run as root.
         self.user = "postgres" if os.geteuid() == 0 else None
         self.folder = Path(tempfile.mkdtemp())
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            self.port: int = probe.getsockname()[1]
+        self.port = free_port()
         self.bare_url = f"postgres://meld@127.0.0.1:{self.port}/postgres"
         self.url = self.bare_url.replace("@", f":{PASSWORD.replace(':', '%3A')}@")
 
@@ -55,6 +62,26 @@ class Cluster:
     def stop(self) -> None:
         """As in a crash."""
         self.run("pg_ctl", "stop", "--mode=immediate")
+
+    @contextmanager
+    def pooler(self) -> Iterator[str]:
+        """The URL of a PgBouncer that gives each transaction any of three connections."""
+        port = free_port()
+        (self.folder / "users").write_text(f'"meld" "{PASSWORD}"')
+        (self.folder / "pooler.ini").write_text(
+            f"[databases]\npostgres = host=127.0.0.1 port={self.port}\n[pgbouncer]\nlisten_addr = 127.0.0.1\n"
+            f"listen_port = {port}\nunix_socket_dir =\nauth_type = scram-sha-256\nauth_file = users\n"
+            "pool_mode = transaction\ndefault_pool_size = 3\nserver_round_robin = 1\n"
+        )
+        program = shutil.which("pgbouncer") or "/usr/sbin/pgbouncer"
+        ready = [self.programs / "pg_isready", "-qh", "127.0.0.1", "-p", str(port)]
+        with subprocess.Popen([program, "--quiet", "pooler.ini"], cwd=self.folder, user=self.user) as pooler:
+            try:
+                while subprocess.call(ready) == 2 and pooler.poll() is None:
+                    time.sleep(0.05)
+                yield self.url.replace(f":{self.port}/", f":{port}/")
+            finally:
+                pooler.kill()
 
     def sql(self, statement: str) -> str:
         return subprocess.check_output(["psql", "-XAtq", "-c", statement, self.url], text=True).strip()

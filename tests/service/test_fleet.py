@@ -8,10 +8,10 @@ from contextlib import contextmanager
 
 import pytest
 from meld_rules import Guard, Rules
+from relay import Relay
 
 from cluster import PASSWORD, Cluster
 from conftest import Project, Service, make_certificate, wait_until
-from relay import Relay
 
 RULES = """(permittedToDo * ping) (permittedToDo * pay) (permittedToDo * mail)
 (limitRate * pay :max 25 :per 3600) (requireApproval * mail)"""
@@ -126,8 +126,14 @@ def test_a_call_takes_two_round_trips_however_many_limits_it_has(project: Projec
         [sent] = relay.sent
         sent.clear()
         assert all(guard.judge("ping") for _ in range(20))
-        # Removing old counts takes one more statement, which is prepared once.
-        assert len(sent) in (40, 41)
+        assert len(sent) == 40
+
+
+def test_limits_are_exact_through_a_pooler(project: Project, cluster: Cluster) -> None:
+    with cluster.pooler() as url, ThreadPoolExecutor(16) as pool:
+        pair = [project.serve("--store", url) for _ in range(2)]
+        assert Counter(pool.map(call, pair * 40, ["pay"] * 80)) == {(200, "allow"): 25, (429, "deny"): 55}
+        assert project.meldc("audit", "verify", "--store", url).startswith("ok: 81 records")
 
 
 def test_a_frozen_primary_gives_way_to_the_next_host(project: Project, cluster: Cluster) -> None:

@@ -99,9 +99,7 @@ impl Cache {
                 agents.push(counter.agent.into_bytes());
                 names.push(counter.name.into_bytes());
             }
-            let statement = "INSERT INTO meld_usage
-                SELECT * FROM unnest($1::text[], $2::bigint[], $3::text[], $4::text[], $5::bytea[], $6::bytea[])
-                ON CONFLICT (key, time) DO UPDATE SET after = excluded.after";
+            let statement = "SELECT meld_write_usage($1, $2, $3, $4, $5, $6)";
             steps.push(query!(statement, keys, times, befores, afters, agents, names));
         }
         if !self.new_approvals.is_empty() {

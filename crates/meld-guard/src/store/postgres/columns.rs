@@ -52,10 +52,10 @@ impl NewRecords {
     /// The statement that writes them with their receipt, if there are any.
     pub(super) fn into_step(self) -> Option<Step> {
         let RecordColumns { numbers, digests, times, kinds, agents, actions } = self.columns;
-        let last = *numbers.last()?;
-        let insert = "WITH receipt AS (INSERT INTO meld_receipts VALUES ($8, $1))
-            INSERT INTO meld_audit (number, body, hash, time, kind, agent, action)
-            SELECT * FROM unnest($1::bigint[], $2::text[], $3::text[], $4::bigint[], $5::text[], $6::bytea[], $7::bytea[])";
-        Some(query!(insert, numbers, self.bodies, digests, times, kinds, agents, actions, last))
+        if numbers.is_empty() {
+            return None;
+        }
+        let insert = "SELECT meld_write_records($1, $2, $3, $4, $5, $6, $7)";
+        Some(query!(insert, numbers, self.bodies, digests, times, kinds, agents, actions))
     }
 }

@@ -16,15 +16,13 @@ pub(super) const CHAIN: i64 = 2;
 
 /// Starts a transaction that waits for each lock for at most `wait`.
 ///
-/// The server ends the transaction of an instance that freezes, so its locks come free. Plans are made once for each
-/// connection, perhaps while the tables are empty, and must still use the indexes.
+/// The server ends the transaction of an instance that freezes, so its locks come free.
 pub(super) fn begin(wait: Duration) -> String {
     // To the server, 0 means no limit.
     let wait = wait.as_millis().max(1);
     format!(
         "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = {wait}; \
-         SET LOCAL idle_in_transaction_session_timeout = {}; SET LOCAL plan_cache_mode = force_generic_plan; \
-         SET LOCAL enable_seqscan = off; SET LOCAL jit = off",
+         SET LOCAL idle_in_transaction_session_timeout = {}",
         wait.max(2_000)
     )
 }
@@ -60,9 +58,7 @@ pub(super) fn try_scopes(scopes: &[&Scope]) -> Step {
         }
         places.resize(keys.len(), place);
     }
-    let query = "SELECT place, nextval('meld_numbers') FROM unnest($1::int[], $2::bigint[]) AS wanted (place, key)
-        GROUP BY place HAVING bool_and(pg_try_advisory_xact_lock(key # 'meld_seal'::regclass::bigint)) IS NOT FALSE";
-    query!(query, places, keys)
+    query!("SELECT * FROM meld_try_locks($1, $2)", places, keys)
 }
 
 /// Gives the same rows for the first `count` scopes, whose locks are held.

@@ -24,7 +24,7 @@ const MIGRATIONS: &[&str] = &["
     CREATE INDEX ON meld_documents (shelf, position);
     CREATE TABLE meld_usage (key TEXT, time BIGINT, before TEXT NOT NULL, after TEXT NOT NULL,
         agent BYTEA NOT NULL, counter BYTEA NOT NULL, PRIMARY KEY (key, time));
-", "
+", concat!("
     LOCK meld_seal;
     CREATE TABLE meld_chain (number BIGINT PRIMARY KEY, hash TEXT NOT NULL);
     INSERT INTO meld_chain SELECT number, hash FROM meld_audit;
@@ -44,7 +44,7 @@ const MIGRATIONS: &[&str] = &["
     CREATE INDEX ON meld_approvals (expires, number) WHERE state = 'pending';
     CREATE INDEX ON meld_approvals (agent, expires) WHERE state = 'pending';
     INSERT INTO meld_documents SELECT shelf, encode(sha256('rules'), 'hex'), body FROM meld_documents WHERE shelf = 'head';
-"];
+", include_str!("functions-2.sql"))];
 
 /// The advisory lock under which instances that start together make the tables: `meld` in ASCII.
 const MIGRATION_LOCK: i64 = 0x6d65_6c64;
@@ -54,7 +54,7 @@ const MIGRATION_TIMEOUT: Duration = Duration::from_secs(600);
 
 pub(super) fn has_seal(session: &Session) -> Result<bool> {
     let query = "SELECT 1 FROM pg_class WHERE relname = 'meld_seal' AND pg_table_is_visible(oid)";
-    Ok(!session.rows_once(query)?.is_empty())
+    Ok(!session.rows(&[query!(query)])?.is_empty())
 }
 
 /// How many migrations the tables have had, if this version can use them.
@@ -73,7 +73,10 @@ fn version(session: &Session) -> Result<usize> {
     if !has_seal(session)? {
         return Ok(0);
     }
-    check_version(session, session.single(&session.rows_once("SELECT max(version) FROM meld_seal")?, 0)?)
+    check_version(
+        session,
+        session.single(&session.rows(&[query!("SELECT max(version) FROM meld_seal")])?, 0)?,
+    )
 }
 
 /// Makes the tables or brings them up to date, in one transaction.

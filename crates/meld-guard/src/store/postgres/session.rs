@@ -1,7 +1,6 @@
 //! One connection to PostgreSQL, on which nothing waits for ever.
 
-use std::cell::{Cell, RefCell};
-use std::collections::HashMap;
+use std::cell::Cell;
 use std::error::Error as _;
 use std::io;
 use std::time::Duration;
@@ -9,8 +8,8 @@ use std::time::Duration;
 use futures_util::future::try_join_all;
 use tokio::runtime::{Builder, Runtime};
 use tokio_postgres::error::SqlState;
-use tokio_postgres::types::{FromSql, ToSql};
-use tokio_postgres::{Client, Row, Statement};
+use tokio_postgres::types::{FromSql, ToSql, Type};
+use tokio_postgres::{Client, Row};
 
 use crate::error::{Error, ErrorKind, Result};
 
@@ -38,8 +37,34 @@ impl Drop for Driver {
 pub(super) enum Step {
     /// Statements that have no parameters, and give no rows.
     Script(String),
-    /// One statement, which is prepared once for each connection.
-    Query(&'static str, Vec<Box<dyn ToSql + Sync>>),
+    /// One statement. It is not prepared, since a pooler may give each transaction another connection.
+    Query(&'static str, Vec<Box<dyn Parameter>>),
+}
+
+/// A value that knows its type in PostgreSQL, so that no round trip is needed to ask for it.
+pub(super) trait Parameter: ToSql + Sync {
+    fn sql_type(&self) -> Type;
+}
+
+macro_rules! parameters {
+    ($($sql:ident: $($rust:ty),+;)+) => {
+        $($(impl Parameter for $rust {
+            fn sql_type(&self) -> Type {
+                Type::$sql
+            }
+        })+)+
+    };
+}
+
+parameters! {
+    INT4: i32;
+    INT8: i64;
+    TEXT: String, &'static str;
+    BYTEA: Vec<u8>;
+    INT4_ARRAY: Vec<i32>;
+    INT8_ARRAY: Vec<i64>, Vec<Option<i64>>;
+    TEXT_ARRAY: Vec<String>, Vec<&'static str>, Vec<Option<String>>, Option<Vec<String>>;
+    BYTEA_ARRAY: Vec<Vec<u8>>, Vec<Option<Vec<u8>>>;
 }
 
 /// A [`Step::Query`] with these parameters.
@@ -56,7 +81,6 @@ pub(super) struct Session {
     name: String,
     /// For each round trip.
     pub(super) timeout: Cell<Duration>,
-    prepared: RefCell<HashMap<&'static str, Statement>>,
     /// An answer is overdue, so the state of the transaction is unknown.
     is_lost: Cell<bool>,
     /// The server has refused a write, as a standby does.
@@ -66,15 +90,7 @@ pub(super) struct Session {
 impl Session {
     pub(super) fn new(client: Client, driver: Driver, name: String, timeout: Duration) -> Session {
         let (is_lost, is_read_only) = Default::default();
-        Session {
-            client,
-            driver,
-            name,
-            timeout: timeout.into(),
-            prepared: RefCell::default(),
-            is_lost,
-            is_read_only,
-        }
+        Session { client, driver, name, timeout: timeout.into(), is_lost, is_read_only }
     }
 
     pub(super) fn error(&self, kind: ErrorKind, detail: &str) -> Error {
@@ -107,25 +123,19 @@ impl Session {
         self.ask(self.client.batch_execute(statements))
     }
 
-    /// The rows of a query that is run once, and so is not prepared.
-    pub(super) fn rows_once(&self, query: &str) -> Result<Vec<Row>> {
-        self.ask(self.client.query_typed(query, &[]))
-    }
-
     /// Sends all steps before it waits for an answer, and gives the rows of each.
     ///
     /// They go out in order, since each is sent when it is first polled. If one cannot be sent, no later one is; and
     /// once one has failed, the server takes a `COMMIT` for a `ROLLBACK`.
     pub(super) fn round_trip(&self, steps: &[Step]) -> Result<Vec<Vec<Row>>> {
-        self.prepare(steps)?;
-        let prepared = self.prepared.borrow();
-        let (client, prepared) = (&self.client, &*prepared);
+        let client = &self.client;
         self.ask(try_join_all(steps.iter().map(|step| async move {
             match step {
                 Step::Script(text) => client.batch_execute(text).await.map(|()| Vec::new()),
                 Step::Query(text, parameters) => {
-                    let parameters: Vec<&(dyn ToSql + Sync)> = parameters.iter().map(Box::as_ref).collect();
-                    client.query(&prepared[text], &parameters).await
+                    let typed: Vec<(&(dyn ToSql + Sync), Type)> =
+                        parameters.iter().map(|value| (&**value as _, value.sql_type())).collect();
+                    client.query_typed(text, &typed).await
                 }
             }
         })))
@@ -134,23 +144,6 @@ impl Session {
     /// The rows of the last step.
     pub(super) fn rows(&self, steps: &[Step]) -> Result<Vec<Row>> {
         Ok(self.round_trip(steps)?.pop().unwrap_or_default())
-    }
-
-    fn prepare(&self, steps: &[Step]) -> Result<()> {
-        let mut prepared = self.prepared.borrow_mut();
-        let mut texts: Vec<&'static str> = Vec::new();
-        for step in steps {
-            if let Step::Query(text, _) = step
-                && !prepared.contains_key(text)
-            {
-                texts.push(text);
-            }
-        }
-        if !texts.is_empty() {
-            let statements = self.ask(try_join_all(texts.iter().map(|text| self.client.prepare(text))))?;
-            prepared.extend(texts.into_iter().zip(statements));
-        }
-        Ok(())
     }
 
     pub(super) fn column<'row, T: FromSql<'row>>(&self, row: &'row Row, index: usize) -> Result<T> {

@@ -15,21 +15,6 @@ use crate::store::postgres::schema::check_version;
 use crate::store::postgres::session::{Session, Step, query};
 use crate::time::{Clock, Time};
 
-/// For each counter, its last row, and the first within its window. The window is reckoned as [`Clock::at`] will
-/// reckon it. If the two differ, the row is only read again.
-const USAGE: &str = "WITH clock AS MATERIALIZED (SELECT (extract(epoch FROM clock_timestamp()) * 1000)::bigint - $4 AS shift)
-    SELECT wanted.key, start, last.time, last.before, last.after, first.time, first.before, first.after
-    FROM clock CROSS JOIN unnest($1::text[], $2::bigint[]) AS wanted (key, length)
-    LEFT JOIN LATERAL (SELECT time, before, after FROM meld_usage WHERE key = wanted.key ORDER BY time DESC LIMIT 1) AS last ON true
-    CROSS JOIN LATERAL (SELECT greatest(last.time, $3 + CASE WHEN abs(shift) < $5 THEN 0 ELSE shift END) - length AS start) AS bound
-    LEFT JOIN LATERAL (SELECT time, before, after FROM meld_usage WHERE key = wanted.key AND time > start ORDER BY time LIMIT 1) AS first ON true";
-
-/// A row for each document, of which there is at least one. Each also has the version, the clock and the last time.
-const DOCUMENTS: &str = "SELECT (SELECT max(version) FROM meld_seal), (SELECT (extract(epoch FROM clock_timestamp()) * 1000)::bigint),
-    (SELECT time FROM meld_audit ORDER BY number DESC LIMIT 1),
-    shelf, key, (SELECT body FROM meld_documents WHERE shelf = wanted.shelf AND key = wanted.key)
-    FROM unnest($1::text[], $2::text[]) AS wanted (shelf, key)";
-
 pub(in crate::store::postgres) struct PostgresTransaction<'a> {
     pub(super) session: &'a Session,
     pub(super) now: Time,
@@ -48,8 +33,7 @@ impl<'a> PostgresTransaction<'a> {
     }
 
     pub(in crate::store::postgres) fn start_of_read() -> [Step; 2] {
-        let begin =
-            "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET LOCAL plan_cache_mode = force_custom_plan";
+        let begin = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY";
         [Step::Script(begin.to_owned()), query!("SELECT max(version) FROM meld_seal")]
     }
 
@@ -83,8 +67,15 @@ impl<'a> PostgresTransaction<'a> {
         let documents: BTreeSet<(Collection, &str)> = documents.chain([(Collection::Trail, RULES)]).collect();
         let (shelves, hashes): (Vec<&str>, Vec<String>) =
             documents.iter().map(|(collection, key)| (collection.name(), sha256(&[key]))).unzip();
-        steps.push(query!(USAGE, keys, windows, given.0, started.0, min_shift));
-        steps.push(query!(DOCUMENTS, shelves, hashes));
+        steps.push(query!(
+            "SELECT * FROM meld_read_usage($1, $2, $3, $4, $5)",
+            keys,
+            windows,
+            given.0,
+            started.0,
+            min_shift
+        ));
+        steps.push(query!("SELECT * FROM meld_read_documents($1, $2)", shelves, hashes));
         steps
     }
 
