@@ -1,7 +1,6 @@
 """The service's own certificate, as OpenSSL sees it."""
 
 import json
-import shutil
 import ssl
 import subprocess
 import urllib.error
@@ -17,7 +16,8 @@ OPTIONS = ["--tls-cert", "live.crt", "--tls-key", "live.key"]
 
 def install(project: Project, files: tuple[Path, Path]) -> None:
     for source, name in zip(files, ["live.crt", "live.key"], strict=True):
-        shutil.copy(source, project.folder / name)
+        # As an editor on Windows would save it.
+        (project.folder / name).write_text(source.read_text(), encoding="utf-8-sig", newline="\r\n")
 
 
 def configuration(url: str, trusted: Path) -> str | None:

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::{Arc, PoisonError, RwLock};
 
 use rustls::ServerConfig;
-use rustls::pki_types::pem::{self, PemObject};
+use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use tokio_rustls::TlsAcceptor;
 
@@ -20,25 +20,22 @@ pub(crate) struct Identity {
     config: Arc<ServerConfig>,
 }
 
-/// The parser's own messages may quote a line of the key.
-fn unreadable(path: &Path, what: &str, error: pem::Error) -> Error {
-    let cause = match error {
-        pem::Error::Io(error) => error.kind().to_string(),
-        _ => format!("it holds no {what} in PEM"),
-    };
-    Error::Tls { path: path.to_owned(), cause }
+/// Each item of one kind in a file. The parser's own messages are left out, since they may quote a line of the key.
+fn read_all<T: PemObject>(path: &Path, kind: &str) -> Result<Vec<T>, Error> {
+    let unusable = |cause: String| Error::Tls { path: path.to_owned(), cause };
+    let text = std::fs::read(path).map_err(|error| unusable(error.kind().to_string()))?;
+    let items = T::pem_slice_iter(text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&text));
+    match items.collect::<Result<Vec<T>, _>>() {
+        Ok(items) if !items.is_empty() => Ok(items),
+        _ => Err(unusable(format!("it holds no {kind} in PEM"))),
+    }
 }
 
 impl Identity {
     #[allow(deprecated, reason = "the other provider, AWS-LC, takes minutes to build")]
     pub(crate) fn read(TlsFiles { certificate, key }: &TlsFiles) -> Result<Identity, Error> {
-        let chain =
-            CertificateDer::pem_file_iter(certificate).and_then(Iterator::collect::<Result<Vec<_>, _>>);
-        let chain =
-            chain.and_then(|chain| if chain.is_empty() { Err(pem::Error::NoItemsFound) } else { Ok(chain) });
-        let chain = chain.map_err(|error| unreadable(certificate, "certificate", error))?;
-        let secret = PrivateKeyDer::from_pem_file(key)
-            .map_err(|error| unreadable(key, "unencrypted private key", error))?;
+        let chain: Vec<CertificateDer<'static>> = read_all(certificate, "certificate")?;
+        let secret: PrivateKeyDer<'static> = read_all(key, "unencrypted private key")?.swap_remove(0);
         let config = ServerConfig::builder_with_provider(Arc::new(rustls::crypto::ring::default_provider()))
             .with_safe_default_protocol_versions()
             .and_then(|builder| builder.with_no_client_auth().with_single_cert(chain.clone(), secret));

@@ -122,16 +122,18 @@ fn link_of(line: &str) -> Option<Link> {
 /// Checks archives as one chain, in whatever order they are named.
 pub fn verify_archives(paths: &[PathBuf], earlier: Option<&Head>) -> Result<Verification> {
     // Years of archives may be more than can be open at once.
-    let mut archives = paths
-        .iter()
-        .map(|path| Ok((ArchiveReader::open(path)?.0.start, path)))
-        .collect::<Result<Vec<_>>>()?;
-    archives.sort_by_key(|(start, _)| start.number);
-    archives.dedup();
-    let mut verifier =
-        Verifier::new(archives.first().map(|(start, _)| start.clone()).unwrap_or_default(), earlier);
+    let headers = paths.iter().map(|path| Ok((ArchiveReader::open(path)?.0, path)));
+    let mut archives = headers.collect::<Result<Vec<(Header, &PathBuf)>>>()?;
+    archives.sort_by_key(|(header, _)| (header.start.number, header.head.number));
+    let mut last_start = archives.first().map(|(header, _)| header.start.clone()).unwrap_or_default();
+    let mut verifier = Verifier::new(last_start.clone(), earlier);
     for (_, path) in archives {
         let (header, mut reader) = ArchiveReader::open(path)?;
+        // A pruning that was killed may have left its archive. The next one then starts at the same record.
+        if header.start == last_start {
+            verifier.head = last_start;
+        }
+        last_start = header.start;
         while let Some(line) = reader.next_line()? {
             let Some(link) = link_of(&line) else {
                 verifier.fault.get_or_insert(ChainFault::Changed(verifier.head.number + 1));

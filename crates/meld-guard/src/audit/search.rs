@@ -99,7 +99,10 @@ impl Store {
                     return Ok(Page { next: Some(before), ..page });
                 }
                 (before, searched) = (link.number, searched + 1);
-                if text.as_ref().is_none_or(|text| link.body.to_lowercase().contains(text)) {
+                // A record that has yet to join the chain has no hash to show.
+                if link.hash.is_some()
+                    && text.as_ref().is_none_or(|text| link.body.to_lowercase().contains(text))
+                {
                     page.records.extend(Some(link.into_record()?).filter(|record| filter.accepts(record)));
                 }
             }

@@ -50,6 +50,7 @@ fn archives_and_the_rest_verify_and_join() {
     let all = verify_archives(&[c.clone(), a.clone(), b.clone()], Some(&early_head)).unwrap();
     assert_eq!((&all.head, all.fault), (&last.head, None));
     assert_eq!([fault_of(&[b]), fault_of(&[a, c])], [None, Some("record 6 is missing".to_owned())]);
+    assert_eq!(fault_of(&[a, b, b, c]), None);
     // A trail that was written anew could claim the same.
     assert!(
         bench.guard.store().verify(Some(&early_head)).unwrap().fault.unwrap().contains("cannot be checked")
