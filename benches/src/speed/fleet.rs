@@ -3,6 +3,7 @@
 use std::fs;
 use std::io::{self, Read, Write};
 use std::net::{Shutdown, SocketAddr, TcpListener, TcpStream};
+use std::ops::Range;
 use std::process::Command;
 use std::thread;
 use std::time::Duration;
@@ -21,10 +22,11 @@ const RULES: &str = "
 (limitRate * ping :max 999999999 :per 3600)
 (limitBudget * ping :max 999999999 :per 86400)";
 const CONNECTIONS: usize = 64;
-/// For each instance. So few leave the processors idle, and the distance is then the bound.
-const FEW_CONNECTIONS: usize = 4;
 const SECONDS: u32 = 2;
 const DISTANCE: Duration = Duration::from_millis(1);
+/// At this distance, and with so few connections for each instance, the processors are mostly idle.
+const LONG_DISTANCE: Duration = Duration::from_millis(5);
+const FEW_CONNECTIONS: usize = 4;
 
 /// Calls by these agents, in turn.
 fn route(url: &str, path: &str, agents: impl Iterator<Item = usize>) -> Route<'static> {
@@ -76,7 +78,10 @@ pub(super) fn on_postgres(rounds: usize, report: &mut Report) -> Result<()> {
         std::env::var("MELD_TEST_POSTGRES").context("MELD_TEST_POSTGRES must name an empty database")?;
     let (user, place) = near.split_once('@').context("the URL has no user")?;
     let (address, database) = place.split_once('/').context("the URL has no database")?;
-    let far = format!("{user}@{}/{database}", start_relay(address.parse()?)?);
+    let at = |distance: Duration| -> Result<String> {
+        Ok(format!("{user}@{}/{database}", start_relay(address.parse()?, distance)?))
+    };
+    let (far, farther) = (at(DISTANCE)?, at(LONG_DISTANCE)?);
     let sql = |statements: &str| output(Command::new("psql").args(["-XAtq", "-c", statements, &near]));
     ensure!(
         sql("SHOW fsync")? == "on" && sql("SHOW synchronous_commit")? == "on",
@@ -87,10 +92,16 @@ pub(super) fn on_postgres(rounds: usize, report: &mut Report) -> Result<()> {
 
     let (folder, meldc) = (project()?, find_meldc()?);
     fs::write(folder.path().join("insert.sql"), "INSERT INTO bare VALUES (repeat('x', 400));")?;
-    let serve = || {
-        http::start(&meldc, &format!("serve -r rules.meld --store {far} --listen"), "/healthz", folder.path())
+    let serve = |store: &str| {
+        http::start(
+            &meldc,
+            &format!("serve -r rules.meld --store {store} --listen"),
+            "/healthz",
+            folder.path(),
+        )
     };
-    let [(_first, first), (_second, second)] = [serve()?, serve()?];
+    let servers = [serve(&far)?, serve(&far)?, serve(&farther)?, serve(&farther)?];
+    let to = |server: usize, agents: Range<usize>| route(&servers[server].1, "/v1/guard", agents);
     let bare: Repeat<'_> = Box::new(|| {
         let options = format!("--no-vacuum --file insert.sql --client {CONNECTIONS} --time {SECONDS} {far}");
         let text = output(Command::new("pgbench").args(options.split(' ')).current_dir(&folder))?;
@@ -98,37 +109,34 @@ pub(super) fn on_postgres(rounds: usize, report: &mut Report) -> Result<()> {
         Ok(Duration::from_secs_f64(1.0 / rate.context("pgbench gave no rate")?))
     });
     let half = CONNECTIONS / 2;
-    let both = |one: std::ops::Range<usize>, other: std::ops::Range<usize>| {
-        vec![route(&first, "/v1/guard", one), route(&second, "/v1/guard", other)]
-    };
     let mut repeats = [
         bare,
-        loaded(both(0..half, half..CONNECTIONS), half),
-        loaded(both(0..CONNECTIONS, 0..CONNECTIONS), half),
-        loaded(both(0..1, 0..1), half),
-        loaded(both(0..half, half..CONNECTIONS), FEW_CONNECTIONS),
-        loaded(vec![route(&first, "/v1/guard", 0..half)], FEW_CONNECTIONS),
+        loaded(vec![to(0, 0..half), to(1, half..CONNECTIONS)], half),
+        loaded(vec![to(0, 0..CONNECTIONS), to(1, 0..CONNECTIONS)], half),
+        loaded(vec![to(0, 0..1), to(1, 0..1)], half),
+        loaded(vec![to(2, 0..half), to(3, half..CONNECTIONS)], FEW_CONNECTIONS),
+        loaded(vec![to(2, 0..half)], FEW_CONNECTIONS),
     ];
     let [bare, apart, mixed, one_agent, two, one] = rates(rounds, &mut repeats)?[..] else { unreachable!() };
     for (name, rates, target) in [
         ("two instances on PostgreSQL, 64 agents, against bare inserts", [apart, bare], 0.5),
         ("the same, with each agent calling both instances", [mixed, bare], 0.5),
         ("the same, with one agent", [one_agent, bare], 0.25),
-        ("two instances against one, 4 connections each", [two, one], 1.7),
+        ("two instances against one, 5 ms from the database", [two, one], 1.7),
     ] {
         report.ratio(name, rates, per_second, Target::AtLeast(target));
     }
     output(Command::new(&meldc).args(["audit", "verify", "--store", &near])).map(drop)
 }
 
-/// Passes connections on to `server`, and holds back what goes there for [`DISTANCE`].
-fn start_relay(server: SocketAddr) -> Result<SocketAddr> {
+/// Passes connections on to `server`, and holds back what goes there for `distance`.
+fn start_relay(server: SocketAddr, distance: Duration) -> Result<SocketAddr> {
     let listener = TcpListener::bind("127.0.0.1:0")?;
     let address = listener.local_addr()?;
     thread::spawn(move || -> io::Result<()> {
         loop {
             let (client, server) = (listener.accept()?.0, TcpStream::connect(server)?);
-            for (from, to, delay) in [(&client, &server, DISTANCE), (&server, &client, Duration::ZERO)] {
+            for (from, to, delay) in [(&client, &server, distance), (&server, &client, Duration::ZERO)] {
                 let (from, to) = (from.try_clone()?, to.try_clone()?);
                 thread::spawn(move || pump(from, to, delay));
             }
