@@ -23,6 +23,11 @@ def free_port() -> int:
         return int(probe.getsockname()[1])
 
 
+def listens(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
 class Cluster:
     def __init__(self, *, flushes: bool = False) -> None:
         self.flushing = "" if flushes else "-F"
@@ -74,10 +79,9 @@ class Cluster:
             "pool_mode = transaction\ndefault_pool_size = 3\nserver_round_robin = 1\n"
         )
         program = shutil.which("pgbouncer") or "/usr/sbin/pgbouncer"
-        ready = [self.programs / "pg_isready", "-qh", "127.0.0.1", "-p", str(port)]
         with subprocess.Popen([program, "--quiet", "pooler.ini"], cwd=self.folder, user=self.user) as pooler:
             try:
-                while subprocess.call(ready) == 2 and pooler.poll() is None:
+                while not listens(port) and pooler.poll() is None:
                     time.sleep(0.05)
                 yield self.url.replace(f":{self.port}/", f":{port}/")
             finally:
