@@ -156,7 +156,13 @@ impl<'a> Check<'a> {
     /// A budget's cost for a request. `None` if that is missing or not a number.
     pub fn cost(&self, request: &Request<'_>) -> Option<Number> {
         let view = request.view();
-        let mut context = EvalContext::new(self.norm.bundle, &view)?;
+        self.cost_in(&mut EvalContext::new(self.norm.bundle, &view)?)
+    }
+
+    pub(crate) fn cost_in<'request>(&self, context: &mut EvalContext<'request>) -> Option<Number>
+    where
+        'a: 'request,
+    {
         // A later layer's parameters must not change which argument is the cost.
         context.set_vocabulary(self.norm.vocabularies().start);
         context.number(self.entry.cost.as_ref()?)

@@ -1,12 +1,13 @@
 //! Conditions as trees, and the one table of their operators.
 //!
 //! The compiler reads and checks a call by its row here, the bundle stores it by the row's number, and editors
-//! take their hints from it. What an operator means is in `decide/interpreter.rs`.
+//! take their hints from it. What an operator means is in `decide/interpreter.rs` and `decide/functions.rs`.
 
+use std::collections::BTreeSet;
 use std::fmt;
 
 use crate::format::codec::{Codec, MALFORMED, Reader, codec};
-use crate::format::ids::{ConstantId, MatcherId};
+use crate::format::ids::{ConstantId, MatcherId, NamedId};
 use crate::{BundleError, Value};
 
 /// A test or a value. Variables are known by position, so equal conditions are equal trees.
@@ -30,11 +31,30 @@ pub enum Expr {
     Matcher(MatcherId),
     /// An operator with its operands.
     Call(Operator, Vec<Expr>),
+    /// A variable of `some`, `every`, `each` or `define`. They are counted from the outermost, within one condition
+    /// or one definition.
+    Variable(u32),
+    /// A use of a definition, with its arguments.
+    Use(NamedId, Vec<Expr>),
 }
 
+/// What a `define` says. It uses only definitions that come before it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Named {
+    /// Its name, for messages.
+    pub name: String,
+    /// Its parameters are its first variables.
+    pub body: Expr,
+}
+
+/// How deep a condition may be, with its definitions written out.
+pub const MAX_EXPANDED_DEPTH: u32 = 128;
+
+codec!(struct Named { name, body });
 codec!(enum Expr {
     0 => Constant(index), 1 => Agent, 2 => Position(argument, items), 3 => Argument(name), 4 => Context(key),
     5 => Name(name), 6 => Keys(keys), 7 => Matcher(index), 8 => Call(operator, operands),
+    9 => Variable(index), 10 => Use(definition, arguments),
 });
 codec!(enum Option<Expr> { 0 => None, 1 => Some(expr) });
 
@@ -127,6 +147,23 @@ operators! {
     14 Field "field" "value a.b" Fixed(&[Map, Keys]) => Any,
     15 Count "count" "list" Fixed(&[List]) => Number,
     16 List "list" "value …" AtLeast(0, Any) => List,
+    17 At "at" "value key …" AtLeast(2, Any) => Any,
+    18 Keys "keys" "map" Fixed(&[Map]) => List,
+    19 Add "+" "number …" AtLeast(1, Number) => Number,
+    20 Subtract "-" "number number" Fixed(&[Number, Number]) => Number,
+    21 Multiply "*" "number …" AtLeast(1, Number) => Number,
+    22 Min "min" "number …" AtLeast(1, Number) => Number,
+    23 Max "max" "number …" AtLeast(1, Number) => Number,
+    24 Sum "sum" "list" Fixed(&[List]) => Number,
+    25 Length "length" "text" Fixed(&[Text]) => Number,
+    26 Lower "lower" "text" Fixed(&[Text]) => Text,
+    27 Seconds "seconds" "text" Fixed(&[Text]) => Number,
+    28 If "if" "test value value" Fixed(&[Test, Any, Any]) => Any,
+    29 InNetwork "in-network" "text \"10.0.0.0/8\"" Fixed(&[Text, Text]) => Test,
+    // The first operand of these is a `list` of the lists that are walked in step.
+    30 Each "each" "(?x list …) value [:where test]" Fixed(&[List, Any, Test]) => List,
+    31 Some "some" "(?x list …) test" Fixed(&[List, Test]) => Test,
+    32 Every "every" "(?x list …) test" Fixed(&[List, Test]) => Test,
 }
 
 impl Operator {
@@ -143,6 +180,11 @@ impl Operator {
     /// The operator that is written with this word.
     pub fn named(name: &str) -> Option<Operator> {
         Operator::ALL.iter().copied().find(|operator| operator.definition().name == name)
+    }
+
+    /// Whether it gives variables the items of lists.
+    pub fn binds(self) -> bool {
+        matches!(self, Operator::Each | Operator::Some | Operator::Every)
     }
 
     /// Whether it gives a truth, and not a value.
@@ -211,15 +253,57 @@ impl Expr {
         if let Expr::Call(operator, operands) = self { Some((*operator, operands)) } else { None }
     }
 
-    /// This expression and all within it, each before its operands.
-    pub fn walk(&self) -> impl Iterator<Item = &Expr> {
-        let mut pending: Vec<&Expr> = vec![self];
+    /// This expression and all within it, each before its operands. Each definition that it uses is visited once.
+    pub fn walk<'a>(&'a self, definitions: &'a [Named]) -> impl Iterator<Item = &'a Expr> {
+        let (mut pending, mut seen): (Vec<&Expr>, BTreeSet<usize>) = (vec![self], BTreeSet::new());
         std::iter::from_fn(move || {
             let expr = pending.pop()?;
-            if let Expr::Call(_, operands) = expr {
-                pending.extend(operands.iter().rev());
+            if let Expr::Use(id, _) = expr
+                && seen.insert(id.index())
+            {
+                pending.extend(definitions.get(id.index()).map(|named| &named.body));
             }
+            pending.extend(expr.operands().iter().rev());
             Some(expr)
         })
+    }
+
+    /// Whether it gives a truth, and not a value.
+    pub fn is_test(&self, definitions: &[Named]) -> bool {
+        match self {
+            Expr::Use(id, _) => match definitions.split_at_checked(id.index()) {
+                Some((earlier, [named, ..])) => named.body.is_test(earlier),
+                _ => false,
+            },
+            _ => self.as_call().is_some_and(|(operator, _)| operator.is_test()),
+        }
+    }
+
+    fn operands(&self) -> &[Expr] {
+        if let Expr::Call(_, operands) | Expr::Use(_, operands) = self { operands } else { &[] }
+    }
+
+    /// Its depth with definitions written out, given the depth of each of those.
+    pub fn depth(&self, of_definitions: &[u32]) -> u32 {
+        let body = match self {
+            Expr::Use(id, _) => of_definitions.get(id.index()).copied().unwrap_or(u32::MAX),
+            _ => 0,
+        };
+        self.operands()
+            .iter()
+            .map(|operand| operand.depth(of_definitions))
+            .fold(body, u32::max)
+            .saturating_add(1)
+    }
+
+    /// Whether it has a form that computes a value or walks a list. Those need a feature of the bundle.
+    pub fn computes(&self) -> bool {
+        match self {
+            Expr::Use(..) | Expr::Variable(_) => true,
+            Expr::Call(operator, operands) => {
+                *operator as u32 > Operator::List as u32 || operands.iter().any(Expr::computes)
+            }
+            _ => false,
+        }
     }
 }

@@ -1,7 +1,10 @@
 //! Finding a key that the rules pass over, and that a tool which ignores case would take for one they read.
 
-use crate::decide::{Atom, EvalContext, Truth};
+use std::borrow::Cow;
+
+use crate::decide::{Atom, EvalContext, Matches, Truth};
 use crate::expr::{Expr, Operator};
+use crate::format::COMPUTING;
 use crate::format::records::{NormRecord, Pattern};
 use crate::text::fold_case;
 use crate::{Bundle, Entry, Request, Value, normalize};
@@ -14,30 +17,53 @@ impl Bundle {
         let view = request.view();
         let mut context = EvalContext::new(self, &view)?;
         let arguments = request.named_arguments();
-        let mut read: Vec<(&[Entry<'_>], &str)> = Vec::new();
+        let mut read: Vec<(&[Entry<'_>], Cow<'_, str>)> = Vec::new();
+        // Which maps a loop or a definition reads shows only when it runs.
+        if self.image.features & COMPUTING != 0 {
+            let checks = self.checks_for(request);
+            read = context.keys_read_by(|context| {
+                let plan = self.plan_for(context.action);
+                for part in &plan.parts {
+                    context.signature = self.signature_at(part.signature);
+                    plan.find_matches(context, part.vocabularies, &mut Matches::new());
+                }
+            });
+            for check in checks {
+                let mut context = EvalContext::new(self, &view)?;
+                read.extend(context.keys_read_by(|context| _ = check.cost_in(context)));
+            }
+        }
         for vocabulary in 0..self.catalog.vocabulary_count() {
             context.set_vocabulary(vocabulary);
-            read.extend(context.signature.parameters.iter().map(|it| (arguments, it.name.as_str())));
-            for expr in self.expressions_for(&context).into_iter().flat_map(Expr::walk) {
+            read.extend(context.signature.parameters.iter().map(|it| (arguments, it.name.as_str().into())));
+            for expr in self
+                .expressions_for(&context)
+                .into_iter()
+                .flat_map(|expr| expr.walk(&self.catalog.definitions))
+            {
                 if let Expr::Argument(name) = expr {
-                    read.push((arguments, name));
+                    read.push((arguments, name.into()));
                 } else if let Some((Operator::Field, [map, Expr::Keys(keys)])) = expr.as_call() {
                     let mut value = context.part_of_request(map);
                     for key in keys {
                         let Some(Value::Map(entries)) = value else { break };
-                        read.push((entries, key));
+                        read.push((entries, key.into()));
                         value = entries.iter().find(|(name, _)| normalize(name) == *key).map(|it| &it.1);
                     }
                 }
             }
         }
-        let is_read = |map: &[Entry<'_>], key: &str| {
-            read.iter().any(|&(other, known)| std::ptr::eq(other, map) && normalize(key) == known)
-        };
-        read.iter().find_map(|&(map, known)| {
-            let folded = fold_case(known);
-            let found = map.iter().find(|(key, _)| fold_case(key) == folded && !is_read(map, key))?;
-            Some(found.0.to_string())
+        read.sort_unstable_by(|one, other| (one.0.as_ptr(), &one.1).cmp(&(other.0.as_ptr(), &other.1)));
+        read.dedup_by(|one, other| std::ptr::eq(one.0, other.0) && one.1 == other.1);
+        read.chunk_by(|one, other| std::ptr::eq(one.0, other.0)).find_map(|of_one_map| {
+            let mut folded: Vec<Cow<'_, str>> =
+                of_one_map.iter().map(|(_, known)| fold_case(known)).collect();
+            folded.sort_unstable();
+            let is_read =
+                |key: &str| of_one_map.binary_search_by(|(_, known)| known.cmp(&normalize(key))).is_ok();
+            let mut keys = of_one_map.first()?.0.iter().map(|(key, _)| key);
+            keys.find(|key| folded.binary_search(&fold_case(key)).is_ok() && !is_read(key))
+                .map(ToString::to_string)
         })
     }
 

@@ -114,6 +114,17 @@ impl Number {
             if self.negative == other.negative { left.checked_add(right)? } else { left.abs_diff(right) };
         Number::new(negative, digits, exponent.into())
     }
+
+    /// The difference, if it can be held exactly.
+    pub(crate) fn checked_sub(self, other: Number) -> Option<Number> {
+        self.checked_add(Number { negative: !other.negative && other != Number::ZERO, ..other })
+    }
+
+    /// The product, if it can be held exactly.
+    pub(crate) fn checked_mul(self, other: Number) -> Option<Number> {
+        let exponent = i64::from(self.exponent) + i64::from(other.exponent);
+        Number::new(self.negative != other.negative, self.digits().checked_mul(other.digits())?, exponent)
+    }
 }
 
 impl From<u64> for Number {

@@ -35,8 +35,8 @@ impl Bundle {
     pub fn argument_names(&self) -> Vec<&str> {
         let parameters = self.catalog.signatures.iter().flat_map(|signature| &signature.parameters);
         let mut names: Vec<&str> = parameters.map(|parameter| parameter.name.as_str()).collect();
-        let costs = self.catalog.checks.iter().flat_map(|check| &check.cost);
-        for expr in self.catalog.conditions.iter().chain(costs).flat_map(Expr::walk) {
+        let bodies = self.catalog.definitions.iter().map(|named| &named.body);
+        for expr in self.catalog.expressions().chain(bodies).flat_map(|expr| expr.walk(&[])) {
             match expr {
                 Expr::Argument(name) => names.push(name),
                 Expr::Keys(keys) => names.extend(keys.iter().map(String::as_str)),

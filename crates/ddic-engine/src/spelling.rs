@@ -68,7 +68,8 @@ impl<'a> Collector<'a> {
             Pattern::Glob(matcher) => self.glob(norm, matcher),
             _ => {}
         }
-        for test in bundle.conditions_of(&norm.record).flat_map(Expr::walk) {
+        for test in bundle.conditions_of(&norm.record).flat_map(|test| test.walk(&bundle.catalog.definitions))
+        {
             self.test(norm, test);
         }
     }

@@ -58,6 +58,8 @@ pub enum Reason {
     InvalidRequest,
     /// The norms permit it, and a guard must carry out a check first.
     CheckRequired,
+    /// The conditions took more steps than a decision may.
+    TooManySteps,
 }
 
 impl Reason {
@@ -76,6 +78,7 @@ impl Reason {
         Reason::IncompleteRequest,
         Reason::InvalidRequest,
         Reason::CheckRequired,
+        Reason::TooManySteps,
     ];
 
     /// The name used in JSON and in `expect` forms, such as `closed_world`.
@@ -94,6 +97,7 @@ impl Reason {
             Reason::IncompleteRequest => "incomplete_request",
             Reason::InvalidRequest => "invalid_request",
             Reason::CheckRequired => "check_required",
+            Reason::TooManySteps => "too_many_steps",
         }
     }
 }

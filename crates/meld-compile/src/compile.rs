@@ -82,6 +82,7 @@ fn lower(
         canonical_globs: program.canonical_globs.clone(),
         constants: program.constants.clone(),
         conditions: program.conditions.iter().cloned().collect(),
+        definitions: program.definitions.clone(),
         constraints: program.constraints.clone(),
         checks: program.checks.iter().map(|check| check.entry.clone()).collect(),
         settings: if let Value::Map(entries) = settings.to_value() { entries } else { Vec::new() },

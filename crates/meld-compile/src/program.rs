@@ -4,8 +4,8 @@ use std::borrow::Cow;
 use std::hash::Hash;
 
 pub use ddic_engine::write::{
-    CheckEntry, ConditionId, ConstantId, Details, Expr, ListId, Matcher, MatcherId, NumberId, Operator,
-    Pattern, Target,
+    CheckEntry, ConditionId, ConstantId, Details, Expr, ListId, Matcher, MatcherId, Named, NamedId, NumberId,
+    Operator, Pattern, Target,
 };
 use ddic_engine::write::{Code, Constraint, File};
 use ddic_engine::{Modality, Number, Value};
@@ -68,6 +68,8 @@ pub struct Program<'text> {
     pub constant_settings: Vec<Option<String>>,
     /// The conjuncts of conditions.
     pub conditions: Table<Expr>,
+    /// What `define` forms say, each after those that it uses.
+    pub definitions: Vec<Named>,
     /// The constraints on plans.
     pub constraints: Vec<Constraint>,
     pub(crate) files: Vec<File>,

@@ -245,7 +245,8 @@ impl Review {
 
 fn is_final(explanation: &Explanation<'_>) -> bool {
     let verdict = explanation.before_checks;
-    verdict.decision() == Decision::Forbidden || verdict.reason() == Reason::InvalidRequest
+    verdict.decision() == Decision::Forbidden
+        || matches!(verdict.reason(), Reason::InvalidRequest | Reason::TooManySteps)
 }
 
 /// What the norms have against each effect that is held or refused, as far as it `counts`.

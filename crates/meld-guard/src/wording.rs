@@ -47,6 +47,12 @@ pub(crate) fn of_verdict(
                 "the arguments must be given all by position or all by name",
             )]
         }
+        (_, Reason::TooManySteps) => {
+            vec![
+                Finding::new("invalid_request", format!("the rules take too many steps to decide {subject}"))
+                    .help("do it in smaller steps"),
+            ]
+        }
         (Decision::Forbidden, _) if explanation.winning.is_empty() => {
             vec![
                 Finding::new("forbidden", format!("no rule allows {subject} for this agent")).help(OTHERWISE),

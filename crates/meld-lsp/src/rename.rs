@@ -154,7 +154,11 @@ impl Spelling<'_> {
         self.kinds.contains(&Kind::Action) && self.matters_to_pattern(rule.action)
             || self.kinds.contains(&Kind::Value)
                 && rule.arguments.iter().any(|&each| self.matters_to_pattern(each))
-            || self.program.conditions_of(rule).flat_map(Expr::walk).any(|test| self.matters_to_test(test))
+            || self
+                .program
+                .conditions_of(rule)
+                .flat_map(|test| test.walk(&self.program.definitions))
+                .any(|test| self.matters_to_test(test))
     }
 
     fn matters_to_pattern(&self, pattern: Pattern) -> bool {

@@ -99,6 +99,9 @@ pub(crate) fn walk<'text>(form: &Node<'text>, visit: &mut dyn FnMut(&Node<'text>
         }
         return;
     };
+    if known.name == "define" {
+        return walker.definition(items);
+    }
     let (arguments, options) = items.split_at(items.iter().position(is_option).unwrap_or(items.len()));
     let mut words = known.arguments.split(' ').take_while(|word| !word.starts_with(':'));
     arguments.iter().for_each(|argument| walker.argument(known, words.next(), argument));
@@ -187,13 +190,32 @@ impl<'text> Walker<'_, 'text> {
         values.iter().for_each(|value| inner.pattern(value, Slot::Value));
     }
 
+    /// `(name ?parameter …) body`.
+    fn definition(&mut self, items: &[Node<'text>]) {
+        let Some((header, bodies)) = items.split_first() else { return };
+        self.all(header, Slot::Text);
+        for body in bodies {
+            let is_test =
+                body.call().and_then(|(name, _)| Operator::named(name)).is_some_and(Operator::is_test);
+            if is_test { self.test(body) } else { self.value(body, Slot::Value) }
+        }
+    }
+
+    /// `(?x list …)`.
+    fn binders(&mut self, node: &Node<'text>) {
+        for (index, item) in node.list().unwrap_or(std::slice::from_ref(node)).iter().enumerate() {
+            if index % 2 == 0 { self.all(item, Slot::Text) } else { self.value(item, Slot::Value) }
+        }
+    }
+
     fn test(&mut self, node: &Node<'text>) {
         let Some([head, arguments @ ..]) = node.list() else { return self.all(node, Slot::Text) };
         self.all(head, Slot::Test);
         for (index, argument) in arguments.iter().enumerate() {
             match (head.name(), index) {
-                (Some("and" | "or" | "not"), _) => self.test(argument),
-                (Some("matches" | "mentions"), 1) => self.value(argument, Slot::Text),
+                (Some("some" | "every"), 0) => self.binders(argument),
+                (Some("and" | "or" | "not" | "some" | "every"), _) => self.test(argument),
+                (Some("matches" | "mentions" | "in-network"), 1) => self.value(argument, Slot::Text),
                 _ => self.value(argument, Slot::Value),
             }
         }
@@ -211,7 +233,12 @@ impl<'text> Walker<'_, 'text> {
                 (Some("arg"), _) => self.all(argument, Slot::Parameter),
                 (Some("context"), _) => self.all(argument, Slot::ContextKey),
                 (Some("setting"), _) => self.all(argument, Slot::Setting),
-                (Some("glob"), _) | (Some("field"), 1) => self.value(argument, Slot::Text),
+                (Some("each"), 0) => self.binders(argument),
+                (Some("each"), 2) => self.all(argument, Slot::Option),
+                (Some("each"), 3) | (Some("if"), 0) => self.test(argument),
+                (Some("glob" | "seconds"), _) | (Some("field" | "at"), 1..) => {
+                    self.value(argument, Slot::Text)
+                }
                 _ => self.value(argument, literal),
             }
         }

@@ -8,6 +8,7 @@ const MEANINGS = {
   PERMITTED: ["allow", "The guard would let this run."],
   FORBIDDEN: ["deny", "The guard would deny this, and nobody could approve it."],
   UNDECIDABLE: ["hold", "The guard would hold this for a person."],
+  too_many_steps: ["deny", "The guard would deny this, and nobody could approve it."],
   check_required: ["hold", "The norms permit this, and the guard would first carry out the checks below."],
 };
 

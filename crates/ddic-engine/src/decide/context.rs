@@ -1,8 +1,9 @@
 //! A request as one vocabulary sees it: where its values are, and what the bundle knows of its names.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 
 use super::fault::{Fault, Place, Problem};
+use super::frames::Frames;
 use crate::format::catalog::Signature;
 use crate::names::Symbol;
 use crate::request::RequestView;
@@ -35,6 +36,8 @@ pub(crate) struct EvalContext<'a> {
     /// If so, looking up a key needs no normalising.
     has_ascii_keys: bool,
     pub(crate) texts: TextCache<'a>,
+    /// Most decisions run no loop and no definition, and never make this.
+    pub(super) frames: OnceCell<Box<Frames<'a>>>,
     /// Collects the causes of doubt, when an explanation is wanted.
     pub(crate) faults: Option<&'a RefCell<Vec<Fault>>>,
 }
@@ -75,6 +78,7 @@ impl<'a> EvalContext<'a> {
             signature: bundle.signature_at(0),
             has_ascii_keys: are_ascii(request.named) && are_ascii(request.context),
             texts: TextCache::default(),
+            frames: OnceCell::new(),
             faults: None,
         })
     }

@@ -5,6 +5,8 @@ use super::{EvalContext, Given, Truth};
 use crate::expr::{Expr, Operator};
 use crate::{TextType, Value};
 
+const MAX_NESTED_FAULTS: usize = 16;
+
 /// A value at fault and what is wrong with it, in words.
 pub(crate) struct Fault {
     pub(crate) value: String,
@@ -43,6 +45,14 @@ pub(crate) enum Problem<'a> {
     Spelling,
     /// It could not be compared with another value, or a pattern could not be built.
     Untestable,
+    /// It is of the right kind, and still not what is named.
+    NotA(&'static str),
+    /// A sum or a product is past the limit on numbers.
+    Inexact,
+    /// Lists that are walked in step differ in length.
+    UnequalLengths,
+    /// It follows from another doubt, which has been noted.
+    Inherited,
 }
 
 impl Problem<'_> {
@@ -67,7 +77,11 @@ impl EvalContext<'_> {
     /// Gives doubt, and notes its cause if an explanation is being built.
     #[cold]
     pub(crate) fn doubt(&self, place: Place<'_>, problem: Problem<'_>) -> Truth {
-        if let Some(faults) = self.faults {
+        // A loop may meet the same fault in each of a million items.
+        if let Some(faults) = self.faults
+            && !matches!(problem, Problem::Inherited)
+            && (!self.is_nested() || faults.borrow().len() < MAX_NESTED_FAULTS)
+        {
             let quotes_value = matches!(problem, Problem::OutsideType { .. });
             faults.borrow_mut().push(Fault {
                 value: self.name_place(place),
@@ -113,7 +127,20 @@ impl EvalContext<'_> {
             }
             Expr::Argument(name) => format!("argument `{name}`"),
             Expr::Context(key) => self.name_place(Place::Context(key)),
+            Expr::Variable(_) => "an item or argument in the condition".to_owned(),
+            Expr::Use(id, _) => {
+                format!(
+                    "`({})`",
+                    self.bundle.catalog.definitions.get(id.index()).map_or("", |named| &named.name)
+                )
+            }
             Expr::Call(operator, operands) => match (operator, operands.as_slice()) {
+                (Operator::At, [whole, ..]) => format!("a part of {}", self.name_operand(whole)),
+                (Operator::Each, _) => "a list from `each`".to_owned(),
+                (Operator::If, _) => "the value of an `if`".to_owned(),
+                (Operator::Add | Operator::Subtract | Operator::Multiply, _) => {
+                    format!("the result of a `{}`", operator.definition().name)
+                }
                 (Operator::List, _) => "a list in the condition".to_owned(),
                 (Operator::Field, [map, Expr::Keys(keys)]) => {
                     format!("field `{}` of {}", keys.join("."), self.name_operand(map))
@@ -151,7 +178,12 @@ impl EvalContext<'_> {
             Problem::Unresolved(TextType::Host) => "is neither a host name nor an address".to_owned(),
             Problem::Unresolved(_) => "has a `..` segment, so there is no telling what it names".to_owned(),
             Problem::Spelling => "fits the rule in one spelling, and not in another".to_owned(),
-            Problem::Untestable => "holds something that the rule cannot test".to_owned(),
+            Problem::NotA(wanted) => format!("is not {wanted}"),
+            Problem::Inexact => "has too many digits to be held exactly".to_owned(),
+            Problem::UnequalLengths => "is not as long as the list that is walked with it".to_owned(),
+            Problem::Untestable | Problem::Inherited => {
+                "holds something that the rule cannot test".to_owned()
+            }
         }
     }
 }

@@ -29,9 +29,12 @@
 mod context;
 mod duel;
 mod fault;
+mod frames;
+mod functions;
 mod interpreter;
 mod layers;
 mod matching;
+mod operand;
 mod settle;
 mod tally;
 mod truth;
@@ -42,6 +45,7 @@ use smallvec::SmallVec;
 pub(crate) use context::{EvalContext, Given};
 pub(crate) use duel::{Contender, Scope, Side};
 pub(crate) use fault::{Fault, Problem};
+pub use functions::{is_network, seconds_of};
 pub(crate) use interpreter::equal;
 use layers::Outcome;
 pub(crate) use layers::Run;
@@ -60,7 +64,7 @@ use crate::{Bundle, Check, Decision, Modality, Name, Norm, Reason, Request, Verd
 pub struct Evaluation<'rules, 'request> {
     pub(crate) bundle: &'rules Bundle,
     pub(crate) request: RequestView<'request>,
-    /// `None` if the request is invalid.
+    /// `None` if the request is invalid, or has taken too many steps.
     plan: Option<&'rules ActionPlan>,
     /// The norms and checks that apply or are in doubt, sorted by run.
     matches: Matches,
@@ -128,6 +132,10 @@ impl<'rules, 'request> Evaluation<'rules, 'request> {
         }
         if !self.matches.is_sorted_by_key(|found| found.run) {
             self.matches.sort_unstable_by_key(|found| found.run);
+        }
+        if context.is_out_of_steps() {
+            self.outcome.verdict = Verdict::undecidable(Reason::TooManySteps);
+            return;
         }
         self.plan = Some(plan);
         self.outcome = self.bundle.combine_runs(plan, &self.matches, self.incomplete);

@@ -95,6 +95,7 @@ impl<'a> Explanation<'a> {
             Reason::ContradictoryAxioms => "one axiom allows this, and another forbids it".to_owned(),
             Reason::UnresolvedConflict => "an allowance and a prohibition apply, and neither wins".to_owned(),
             Reason::IncompleteRequest => "the verdict depends on a value that cannot be tested".to_owned(),
+            Reason::TooManySteps => "the conditions take too many steps for this request".to_owned(),
             Reason::InvalidRequest => "the request cannot be read".to_owned(),
             Reason::CheckRequired => "the norms permit this, and a check must pass first".to_owned(),
         }
@@ -149,6 +150,7 @@ impl<'a> Explanation<'a> {
                 values.truncate(MOST_NORMS);
                 format!("ask again with a value that the rules can test for {}", values.join(" and "))
             }
+            Reason::TooManySteps => "make the request's lists and texts shorter".to_owned(),
             Reason::InvalidRequest => "give the arguments all by position or all by name".to_owned(),
             Reason::CheckRequired => "send the request through a guard, which carries out checks".to_owned(),
             _ => return None,

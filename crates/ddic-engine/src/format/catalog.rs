@@ -2,8 +2,8 @@
 
 use super::codec::{MALFORMED, Reader, codec};
 use super::ids::MatcherId;
-use super::{Image, Section, TEXT_TYPES, version_1};
-use crate::expr::Expr;
+use super::{COMPUTING, Image, Section, TEXT_TYPES, version_1};
+use crate::expr::{Expr, Named};
 use crate::{BundleError, CheckKind, Entry, Number, TextType, Value};
 
 /// The most layers, and so vocabularies, in a bundle.
@@ -42,6 +42,8 @@ pub struct Catalog {
     pub settings: Vec<Entry<'static>>,
     /// For each matcher, the ones that stand for it at a `Path` and at a `Host`. Empty if none differs.
     pub canonical_globs: Vec<(MatcherId, MatcherId)>,
+    /// What `define` forms say.
+    pub definitions: Vec<Named>,
 }
 
 /// One owner's rules.
@@ -183,7 +185,7 @@ pub struct CheckEntry {
 
 codec!(struct Catalog {
     kind_count, layers, files, codes, signatures, numbers, matchers, containments, constants, conditions, times,
-    constraints, checks, settings; canonical_globs
+    constraints, checks, settings; canonical_globs, definitions
 });
 codec!(struct CheckEntry { kind, key, cost });
 codec!(struct Layer { name, vocabulary });
@@ -214,6 +216,9 @@ impl Catalog {
             }
             catalog.canonical_globs = reader.read()?;
         }
+        if image.features & COMPUTING != 0 {
+            catalog.definitions = reader.read()?;
+        }
         reader.finish()?;
         Ok(catalog)
     }
@@ -225,12 +230,22 @@ impl Catalog {
         self.write(output);
         let parameters = self.signatures.iter().flat_map(|signature| &signature.parameters);
         let types: Vec<TextType> = parameters.map(|parameter| parameter.text_type).collect();
-        if types.iter().all(|&text_type| text_type == TextType::Plain) {
-            return 0;
+        let mut features = 0;
+        if types.iter().any(|&text_type| text_type != TextType::Plain) {
+            types.write(output);
+            self.canonical_globs.write(output);
+            features |= TEXT_TYPES;
         }
-        types.write(output);
-        self.canonical_globs.write(output);
-        TEXT_TYPES
+        if self.expressions().any(Expr::computes) {
+            self.definitions.write(output);
+            features |= COMPUTING;
+        }
+        features
+    }
+
+    /// All conditions and costs.
+    pub(crate) fn expressions(&self) -> impl Iterator<Item = &Expr> {
+        self.conditions.iter().chain(self.checks.iter().flat_map(|check| &check.cost))
     }
 
     #[inline]

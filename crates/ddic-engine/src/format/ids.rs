@@ -41,4 +41,6 @@ ids! {
     ConstantId,
     /// One conjunct of a `:when`.
     ConditionId,
+    /// What a `define` names.
+    NamedId,
 }

@@ -27,8 +27,10 @@ const MAGIC: [u8; 8] = *b"\x89MELDB\r\n";
 pub(crate) const VERSION: u32 = 2;
 /// The feature bit of a bundle with a `Path` or `Host` parameter. An engine without it would miss bans.
 pub(crate) const TEXT_TYPES: u32 = 1;
+/// The feature bit of a bundle whose conditions [compute](crate::expr::Expr::computes).
+pub(crate) const COMPUTING: u32 = 2;
 /// The required-feature bits that this engine implements.
-const KNOWN_FEATURES: u32 = TEXT_TYPES;
+const KNOWN_FEATURES: u32 = TEXT_TYPES | COMPUTING;
 const TABLE_START: usize = 20;
 const DIGEST_BYTES: usize = 16;
 

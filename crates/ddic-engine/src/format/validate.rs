@@ -8,7 +8,7 @@ use super::records::{
 };
 use super::{Image, Section};
 use crate::BundleError;
-use crate::expr::{Expr, Type};
+use crate::expr::{Expr, MAX_EXPANDED_DEPTH, Named, Type};
 
 const MAX_PATTERN_DEPTH: u32 = 64;
 /// Lists share their parts, so this bounds the time that comparing two patterns takes.
@@ -41,6 +41,7 @@ pub(crate) fn validate(image: &Image, catalog: &Catalog) -> Checked {
     let pattern_limits = [1, image.count::<NameRecord>(), numbers, matchers, image.count::<List>(), 0, 0, 0];
     let validator = Validator { image, catalog, text, pattern_limits };
     validator.layers()?;
+    validator.definitions()?;
     validator.catalog()?;
     validator.names()?;
     validator.lists()?;
@@ -130,12 +131,39 @@ impl Validator<'_> {
         )
     }
 
+    fn definitions(&self) -> Checked {
+        const FAULT: &str = "a definition is malformed";
+        // One that uses itself or a later one has no depth yet, and so counts as too deep.
+        let mut depths: Vec<u32> = Vec::new();
+        for named in &self.catalog.definitions {
+            let depth = named.body.depth(&depths);
+            require(depth <= MAX_EXPANDED_DEPTH, FAULT)?;
+            depths.push(depth);
+        }
+        let is_sound =
+            |named: &Named| self.has_type(&named.body, Type::Test) || self.has_type(&named.body, Type::Any);
+        let is_shallow = |expr: &Expr| depths.is_empty() || expr.depth(&depths) <= MAX_EXPANDED_DEPTH;
+        require(
+            self.catalog.expressions().all(is_shallow) && self.catalog.definitions.iter().all(is_sound),
+            FAULT,
+        )
+    }
+
     /// Whether an expression can stand where `wanted` is due. The kinds of values are left to each decision.
     fn has_type(&self, expr: &Expr, wanted: Type) -> bool {
         let wants_value = !matches!(wanted, Type::Test | Type::Name | Type::Keys | Type::Matcher);
         match expr {
             Expr::Constant(index) => wants_value && index.index() < self.catalog.constants.len(),
-            Expr::Agent | Expr::Position(..) | Expr::Argument(_) | Expr::Context(_) => wants_value,
+            Expr::Agent | Expr::Position(..) | Expr::Argument(_) | Expr::Context(_) | Expr::Variable(_) => {
+                wants_value
+            }
+            Expr::Use(id, arguments) => {
+                let definitions = &self.catalog.definitions;
+                let gives_it = if expr.is_test(definitions) { wanted == Type::Test } else { wants_value };
+                gives_it
+                    && id.index() < definitions.len()
+                    && arguments.iter().all(|argument| self.has_type(argument, Type::Any))
+            }
             Expr::Name(_) => wanted == Type::Name,
             Expr::Keys(_) => wanted == Type::Keys,
             Expr::Matcher(index) => wanted == Type::Matcher && index.index() < self.catalog.matchers.len(),

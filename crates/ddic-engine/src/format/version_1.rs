@@ -47,6 +47,7 @@ pub(super) fn read_catalog(reader: &mut Reader<'_>) -> Result<Catalog, BundleErr
     // The longest name, two seeds and the roots, which all belong to the index.
     let _: ((u32, u32), (u32, Vec<u32>)) = reader.read()?;
     Ok(Catalog {
+        definitions: Vec::new(),
         kind_count,
         layers: reader.read()?,
         files: reader.read()?,

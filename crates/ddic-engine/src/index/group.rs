@@ -149,7 +149,12 @@ impl Bundle {
         match atom {
             Atom::Agent(role) => role < self.catalog.kind_count,
             Atom::Condition(index) => {
-                let mut parts = self.catalog.conditions.get(index.index()).into_iter().flat_map(Expr::walk);
+                let mut parts = self
+                    .catalog
+                    .conditions
+                    .get(index.index())
+                    .into_iter()
+                    .flat_map(|test| test.walk(&self.catalog.definitions));
                 parts.any(|part| matches!(part, Expr::Call(Operator::Under, _)))
             }
             _ => matches!(atom.pattern(), Some(Pattern::Name(_) | Pattern::List(_))),

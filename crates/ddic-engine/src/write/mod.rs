@@ -4,14 +4,15 @@ mod tables;
 
 use smallvec::SmallVec;
 
-pub use crate::expr::{Definition, Expr, Operands, Operator, Type};
+pub use crate::expr::{Definition, Expr, MAX_EXPANDED_DEPTH, Named, Operands, Operator, Type};
 pub use crate::format::catalog::{
     Catalog, CheckEntry, Code, Constraint, Containment, Demand, File, Inner, Layer, MAX_LAYERS, Matcher,
     Parameter, Signature,
 };
 pub use crate::search::{TextMatcher, can_build_regex};
 
-pub use crate::format::ids::{ConditionId, ConstantId, ListId, MatcherId, NumberId};
+pub use crate::decide::{is_network, seconds_of};
+pub use crate::format::ids::{ConditionId, ConstantId, ListId, MatcherId, NamedId, NumberId};
 pub use crate::format::records::{Block, Pattern, Profile};
 pub use crate::format::validate::MAX_PATTERN_ITEMS;
 use crate::{Bundle, BundleError, Modality};

@@ -187,6 +187,17 @@ impl Writer<'_> {
             Expr::Call(operator, operands) => {
                 format!("{operator:?}{}", list(operands.iter().map(|operand| self.expr(operand))))
             }
+            // Its text may be far too long to write out, so each definition that it comes to stands in it once.
+            Expr::Use(..) => {
+                let part = |part: &Expr| match part {
+                    Expr::Call(operator, operands) => format!("{operator:?}/{}", operands.len()),
+                    Expr::Use(id, arguments) => {
+                        format!("{:?}/{}", self.0.definitions[id.index()].name, arguments.len())
+                    }
+                    leaf => self.expr(leaf),
+                };
+                list(expr.walk(&self.0.definitions).map(part))
+            }
             _ => format!("{expr:?}"),
         }
     }

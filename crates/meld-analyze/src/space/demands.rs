@@ -147,6 +147,20 @@ impl<'a> Reader<'a, '_> {
     }
 
     fn test(&mut self, test: &'a Expr) {
+        if test.computes() {
+            // What it compares with a constant is still worth trying, but no choice of values is sure to cover it.
+            (self.demands.is_inexact, self.demands.needs_all_parts) = (true, true);
+            for part in test.walk(&self.program.definitions) {
+                match part {
+                    Expr::Call(operator, _) if operator.is_test() && !part.computes() => self.test(part),
+                    Expr::Agent | Expr::Position(..) | Expr::Argument(_) | Expr::Context(_) => {
+                        self.ask(part, Demand::Peer)
+                    }
+                    _ => {}
+                }
+            }
+            return;
+        }
         let Some((operator, operands)) = test.as_call() else { return };
         match (operator, operands) {
             (Operator::And | Operator::Or | Operator::Not, tests) => {

@@ -137,6 +137,18 @@ fn doubt_fails_the_gate_unless_the_edit_can_only_tighten() {
 }
 
 #[test]
+fn an_edit_within_a_definition_is_an_edit_of_the_norms_that_use_it() {
+    let rules = |most: u32, test: &str| {
+        layered(&format!(
+            "(define (most) {most}) (define (is-large ?parts) ({test} (sum ?parts) (most)))
+             (permittedToDo-WRT A * act) (forbiddenToDo * (act ?parts) :when (is-large ?parts))"
+        ))
+    };
+    let may_widen = |new: RuleBase| with_diff(&rules(5, ">="), &new, |diff| diff.may_widen());
+    assert_eq!([rules(5, ">="), rules(6, ">="), rules(5, ">")].map(may_widen), [false, true, true]);
+}
+
+#[test]
 fn a_weaker_check_or_constraint_is_a_widening() {
     let widens = |old: &str, new: &str| {
         let [old, new] =

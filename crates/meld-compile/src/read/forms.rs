@@ -23,6 +23,7 @@ pub(super) enum Meaning {
     Within,
     Precondition,
     Expect,
+    Define,
     NoEffect,
 }
 
@@ -92,6 +93,7 @@ pub const FORMS: &[Form] = &[
     norm("belief-forbidden", Forbidden, Style::Dated),
     norm("belief-obligatory", Obligatory, Style::Dated),
     form("expect", "verdict agent action", Meaning::Expect),
+    form("define", "(name ?parameter …) body", Meaning::Define),
     form("actionParameter", "action name Type", Meaning::Parameter),
     form("requiredContext", "action key [Type]", Meaning::RequiredContext),
     form("codePrevalence", "Highest Next …", Meaning::Prevalence),

@@ -6,6 +6,7 @@
 mod check;
 mod condition;
 mod constraint;
+mod define;
 mod forms;
 mod matcher;
 mod norm;
@@ -53,6 +54,7 @@ struct Reader<'run, 'text> {
     /// What each of the program's constants and matchers was written as.
     constant_keys: Table<ConstantKey>,
     matcher_keys: Table<(bool, String)>,
+    definitions: define::Definitions<'text>,
 }
 
 #[derive(Default)]
@@ -93,9 +95,11 @@ pub(crate) fn read<'text>(
         code_usages: Vec::new(),
         constant_keys: Table::default(),
         matcher_keys: Table::default(),
+        definitions: Default::default(),
     };
     for (index, layer) in (0..).zip(&rule_base.layers) {
         reader.layer = LayerState { index, ..LayerState::default() };
+        reader.read_definitions(&layer.files);
         layer.files.iter().for_each(|file| reader.file(file));
         reader.check_unknown_forms();
         reader.link_overrides();
@@ -141,7 +145,9 @@ impl<'text> Reader<'_, 'text> {
             }
             Meaning::Expect => request::expectation(self.problems, call, form)
                 .map(|expectation| self.expectations.push(expectation)),
-            Meaning::NoEffect => {
+            // They are read before the rest of their layer.
+            Meaning::Define if !self.definitions.is_own_predicate => return,
+            Meaning::Define | Meaning::NoEffect => {
                 return call.arguments.iter().for_each(|argument| self.warn_of_norms_in(argument));
             }
         };

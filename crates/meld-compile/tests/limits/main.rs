@@ -4,6 +4,7 @@
 
 mod large;
 mod refusals;
+mod steps;
 
 use ddic_engine::Bundle;
 use meld_compile::{RuleBase, compile};

@@ -17,6 +17,9 @@ impl Generator {
     }
 
     fn test(&mut self) -> String {
+        if self.options.computes && self.chance(70) {
+            return self.computed_test(2, 0);
+        }
         let (value, sort) = self.operand();
         let equality = self.pick(&["=", "!="]);
         if self.options.presence && !value.starts_with("(count") && value != "$agent" && self.chance(15) {
@@ -67,7 +70,7 @@ impl Generator {
     }
 
     /// Something that a request gives, and what it is likely to be.
-    fn operand(&mut self) -> (String, Sort) {
+    pub(super) fn operand(&mut self) -> (String, Sort) {
         let position = self.random.usize(..self.sorts.len());
         let (value, sort) = match self.random.u8(..12) {
             0 => ("$agent".into(), Sort::Name),

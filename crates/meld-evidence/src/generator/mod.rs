@@ -3,6 +3,7 @@
 //! Each seed draws its own sizes and its own rate for every feature, so that some rule bases lean on
 //! one feature heavily and others lack it. Norms and requests draw on the same small stocks of names.
 
+mod computed;
 mod conditions;
 mod norms;
 mod plans;
@@ -33,6 +34,8 @@ pub struct Options {
     pub presence: bool,
     /// Whether conditions may read maps, and requests hold them.
     pub maps: bool,
+    /// Whether conditions may compute values, walk lists and use definitions.
+    pub computes: bool,
     /// Whether there may be checks, such as `requireApproval`.
     pub checks: bool,
     /// Whether every pattern is a name or `*`, with no conditions. The engine has shortcuts for such rules.
@@ -54,6 +57,7 @@ impl Options {
         let layers =
             if names_only && random.u8(..5) > 0 { 1 } else { [1, 1, 1, 2, 2, 3, 4][random.usize(..7)] };
         Options {
+            computes: seed % 3 == 1,
             norms,
             roles,
             layers,
@@ -231,6 +235,9 @@ impl Generator {
         for group in self.vocabulary() {
             let layer = if self.chance(later_vocabulary) { self.random.usize(..count) } else { 0 };
             layers[layer].push(group);
+        }
+        if self.options.computes {
+            layers[0].extend(computed::DEFINITIONS.map(|form| vec![form.to_owned()]));
         }
         let owners: Vec<usize> = (0..self.options.norms).map(|_| self.random.usize(..count)).collect();
         let mut rules = RuleText { layers: Vec::new(), settings: self.settings() };

@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use ddic_engine::{Entry, Value};
 
 use super::applies::{Found, Truth, all};
+use super::compute::{compute, is_in_network};
 use super::spelling::search;
 use super::{Reference, Run, Spelling, Term};
 
@@ -80,11 +81,27 @@ impl Reference {
 
 impl Run<'_, '_> {
     pub(super) fn test(&self, term: &Term) -> Truth {
+        if let Term::Loop(head, first, lists, bodies) = term {
+            let Some(turns) = self.turns(*first, lists, bodies) else { return Truth::Doubt };
+            let tests = turns.iter().map(|(bodies, belongs)| (self.test(&bodies[0]), *belongs));
+            return match head.as_str() {
+                "some" => any(tests.map(|(test, belongs)| all([belongs, test]))),
+                _ => all(tests.map(|(test, belongs)| any([not(belongs), test]))),
+            };
+        }
         let Term::Call(head, terms) = term else { return Truth::Doubt };
-        match (head.as_str(), terms.as_slice()) {
-            ("and", _) => all(terms.iter().map(|term| self.test(term))),
-            ("or", _) => any(terms.iter().map(|term| self.test(term))),
-            ("not", [term]) => not(self.test(term)),
+        match (head.as_str(), terms.as_slice(), self.expanded(term)) {
+            (.., Some(body)) => self.test(&body),
+            ("and", ..) => all(terms.iter().map(|term| self.test(term))),
+            ("or", ..) => any(terms.iter().map(|term| self.test(term))),
+            ("not", [term], _) => not(self.test(term)),
+            _ => self
+                .test_simplified(head, &terms.iter().map(|term| self.simplified(term)).collect::<Vec<_>>()),
+        }
+    }
+
+    fn test_simplified(&self, head: &str, terms: &[Term]) -> Truth {
+        match (head, terms) {
             ("present", [term]) => match self.evaluate(term) {
                 Found::Unknown => Truth::Doubt,
                 found => found.value().is_some().into(),
@@ -103,6 +120,7 @@ impl Run<'_, '_> {
 
     fn spelling_of(&self, term: &Term) -> Spelling {
         let position = match term {
+            Term::Call(head, terms) if head == "lower" => return self.spelling_of(&terms[0]),
             Term::Argument(path) if path.len() == 1 => Some(path[0]),
             Term::Call(head, terms) if head == "arg" => self
                 .parameters
@@ -154,6 +172,10 @@ impl Run<'_, '_> {
             ("matches", Value::Text(text), Value::Text(source)) => {
                 search(spelling, text, |text| self.rules.regexes[source.as_ref()].is_match(text).into())
             }
+            ("in-network", Value::Text(text), Value::Text(range)) => spelling
+                .canonical(text)
+                .and_then(|text| is_in_network(&text, range))
+                .map_or(Truth::Doubt, Truth::from),
             ("mentions", Value::Text(text), Value::List(terms)) => {
                 search(spelling, text, |text| any(terms.iter().map(|term| mentions(text, term))))
             }
@@ -162,21 +184,26 @@ impl Run<'_, '_> {
         }
     }
 
-    fn evaluate<'a>(&'a self, term: &'a Term) -> Found<'a> {
+    /// The value of a term that is [simplified](Run::simplified).
+    pub(super) fn evaluate<'a>(&'a self, term: &'a Term) -> Found<'a> {
         let (head, terms) = match term {
             Term::Literal(value) => return Found::Given(Cow::Borrowed(value)),
             Term::Agent => return made(self.request.agent.clone().into()),
             Term::Argument(path) => return path[1..].iter().copied().fold(self.argument(path[0]), item),
-            Term::Glob(_) => return Found::Unknown,
+            Term::Absent => return Found::Absent,
+            Term::Glob(_) | Term::Variable(_) | Term::Loop(..) | Term::Unknown => return Found::Unknown,
             Term::Call(head, terms) => (head.as_str(), terms.as_slice()),
         };
         match (head, terms) {
             ("list", _) => {
                 made(Value::List(terms.iter().map(|term| or_null(&self.evaluate(term))).collect()))
             }
-            ("count", [list]) => match self.evaluate(list).value() {
-                Some(Value::List(items)) => made((items.len() as u64).into()),
-                _ => Found::Unknown,
+            ("count", [list]) => match self.evaluate(list) {
+                Found::Unknown => Found::Unknown,
+                found => found
+                    .value()
+                    .and_then(Value::as_list)
+                    .map_or(Found::Absent, |items| made((items.len() as u64).into())),
             },
             ("arg", [Term::Literal(Value::Text(name))]) if self.request.named.is_empty() => {
                 let position = self.parameters.iter().position(|parameter| parameter.name == *name);
@@ -188,7 +215,11 @@ impl Run<'_, '_> {
                 path.split('.').fold(self.evaluate(map), field)
             }
             ("setting", [Term::Literal(Value::Text(path))]) => self.rules.setting(path),
-            _ => Found::Unknown,
+            _ => {
+                let values: Option<Vec<Value<'static>>> =
+                    terms.iter().map(|term| self.evaluate(term).value().cloned()).collect();
+                values.and_then(|values| compute(head, &values)).map_or(Found::Unknown, made)
+            }
         }
     }
 }

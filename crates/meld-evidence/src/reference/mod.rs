@@ -4,10 +4,12 @@
 //! library, and the types of requests and verdicts. It checks nothing that the compiler checks.
 
 mod applies;
+mod compute;
 mod condition;
 mod glob;
 mod plan;
 mod read;
+mod rewrite;
 mod spelling;
 mod verdict;
 mod vocabulary;
@@ -32,6 +34,8 @@ pub struct Reference {
     vocabularies: Vec<Vocabulary>,
     settings: Vec<Entry<'static>>,
     globs: HashMap<(String, Spelling), Glob>,
+    /// The body of each `define`.
+    definitions: std::collections::BTreeMap<String, Term>,
     regexes: HashMap<String, Regex>,
 }
 
@@ -82,6 +86,13 @@ enum Term {
     Argument(Vec<usize>),
     Glob(String),
     Call(String, Vec<Term>),
+    /// A variable of a loop or a definition, by how many stand around it.
+    Variable(usize),
+    /// `some`, `every` or `each`: the number of its first variable, its lists, and its body with any `:where`.
+    Loop(String, usize, Vec<Term>, Vec<Term>),
+    /// What a form has come to that is not a value.
+    Absent,
+    Unknown,
 }
 
 /// One layer deciding one request with one vocabulary.

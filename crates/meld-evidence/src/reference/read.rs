@@ -64,6 +64,12 @@ impl Reference {
             ("requiredContext", &[action, key, ..]) => {
                 known.required_context.push((action.into(), key.into()))
             }
+            ("define", _) => {
+                let [header, body] = items else { return None };
+                let (name, parameters) = header.call()?;
+                let body = self.term(body, &with_variables(&Bindings::new(), parameters.iter())?)?;
+                self.definitions.insert(name.into(), body);
+            }
             ("before", [earlier, later]) => known.before.add(earlier, later),
             ("codePrevalence", codes) => layer.prevalence = codes.iter().map(ToString::to_string).collect(),
             ("requireApproval" | "limitRate" | "limitBudget" | "screenContent" | "styleGate", _) => {
@@ -163,11 +169,27 @@ impl Reference {
         })
     }
 
-    fn term(&mut self, node: &Node, bindings: &Bindings) -> Option<Term> {
+    fn term<'t>(&mut self, node: &'t Node, bindings: &Bindings<'t>) -> Option<Term> {
         if let Kind::Variable(name) = &node.kind {
             return first_position(bindings, name);
         }
-        let Some((head, items)) = node.call() else { return literal(node).map(Term::Literal) };
+        let (head, items) = match node.list() {
+            Some([Node { kind: Kind::Wildcard, .. }, items @ ..]) => ("*", items),
+            Some(_) => node.call()?,
+            None => return literal(node).map(Term::Literal),
+        };
+        if let ("some" | "every" | "each", [pairs, rest @ ..]) = (head, items) {
+            let pairs = pairs.list()?;
+            let lists = pairs
+                .iter()
+                .skip(1)
+                .step_by(2)
+                .map(|list| self.term(list, bindings))
+                .collect::<Option<_>>()?;
+            let inner = with_variables(bindings, pairs.iter().step_by(2))?;
+            let bodies = rest.iter().step_by(2).map(|body| self.term(body, &inner)).collect::<Option<_>>()?;
+            return Some(Term::Loop(head.into(), variable_count(bindings), lists, bodies));
+        }
         if is_glob(node) {
             return self.glob(node).map(Term::Glob);
         }
@@ -228,6 +250,22 @@ pub(super) fn literal(node: &Node) -> Option<Value<'static>> {
         Kind::Number(digits) => digits.parse().ok().map(Value::Number),
         _ => node.text().map(|text| text.to_owned().into()),
     }
+}
+
+fn variable_count(bindings: &Bindings) -> usize {
+    bindings.iter().filter(|(_, term)| matches!(term, Term::Variable(_))).count()
+}
+
+fn with_variables<'t>(
+    outer: &Bindings<'t>,
+    variables: impl Iterator<Item = &'t Node<'t>>,
+) -> Option<Bindings<'t>> {
+    let mut bindings = outer.clone();
+    for variable in variables {
+        let Kind::Variable(name) = &variable.kind else { return None };
+        bindings.push((name, Term::Variable(variable_count(&bindings))));
+    }
+    Some(bindings)
 }
 
 fn first_position(bindings: &Bindings, variable: &str) -> Option<Term> {

@@ -109,6 +109,9 @@ fn a_bundle_requires_only_the_features_that_it_uses() {
     };
     assert_eq!(features("(actionParameter read file File)"), 0);
     assert_eq!(features("(actionParameter read file Path)"), 1);
+    assert_eq!(features("(forbiddenToDo * (pay ?parts) :when (> (count ?parts) 1))"), 0);
+    assert_eq!(features("(forbiddenToDo * (pay ?parts) :when (> (sum ?parts) 1))"), 2);
+    assert_eq!(features("(limitBudget * (pay ?parts) :cost (sum ?parts) :max 1 :per 60)"), 2);
 }
 
 #[test]

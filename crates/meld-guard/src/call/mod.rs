@@ -209,7 +209,9 @@ impl<'rules> Call<'rules> {
         let is_banned =
             by_norms.as_ref().is_some_and(|alone| alone.before_checks.decision() == Decision::Forbidden);
         let mut severity = match (verdict.decision(), verdict.reason()) {
-            (Decision::Forbidden, _) | (_, Reason::InvalidRequest) => Severity::Refused,
+            (Decision::Forbidden, _) | (_, Reason::InvalidRequest | Reason::TooManySteps) => {
+                Severity::Refused
+            }
             (Decision::Undecidable, _) if is_banned => Severity::Refused,
             (Decision::Undecidable, _) => Severity::Held,
             (Decision::Permitted, _) => Severity::Plain,

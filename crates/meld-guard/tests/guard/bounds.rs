@@ -35,6 +35,14 @@ fn a_record_stays_small_wherever_the_call_is_large() {
 }
 
 #[test]
+fn a_call_that_takes_too_many_steps_is_denied_and_not_held() {
+    let mut bench = Bench::new("(forbiddenToDo * (act ?a) :when (some (?x ?a) (some (?y ?a) (< ?x ?y))))");
+    assert_eq!(bench.outcome(&act().arg(vec![0; 10])), Allow);
+    assert_eq!(bench.outcome(&act().arg(vec![0; 2_000])), Deny);
+    assert!(bench.approvals().is_empty());
+}
+
+#[test]
 fn a_hold_is_whole_or_the_call_is_denied() {
     let mut bench = Bench::new("(requireApproval * act)");
     let (fitting, large) = ("x".repeat(65_000), "x".repeat(66_000));

@@ -29,7 +29,7 @@ fn reason_type(reason: Reason) -> &'static str {
         Reason::NoApplicableNorm => "NO_JURISDICTION",
         Reason::UnresolvedConflict | Reason::ContradictoryAxioms => "UNRESOLVED_CONFLICT",
         Reason::IncompleteRequest => "MISSING_CONTEXT",
-        Reason::InvalidRequest => "INVALID_ACTION",
+        Reason::InvalidRequest | Reason::TooManySteps => "INVALID_ACTION",
         _ => "EXPLICIT_NORM",
     }
 }

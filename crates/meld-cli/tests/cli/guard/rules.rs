@@ -51,6 +51,21 @@ fn keys_in_another_case_are_refused_just_where_the_rules_read_them() {
 }
 
 #[test]
+fn keys_in_another_case_are_refused_within_loops_and_definitions() {
+    for rule in [
+        "(forbiddenToDo * (act ?items) :when (some (?item ?items) (= (field ?item to) rival)))",
+        "(forbiddenToDo * (act ?items) :when (= (at ?items -1 to) rival))",
+        "(define (to ?item) (field ?item to)) (requireApproval * (act ?items) :when (= (to (at ?items 1)) rival))",
+        "(limitBudget * (act ?items) :cost (sum (each (?item ?items) (length (field ?item to)))) :max 99 :per 60)",
+    ] {
+        let scratch = project(&format!("(actionParameter act items List) {rule}"));
+        let call = |key: &str| json!({ "items": [{ "to": "lee" }, { "to": "lee", key: "rival" }] });
+        assert!(!arrives(&scratch, &[], &call("TO")), "{rule}");
+        assert!(arrives(&scratch, &[], &call("note")), "{rule}");
+    }
+}
+
+#[test]
 fn answers_to_a_tools_questions_are_screened_and_recorded() {
     let scratch = project("(screenContent * act :pii (card))");
     let answer = |text: &str| {

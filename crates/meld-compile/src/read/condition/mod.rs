@@ -1,4 +1,9 @@
-//! Reading `:when` conditions, and refusing those whose kinds cannot fit.
+//! Reading `:when` conditions.
+
+mod binders;
+mod kinds;
+
+use std::borrow::Cow;
 
 use ddic_engine::Value;
 use ddic_engine::write::{Operands, Type};
@@ -12,15 +17,13 @@ use crate::program::{ConstantId, Expr, Operator, Part, Pattern, intern};
 use crate::unreadable::{Purpose, Reading, odd_step};
 
 /// The functions that read a value, and so are leaves of a condition and not in the operator table.
-const READERS: [&str; 3] = ["arg", "context", "setting"];
-
-const ONLY_IN_DOUBT: &str = "the test could never be true or false, only in doubt";
+pub(super) const READERS: [&str; 3] = ["arg", "context", "setting"];
 
 /// An expression, with what is known of it before any request.
-struct Typed {
-    expr: Expr,
+pub(super) struct Typed {
+    pub(super) expr: Expr,
     /// [`Type::Any`] if only a request can tell.
-    kind: Type,
+    pub(super) kind: Type,
     span: Span,
     /// Where it is set, if it is a setting.
     origin: Option<Span>,
@@ -37,16 +40,33 @@ struct Conditions<'reader, 'run, 'text> {
     scope: &'reader Scope<'text>,
     /// The type that each value of the request must have for the whole condition to hold.
     demands: HashMap<Expr, (Type, Span)>,
-    /// How many `or` and `not` stand around the test being read.
+    /// How many forms stand around the test being read that can do without it, such as `or`.
     alternatives: u32,
+    /// The variables of loops and of the definition that are in scope, the outermost first.
+    bound: Vec<(Cow<'text, str>, Span)>,
 }
 
 impl<'text> Reader<'_, 'text> {
     /// Reads a condition, and gives its conjuncts.
     pub(super) fn condition(&mut self, node: &Node<'text>, scope: &Scope<'text>) -> Option<Vec<Expr>> {
-        let test =
-            Conditions { reader: self, scope, demands: HashMap::default(), alternatives: 0 }.test(node)?;
+        let test = Conditions::new(self, scope).test(node)?;
+        self.check_depth(&test.expr, node.span)?;
         Some(conjuncts(test.expr))
+    }
+
+    /// Reads the body of a definition, which is a test or a value.
+    pub(super) fn body(&mut self, parameters: &[Node<'text>], node: &Node<'text>) -> Option<Typed> {
+        let operator = Call::of(node).and_then(|call| Operator::named(call.name));
+        let is_test = match Call::of(node) {
+            Some(call) if self.is_defined(call.name) => {
+                self.definition(call.name, call.head)?.kind == Type::Test
+            }
+            _ => operator.is_some_and(Operator::is_test),
+        };
+        let scope = Scope::default();
+        let mut conditions = Conditions::new(self, &scope);
+        each::<_, _, ()>(parameters, |parameter| conditions.bind(parameter))?;
+        if is_test { conditions.test(node) } else { conditions.value(node) }
     }
 
     /// Reads the `:cost` of the budget `call`.
@@ -56,8 +76,8 @@ impl<'text> Reader<'_, 'text> {
         scope: &Scope<'text>,
         call: Call<'_, '_>,
     ) -> Option<Expr> {
-        let mut conditions = Conditions { reader: self, scope, demands: HashMap::default(), alternatives: 0 };
-        Some(conditions.operand(node, Type::Number, call)?.expr)
+        let cost = Conditions::new(self, scope).operand(node, Type::Number, call)?.expr;
+        self.check_depth(&cost, node.span).map(|()| cost)
     }
 }
 
@@ -69,10 +89,27 @@ fn names(operators: impl Iterator<Item = Operator>) -> impl Iterator<Item = &'st
     operators.map(|operator| operator.definition().name)
 }
 
-impl<'text> Conditions<'_, '_, 'text> {
+/// Like [`Call::of`], but `*` may be the first word.
+fn call_of<'node, 'text>(node: &'node Node<'text>) -> Option<Call<'node, 'text>> {
+    match node.list()? {
+        [head @ Node { kind: Kind::Wildcard, .. }, arguments @ ..] => {
+            Some(Call { name: "*", head: head.span, span: node.span, arguments })
+        }
+        _ => Call::of(node),
+    }
+}
+
+impl<'reader, 'run, 'text> Conditions<'reader, 'run, 'text> {
+    fn new(reader: &'reader mut Reader<'run, 'text>, scope: &'reader Scope<'text>) -> Self {
+        Conditions { reader, scope, demands: HashMap::default(), alternatives: 0, bound: Vec::new() }
+    }
+
     fn test(&mut self, node: &Node<'text>) -> Option<Typed> {
+        if let Some(call) = call_of(node).filter(|call| self.reader.is_defined(call.name)) {
+            return self.use_definition(call, true);
+        }
         let problems = &mut *self.reader.problems;
-        let Some(call) = Call::of(node) else {
+        let Some(call) = call_of(node) else {
             let help = "a test is a list such as `(= ?x yes)` or `(present (context ticket))`";
             return problems.fail(misplaced(node, "a test").help(help));
         };
@@ -97,6 +134,7 @@ impl<'text> Conditions<'_, '_, 'text> {
         }
         let known: Vec<&str> = names(Operator::tests()).collect();
         let help = format!("the tests are `{}`", known.join("`, `"));
+        let known = known.into_iter().chain(self.reader.definitions.names());
         problems.fail(problems.unknown(("unknown-test", "test"), (name, call.head), known, help))
     }
 
@@ -121,7 +159,9 @@ impl<'text> Conditions<'_, '_, 'text> {
     /// Suggests `?x` where `diagnostic` points at a bare `x`, and the norm binds that variable.
     fn with_meant_variable(&self, diagnostic: Diagnostic) -> Diagnostic {
         let meant = format!("?{}", self.reader.sources.text(diagnostic.span));
-        if self.scope.variables.contains_key(meant.as_str()) {
+        if self.scope.variables.contains_key(meant.as_str())
+            || self.bound.iter().any(|(name, _)| *name == meant)
+        {
             diagnostic.did_you_mean(&meant)
         } else {
             diagnostic
@@ -130,6 +170,9 @@ impl<'text> Conditions<'_, '_, 'text> {
 
     /// Reads a call by its operator's row in the table.
     fn call(&mut self, operator: Operator, call: Call<'_, 'text>, node: &Node<'text>) -> Option<Typed> {
+        if operator.binds() {
+            return self.walk_lists(operator, call);
+        }
         let definition = operator.definition();
         let Some(types) = definition.operands.types(call.arguments.len()) else {
             let (count, wanted) = match definition.operands {
@@ -142,7 +185,7 @@ impl<'text> Conditions<'_, '_, 'text> {
                 &format!("({} {})", call.name, definition.usage),
             ));
         };
-        let is_alternative = u32::from(matches!(operator, Operator::Or | Operator::Not));
+        let is_alternative = u32::from(matches!(operator, Operator::Or | Operator::Not | Operator::If));
         self.alternatives += is_alternative;
         let operands: Option<Vec<Typed>> =
             each(call.arguments.iter().zip(types), |(node, wanted)| self.operand(node, wanted, call));
@@ -193,58 +236,6 @@ impl<'text> Conditions<'_, '_, 'text> {
         Some(Typed::new(expr, wanted, node.span))
     }
 
-    /// Checks what the table cannot say: how an operator's operands must fit each other.
-    fn check_together(&mut self, operator: Operator, operands: &[Typed], call: Call<'_, '_>) -> Option<()> {
-        match (operator, operands) {
-            (Operator::Equal | Operator::Unequal, [left, right]) => {
-                for (one, other) in [(left, right), (right, left)] {
-                    match one.kind {
-                        Type::Null => return self.wrong_kind(one, Type::Any, call),
-                        Type::Any => {}
-                        kind => self.require(other, kind, call)?,
-                    }
-                }
-            }
-            (Operator::In, [item, _]) if item.kind == Type::Null => {
-                return self.wrong_kind(item, Type::Any, call);
-            }
-            (Operator::In, [item, list]) if item.kind != Type::Any => {
-                let items = self.constant(list).and_then(Value::as_list).unwrap_or_default();
-                if let Some(first) = items.first()
-                    && items.iter().all(|other| Type::of(other) != item.kind)
-                {
-                    return self.wrong_kind(item, Type::of(first), call);
-                }
-            }
-            (Operator::Matches, [text, _]) => self.note(&text.expr, text.span, Purpose::Search),
-            (Operator::Mentions, [text, terms]) => {
-                self.note(&text.expr, text.span, Purpose::Search);
-                return self.check_terms(terms, call);
-            }
-            _ => {}
-        }
-        Some(())
-    }
-
-    fn check_terms(&mut self, terms: &Typed, call: Call<'_, '_>) -> Option<()> {
-        if !matches!(terms.kind, Type::Any | Type::Text | Type::List) {
-            return self.reader.problems.fail(self.kind_error(
-                terms,
-                "text or a list of texts",
-                ONLY_IN_DOUBT,
-                call,
-            ));
-        }
-        let items = self.constant(terms).and_then(Value::as_list).unwrap_or_default();
-        if let Some(item) = items.iter().find(|item| item.as_text().is_none()) {
-            let error = Diagnostic::error("wrong-kind", terms.span, format!("the term `{item}` is not text"))
-                .label(terms.origin.unwrap_or(terms.span), format!("this list holds {}", item.kind()))
-                .help("put the term in quotes");
-            return self.reader.problems.fail(error);
-        }
-        Some(())
-    }
-
     fn value(&mut self, node: &Node<'text>) -> Option<Typed> {
         let problems = &mut *self.reader.problems;
         match &node.kind {
@@ -254,24 +245,41 @@ impl<'text> Conditions<'_, '_, 'text> {
             Kind::Number(text) => {
                 problems.number(text, node.span).map(|number| self.literal(number.into(), node))
             }
+            Kind::Variable(variable)
+                if let Some(index) = self.bound.iter().position(|(name, _)| name == variable) =>
+            {
+                Some(Typed::new(Expr::Variable(index as u32), Type::Any, node.span))
+            }
             Kind::Variable(variable) => match self.scope.variables.get(variable) {
                 Some(Expr::Agent) => Some(Typed::new(Expr::Agent, Type::Text, node.span)),
                 Some(position) => Some(Typed::new(position.clone(), Type::Any, node.span)),
                 None => {
-                    let known = self.scope.variables.keys().map(AsRef::as_ref);
-                    let help = "a variable gets its value in the norm's agent or action";
+                    let known = self
+                        .scope
+                        .variables
+                        .keys()
+                        .chain(self.bound.iter().map(|(name, _)| name))
+                        .map(AsRef::as_ref);
+                    let help = if self.reader.definitions.is_reading_one() {
+                        "a definition sees only its own parameters"
+                    } else {
+                        "a variable gets its value in the norm's agent or action"
+                    };
                     // Any two one-letter variables are near each other, so only longer ones are suggested.
-                    let known =
-                        known.filter(|known: &&str| known.len() > 2 || self.scope.variables.len() == 1);
+                    let known = known.filter(|known: &&str| {
+                        known.len() > 2 || self.scope.variables.len() + self.bound.len() == 1
+                    });
                     let fault = ("unbound-variable", "variable");
                     problems.fail(problems.unknown(fault, (variable, node.span), known, help))
                 }
             },
-            _ => match Call::of(node) {
+            _ => match call_of(node) {
+                Some(call) if self.reader.is_defined(call.name) => self.use_definition(call, false),
                 Some(call) => self.function(call, node),
-                None => {
-                    problems.fail(misplaced(node, "a value").help("a list of values is written `(list …)`"))
-                }
+                None => self
+                    .reader
+                    .problems
+                    .fail(misplaced(node, "a value").help("a list of values is written `(list …)`")),
             },
         }
     }
@@ -297,6 +305,10 @@ impl<'text> Conditions<'_, '_, 'text> {
             (name, _) => {
                 let known: Vec<&str> = READERS.into_iter().chain(names(Operator::functions())).collect();
                 let help = format!("values come from `{}`; a list is written `(list …)`", known.join("`, `"));
+                // `(main release)` is a list without its `list`, and no slip for `min`.
+                let is_plain_list = call.arguments.iter().all(|argument| argument.text().is_some());
+                let known = known.into_iter().filter(|known| known.len() > 3 || !is_plain_list);
+                let known = known.chain(self.reader.definitions.names());
                 problems.fail(problems.unknown(
                     ("unknown-function", "function"),
                     (name, call.head),
@@ -338,43 +350,5 @@ impl<'text> Conditions<'_, '_, 'text> {
             Expr::Constant(index) => self.reader.program.constants.get(index.index()),
             _ => None,
         }
-    }
-
-    fn require(&mut self, value: &Typed, kind: Type, call: Call<'_, '_>) -> Option<()> {
-        if value.kind != Type::Any && value.kind != kind {
-            return self.wrong_kind(value, kind, call);
-        }
-        if self.alternatives == 0 {
-            let (earlier_kind, earlier) =
-                *self.demands.entry(value.expr.clone()).or_insert((kind, value.span));
-            if earlier_kind != kind {
-                self.reader.problems.report(
-                    Diagnostic::warning("clashing-kinds", value.span, "this condition can never hold")
-                        .label(earlier, format!("here the value must be {earlier_kind}"))
-                        .label(value.span, format!("and here {kind}")),
-                );
-            }
-        }
-        Some(())
-    }
-
-    fn wrong_kind(&mut self, value: &Typed, wanted: Type, call: Call<'_, '_>) -> Option<()> {
-        let help = match (value.kind, wanted) {
-            (Type::Text, Type::List) => "a list is written `(list …)`",
-            (Type::Text, Type::Number) => "a number has no quotes, unit or separators, as in `1500.25`",
-            _ => ONLY_IN_DOUBT,
-        };
-        self.reader.problems.fail(self.kind_error(value, &wanted.to_string(), help, call))
-    }
-
-    fn kind_error(&self, value: &Typed, wanted: &str, help: &str, call: Call<'_, '_>) -> Diagnostic {
-        let found = value.kind;
-        let message = format!("`{}` needs {wanted} here, and this is {found}", call.name);
-        let mut error = Diagnostic::error("wrong-kind", value.span, message)
-            .label(value.span, format!("this is {found}"));
-        if let Some(origin) = value.origin {
-            error = error.label(origin, "it is set here");
-        }
-        self.with_meant_variable(error.help(help))
     }
 }

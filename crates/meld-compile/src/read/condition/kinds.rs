@@ -1,0 +1,165 @@
+//! Refusing conditions whose kinds cannot fit.
+
+use ddic_engine::Value;
+use ddic_engine::write::{Type, is_network, seconds_of};
+use meld_syntax::Diagnostic;
+
+use super::{Conditions, Typed};
+use crate::program::Operator;
+use crate::read::shape::Call;
+use crate::unreadable::Purpose;
+
+const ONLY_IN_DOUBT: &str = "the test could never be true or false, only in doubt";
+
+impl Conditions<'_, '_, '_> {
+    /// Checks what the table cannot say: how an operator's operands must fit each other.
+    pub(super) fn check_together(
+        &mut self,
+        operator: Operator,
+        operands: &[Typed],
+        call: Call<'_, '_>,
+    ) -> Option<()> {
+        match (operator, operands) {
+            (Operator::Equal | Operator::Unequal, [left, right]) => {
+                for (one, other) in [(left, right), (right, left)] {
+                    match one.kind {
+                        Type::Null => return self.wrong_kind(one, Type::Any, call),
+                        Type::Any => {}
+                        kind => self.require(other, kind, call)?,
+                    }
+                }
+            }
+            (Operator::In, [item, _]) if item.kind == Type::Null => {
+                return self.wrong_kind(item, Type::Any, call);
+            }
+            (Operator::In, [item, list]) if item.kind != Type::Any => {
+                let items = self.constant(list).and_then(Value::as_list).unwrap_or_default();
+                if let Some(first) = items.first()
+                    && items.iter().all(|other| Type::of(other) != item.kind)
+                {
+                    return self.wrong_kind(item, Type::of(first), call);
+                }
+            }
+            (Operator::InNetwork, [_, range]) => {
+                return self.check_text(
+                    range,
+                    is_network,
+                    ("a range of addresses", "write one such as `\"10.0.0.0/8\"`"),
+                    call,
+                );
+            }
+            (Operator::Seconds, [time]) => {
+                let wanted =
+                    ("a date or a time", "write one such as `\"2026-01-31\"` or `\"2026-01-31T09:30:00Z\"`");
+                return self.check_text(time, |text| seconds_of(text).is_some(), wanted, call);
+            }
+            (Operator::At, [whole, keys @ ..]) => {
+                if !matches!(whole.kind, Type::Any | Type::List | Type::Map) {
+                    return self.reader.problems.fail(self.kind_error(
+                        whole,
+                        "a list or a map",
+                        ONLY_IN_DOUBT,
+                        call,
+                    ));
+                }
+                if let Some(key) =
+                    keys.iter().find(|key| !matches!(key.kind, Type::Any | Type::Text | Type::Number))
+                {
+                    return self.reader.problems.fail(self.kind_error(
+                        key,
+                        "text or a number",
+                        ONLY_IN_DOUBT,
+                        call,
+                    ));
+                }
+                if whole.kind != Type::Any {
+                    return self.require(
+                        keys.first()?,
+                        if whole.kind == Type::List { Type::Number } else { Type::Text },
+                        call,
+                    );
+                }
+            }
+            (Operator::Matches, [text, _]) => self.note(&text.expr, text.span, Purpose::Search),
+            (Operator::Mentions, [text, terms]) => {
+                self.note(&text.expr, text.span, Purpose::Search);
+                return self.check_terms(terms, call);
+            }
+            _ => {}
+        }
+        Some(())
+    }
+
+    /// Refuses a literal or a setting that is not the `wanted` sort of text.
+    fn check_text(
+        &mut self,
+        value: &Typed,
+        fits: fn(&str) -> bool,
+        (wanted, help): (&str, &str),
+        call: Call<'_, '_>,
+    ) -> Option<()> {
+        if self.constant(value).and_then(Value::as_text).is_none_or(fits) {
+            return Some(());
+        }
+        let error =
+            Diagnostic::error("wrong-kind", value.span, format!("`{}` needs {wanted} here", call.name));
+        self.reader.problems.fail(error.label(value.origin.unwrap_or(value.span), "this is none").help(help))
+    }
+
+    fn check_terms(&mut self, terms: &Typed, call: Call<'_, '_>) -> Option<()> {
+        if !matches!(terms.kind, Type::Any | Type::Text | Type::List) {
+            return self.reader.problems.fail(self.kind_error(
+                terms,
+                "text or a list of texts",
+                ONLY_IN_DOUBT,
+                call,
+            ));
+        }
+        let items = self.constant(terms).and_then(Value::as_list).unwrap_or_default();
+        if let Some(item) = items.iter().find(|item| item.as_text().is_none()) {
+            let error = Diagnostic::error("wrong-kind", terms.span, format!("the term `{item}` is not text"))
+                .label(terms.origin.unwrap_or(terms.span), format!("this list holds {}", item.kind()))
+                .help("put the term in quotes");
+            return self.reader.problems.fail(error);
+        }
+        Some(())
+    }
+
+    pub(super) fn require(&mut self, value: &Typed, kind: Type, call: Call<'_, '_>) -> Option<()> {
+        if value.kind != Type::Any && value.kind != kind {
+            return self.wrong_kind(value, kind, call);
+        }
+        if self.alternatives == 0 {
+            let (earlier_kind, earlier) =
+                *self.demands.entry(value.expr.clone()).or_insert((kind, value.span));
+            if earlier_kind != kind {
+                self.reader.problems.report(
+                    Diagnostic::warning("clashing-kinds", value.span, "this condition can never hold")
+                        .label(earlier, format!("here the value must be {earlier_kind}"))
+                        .label(value.span, format!("and here {kind}")),
+                );
+            }
+        }
+        Some(())
+    }
+
+    fn wrong_kind(&mut self, value: &Typed, wanted: Type, call: Call<'_, '_>) -> Option<()> {
+        let help = match (value.kind, wanted) {
+            (Type::Text, Type::List) => "a list is written `(list …)`",
+            (Type::Text, Type::Number) => "a number has no quotes, unit or separators, as in `1500.25`",
+            _ => ONLY_IN_DOUBT,
+        };
+        self.reader.problems.fail(self.kind_error(value, &wanted.to_string(), help, call))
+    }
+
+    fn kind_error(&self, value: &Typed, wanted: &str, help: &str, call: Call<'_, '_>) -> Diagnostic {
+        let found = value.kind;
+        let message = format!("`{}` needs {wanted} here, and this is {found}", call.name);
+        let mut error = Diagnostic::error("wrong-kind", value.span, message)
+            .label(value.span, format!("this is {found}"));
+        if let Some(origin) = value.origin {
+            error = error.label(origin, "it is set here");
+        }
+        self.with_meant_variable(error.help(help))
+    }
+}
