@@ -27,6 +27,7 @@ pub fn seconds_of(text: &str) -> Option<i64> {
 }
 
 /// Whether a text is a range of addresses, such as `10.0.0.0/8`.
+#[cfg(feature = "write")]
 pub fn is_network(text: &str) -> bool {
     text.parse::<IpNet>().is_ok()
 }

@@ -45,6 +45,7 @@ use smallvec::SmallVec;
 pub(crate) use context::{EvalContext, Given};
 pub(crate) use duel::{Contender, Scope, Side};
 pub(crate) use fault::{Fault, Problem};
+#[cfg(feature = "write")]
 pub use functions::{is_network, seconds_of};
 pub(crate) use interpreter::equal;
 use layers::Outcome;
