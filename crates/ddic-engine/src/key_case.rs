@@ -20,15 +20,9 @@ impl Bundle {
         let mut read: Vec<(&[Entry<'_>], Cow<'_, str>)> = Vec::new();
         // Which maps a loop or a definition reads shows only when it runs.
         if self.image.features & COMPUTING != 0 {
-            let checks = self.checks_for(request);
-            read = context.keys_read_by(|context| {
-                let plan = self.plan_for(context.action);
-                for part in &plan.parts {
-                    context.signature = self.signature_at(part.signature);
-                    plan.find_matches(context, part.vocabularies, &mut Matches::new());
-                }
-            });
-            for check in checks {
+            let plan = self.plan_for(context.action);
+            read = context.keys_read_by(|context| _ = context.match_plan(plan, &mut Matches::new()));
+            for check in self.checks_for(request) {
                 let mut context = EvalContext::new(self, &view)?;
                 read.extend(context.keys_read_by(|context| _ = check.cost_in(context)));
             }

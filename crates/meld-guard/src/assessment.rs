@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use ddic_engine::{Decision, Explanation, Pii, Reason, Request, normalize};
+use ddic_engine::{Explanation, Pii, Request, normalize};
 
 use crate::approval::{Approval, ApprovalState};
-use crate::call::{Call, Decided, Identity, Severity};
+use crate::call::{Call, Decided, Identity, Severity, is_final};
 use crate::charge::Charge;
 use crate::citation::{Citation, citations};
 use crate::error::Result;
@@ -241,12 +241,6 @@ impl Review {
             identity: call.identity,
         })
     }
-}
-
-fn is_final(explanation: &Explanation<'_>) -> bool {
-    let verdict = explanation.before_checks;
-    verdict.decision() == Decision::Forbidden
-        || matches!(verdict.reason(), Reason::InvalidRequest | Reason::TooManySteps)
 }
 
 /// What the norms have against each effect that is held or refused, as far as it `counts`.

@@ -106,6 +106,22 @@ impl Bundle {
     }
 }
 
+impl<'a> EvalContext<'a> {
+    /// Adds the matches of each part of a plan. Gives the vocabularies whose required context is missing, a bit each.
+    #[inline(always)]
+    pub(crate) fn match_plan(&mut self, plan: &'a ActionPlan, matches: &mut Matches) -> u32 {
+        let mut incomplete = 0;
+        for part in &plan.parts {
+            self.signature = self.bundle.signature_at(part.signature);
+            if self.lacks_required_context() {
+                incomplete |= part.vocabularies;
+            }
+            plan.find_matches(self, part.vocabularies, matches);
+        }
+        incomplete
+    }
+}
+
 impl<'rules, 'request> Evaluation<'rules, 'request> {
     #[inline(always)]
     fn new(bundle: &'rules Bundle, request: &'request Request<'_>) -> Self {
@@ -124,13 +140,7 @@ impl<'rules, 'request> Evaluation<'rules, 'request> {
     fn run(&mut self) {
         let Some(mut context) = EvalContext::new(self.bundle, &self.request) else { return };
         let plan = self.bundle.plan_for(context.action);
-        for part in &plan.parts {
-            context.signature = self.bundle.signature_at(part.signature);
-            if context.lacks_required_context() {
-                self.incomplete |= part.vocabularies;
-            }
-            plan.find_matches(&mut context, part.vocabularies, &mut self.matches);
-        }
+        self.incomplete = context.match_plan(plan, &mut self.matches);
         if !self.matches.is_sorted_by_key(|found| found.run) {
             self.matches.sort_unstable_by_key(|found| found.run);
         }

@@ -29,6 +29,13 @@ pub(crate) enum Severity {
     Refused,
 }
 
+/// Whether the norms refuse in a way that no person can lift.
+pub(crate) fn is_final(explanation: &Explanation<'_>) -> bool {
+    let verdict = explanation.before_checks;
+    verdict.decision() == Decision::Forbidden
+        || matches!(verdict.reason(), Reason::InvalidRequest | Reason::TooManySteps)
+}
+
 pub(crate) struct Decided<'rules> {
     pub(crate) request: Arc<Request<'static>>,
     pub(crate) explanation: Explanation<'rules>,
@@ -208,13 +215,12 @@ impl<'rules> Call<'rules> {
             .then(|| evaluation.without_required_context().explain());
         let is_banned =
             by_norms.as_ref().is_some_and(|alone| alone.before_checks.decision() == Decision::Forbidden);
-        let mut severity = match (verdict.decision(), verdict.reason()) {
-            (Decision::Forbidden, _) | (_, Reason::InvalidRequest | Reason::TooManySteps) => {
-                Severity::Refused
-            }
-            (Decision::Undecidable, _) if is_banned => Severity::Refused,
-            (Decision::Undecidable, _) => Severity::Held,
-            (Decision::Permitted, _) => Severity::Plain,
+        let mut severity = if is_banned || is_final(&explanation) {
+            Severity::Refused
+        } else if verdict.is_permitted() {
+            Severity::Plain
+        } else {
+            Severity::Held
         };
         if severity == Severity::Held {
             self.is_undecidable = true;

@@ -54,23 +54,9 @@ impl Conditions<'_, '_, '_> {
                 return self.check_text(time, |text| seconds_of(text).is_some(), wanted, call);
             }
             (Operator::At, [whole, keys @ ..]) => {
-                if !matches!(whole.kind, Type::Any | Type::List | Type::Map) {
-                    return self.reader.problems.fail(self.kind_error(
-                        whole,
-                        "a list or a map",
-                        ONLY_IN_DOUBT,
-                        call,
-                    ));
-                }
-                if let Some(key) =
-                    keys.iter().find(|key| !matches!(key.kind, Type::Any | Type::Text | Type::Number))
-                {
-                    return self.reader.problems.fail(self.kind_error(
-                        key,
-                        "text or a number",
-                        ONLY_IN_DOUBT,
-                        call,
-                    ));
+                self.require_either(whole, [Type::List, Type::Map], "a list or a map", call)?;
+                for key in keys {
+                    self.require_either(key, [Type::Text, Type::Number], "text or a number", call)?;
                 }
                 if whole.kind != Type::Any {
                     return self.require(
@@ -107,14 +93,7 @@ impl Conditions<'_, '_, '_> {
     }
 
     fn check_terms(&mut self, terms: &Typed, call: Call<'_, '_>) -> Option<()> {
-        if !matches!(terms.kind, Type::Any | Type::Text | Type::List) {
-            return self.reader.problems.fail(self.kind_error(
-                terms,
-                "text or a list of texts",
-                ONLY_IN_DOUBT,
-                call,
-            ));
-        }
+        self.require_either(terms, [Type::Text, Type::List], "text or a list of texts", call)?;
         let items = self.constant(terms).and_then(Value::as_list).unwrap_or_default();
         if let Some(item) = items.iter().find(|item| item.as_text().is_none()) {
             let error = Diagnostic::error("wrong-kind", terms.span, format!("the term `{item}` is not text"))
@@ -141,6 +120,19 @@ impl Conditions<'_, '_, '_> {
             }
         }
         Some(())
+    }
+
+    fn require_either(
+        &mut self,
+        value: &Typed,
+        kinds: [Type; 2],
+        wanted: &str,
+        call: Call<'_, '_>,
+    ) -> Option<()> {
+        if value.kind == Type::Any || kinds.contains(&value.kind) {
+            return Some(());
+        }
+        self.reader.problems.fail(self.kind_error(value, wanted, ONLY_IN_DOUBT, call))
     }
 
     fn wrong_kind(&mut self, value: &Typed, wanted: Type, call: Call<'_, '_>) -> Option<()> {
