@@ -1,10 +1,11 @@
 //! Stores that version 0.1.0 wrote.
 
+use std::sync::Barrier;
 use std::time::{Duration, SystemTime};
 
-use ddic_engine::Request;
+use ddic_engine::{Bundle, Request};
 use meld_guard::Outcome::{Allow, Deny, Hold};
-use meld_guard::{Call, Filter, Head, Outcome};
+use meld_guard::{Call, Filter, Guard, Head, Outcome};
 
 use crate::place::Place;
 use crate::{Bench, act};
@@ -23,9 +24,13 @@ fn upgraded(rules: &str) -> Bench {
 }
 
 /// Makes the call as the service did.
-fn call(bench: &mut Bench, argument: i64) -> Outcome {
+fn as_served(rules: &Bundle, argument: i64) -> Call<'_> {
     let body = format!(r#"{{"action":"act","agent":"bot","args":[{argument}]}}"#);
-    bench.guard.judge(Call::new(&bench.rules, &act().arg(argument)).bind(body), bench.now).outcome
+    Call::new(rules, &act().arg(argument)).bind(body)
+}
+
+fn call(bench: &mut Bench, argument: i64) -> Outcome {
+    bench.guard.judge(as_served(&bench.rules, argument), bench.now).outcome
 }
 
 #[test]
@@ -88,6 +93,30 @@ fn its_chain_holds_and_counts_are_all_kept() {
     assert_eq!(spent, [("bot", "5"), ("eager", "3"), ("eager", "3"), ("nul\0é", "1"), ("spender", "9.5")]);
     let verified = bench.guard.store().verify(Some(&head)).unwrap();
     assert_eq!((verified.head.number(), verified.fault), (23, None));
+}
+
+#[test]
+fn guards_that_race_to_migrate_keep_its_counts_and_its_approval_exact() {
+    const GUARDS: usize = 8;
+    let (mut bench, head) = with_counts();
+    let (rules, now, start) = (&bench.rules, bench.now, &Barrier::new(GUARDS));
+    let outcomes = std::thread::scope(|scope| {
+        let racers = [(); GUARDS].map(|()| {
+            let mut guard = Guard::new(bench.place.store().quick().with_given_times());
+            scope.spawn(move || {
+                start.wait();
+                [Call::new(rules, &Request::new("eager", "act").arg(1)), as_served(rules, 1)]
+                    .map(|call| guard.judge(call, now).outcome)
+            })
+        });
+        racers.map(|racer| racer.join().unwrap())
+    });
+    let allowed = |call: usize| outcomes.iter().filter(|outcomes| outcomes[call] == Allow).count();
+    assert_eq!([0, 1].map(allowed), [1, 1]);
+    let verified = bench.guard.store().verify(Some(&head)).unwrap();
+    assert_eq!(verified.fault, None);
+    // The old store has 14 records, and no call may have been lost to the race.
+    assert_eq!(bench.records().iter().skip(14).filter(|record| record.request.is_some()).count(), 2 * GUARDS);
 }
 
 #[test]
