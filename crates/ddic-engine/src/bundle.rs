@@ -8,7 +8,8 @@ use crate::format::accelerator::{self, NameTable};
 use crate::format::catalog::Catalog;
 use crate::format::records::{NameRecord, NormRecord};
 use crate::format::validate::validate;
-use crate::format::{Image, Section, VERSION, version_1};
+use crate::format::{COMPUTING, Image, Section, VERSION, version_1};
+use crate::history::Reads;
 use crate::index::Index;
 use crate::matrix::Matrix;
 use crate::search::Searchers;
@@ -26,6 +27,7 @@ pub struct Bundle {
     pub(crate) aliases: Aliases,
     sha256: OnceLock<String>,
     pub(crate) screened_kinds: OnceLock<Vec<crate::Pii>>,
+    pub(crate) reads: OnceLock<Vec<Reads>>,
     /// The digest's low half, which tells this bundle's norms from another's.
     pub(crate) identity: u64,
 }
@@ -68,6 +70,7 @@ impl Bundle {
             aliases: Aliases::default(),
             sha256: OnceLock::new(),
             screened_kinds: OnceLock::new(),
+            reads: OnceLock::new(),
             identity: image.digest() as u64,
             image,
             catalog,
@@ -119,6 +122,10 @@ impl Bundle {
         let mut norms: Vec<Norm<'_>> = (0..self.norm_count()).map(|index| self.norm(index)).collect();
         norms.sort_unstable();
         norms
+    }
+
+    pub(crate) fn computes(&self) -> bool {
+        self.image.features & COMPUTING != 0
     }
 
     pub(crate) fn norm_count(&self) -> u32 {

@@ -2,7 +2,6 @@
 
 use std::fmt;
 
-use crate::decide::EvalContext;
 use crate::format::catalog::CheckEntry;
 use crate::format::codec::codec;
 use crate::format::records::NormRecord;
@@ -12,8 +11,8 @@ use crate::{Bundle, Norm, Number, Request, StyleMode, StyleProfile, Verdict};
 #[derive(Clone, Copy)]
 pub struct Check<'a> {
     /// A check is stored and matched as a prohibition.
-    norm: Norm<'a>,
-    entry: &'a CheckEntry,
+    pub(crate) norm: Norm<'a>,
+    pub(crate) entry: &'a CheckEntry,
 }
 
 /// What a check asks. A guard must deny a kind that it does not know.
@@ -147,7 +146,7 @@ impl<'a> Check<'a> {
         &self.entry.kind
     }
 
-    /// What it counts, as text: its form, agent, action, `:when`, `:per` and `:cost`.
+    /// What it counts, as text: its form, agent, action, `:when`, `:per`, `:cost` and `:key`.
     /// Moving it, or editing its `:max` or `:because`, leaves this as it is. Checks may share a key.
     pub fn key(&self) -> &'a str {
         &self.entry.key
@@ -155,17 +154,18 @@ impl<'a> Check<'a> {
 
     /// A budget's cost for a request. `None` if that is missing or not a number.
     pub fn cost(&self, request: &Request<'_>) -> Option<Number> {
-        let view = request.view();
-        self.cost_in(&mut EvalContext::new(self.norm.bundle, &view)?)
+        self.norm.bundle.evaluate(request).cost(self)
     }
 
-    pub(crate) fn cost_in<'request>(&self, context: &mut EvalContext<'request>) -> Option<Number>
-    where
-        'a: 'request,
-    {
-        // A later layer's parameters must not change which argument is the cost.
-        context.set_vocabulary(self.norm.vocabularies().start);
-        context.number(self.entry.cost.as_ref()?)
+    /// Whether it is a limit with a `:key`, which counts by that and not by agent.
+    pub fn is_keyed(&self) -> bool {
+        self.entry.limit_key.is_some()
+    }
+
+    /// The prohibition as which it is matched, for [`crate::Explanation::because`].
+    #[doc(hidden)]
+    pub fn as_norm(&self) -> &Norm<'a> {
+        &self.norm
     }
 
     /// A number that tells it from the bundle's other checks.

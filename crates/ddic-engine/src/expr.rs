@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 use std::fmt;
 
 use crate::format::codec::{Codec, MALFORMED, Reader, codec};
-use crate::format::ids::{ConstantId, MatcherId, NamedId};
+use crate::format::ids::{ConstantId, MatcherId, NamedId, QueryId};
 use crate::{BundleError, Value};
 
 /// A test or a value. Variables are known by position, so equal conditions are equal trees.
@@ -36,6 +36,10 @@ pub enum Expr {
     Variable(u32),
     /// A use of a definition, with its arguments.
     Use(NamedId, Vec<Expr>),
+    /// `calls`, with the operands of its query.
+    Calls(QueryId, Vec<Expr>),
+    /// `called`, likewise.
+    Called(QueryId, Vec<Expr>),
 }
 
 /// What a `define` says. It uses only definitions that come before it.
@@ -54,7 +58,8 @@ codec!(struct Named { name, body });
 codec!(enum Expr {
     0 => Constant(index), 1 => Agent, 2 => Position(argument, items), 3 => Argument(name), 4 => Context(key),
     5 => Name(name), 6 => Keys(keys), 7 => Matcher(index), 8 => Call(operator, operands),
-    9 => Variable(index), 10 => Use(definition, arguments),
+    9 => Variable(index), 10 => Use(definition, arguments), 11 => Calls(query, operands),
+    12 => Called(query, operands),
 });
 codec!(enum Option<Expr> { 0 => None, 1 => Some(expr) });
 
@@ -75,7 +80,7 @@ pub enum Type {
     Map,
     /// Null, which only a setting can be known to be.
     Null,
-    /// A name of the hierarchy, written out.
+    /// A name of the hierarchy, written out or computed.
     Name,
     /// A dotted path of keys, written out.
     Keys,
@@ -164,6 +169,9 @@ operators! {
     30 Each "each" "(?x list …) value [:where test]" Fixed(&[List, Any, Test]) => List,
     31 Some "some" "(?x list …) test" Fixed(&[List, Test]) => Test,
     32 Every "every" "(?x list …) test" Fixed(&[List, Test]) => Test,
+    33 Now "now" "" Fixed(&[]) => Number,
+    34 Session "session" "" Fixed(&[]) => Text,
+    35 Lookup "lookup" "table key" Fixed(&[Text, Any]) => Any,
 }
 
 impl Operator {
@@ -275,12 +283,27 @@ impl Expr {
                 Some((earlier, [named, ..])) => named.body.is_test(earlier),
                 _ => false,
             },
+            Expr::Called(..) => true,
             _ => self.as_call().is_some_and(|(operator, _)| operator.is_test()),
         }
     }
 
     fn operands(&self) -> &[Expr] {
-        if let Expr::Call(_, operands) | Expr::Use(_, operands) = self { operands } else { &[] }
+        match self {
+            Expr::Call(_, operands) | Expr::Use(_, operands) => operands,
+            Expr::Calls(_, operands) | Expr::Called(_, operands) => operands,
+            _ => &[],
+        }
+    }
+
+    /// Whether this form itself reads the time, the session, the history or a record.
+    pub fn reads_facts(&self) -> bool {
+        matches!(
+            self,
+            Expr::Calls(..)
+                | Expr::Called(..)
+                | Expr::Call(Operator::Now | Operator::Session | Operator::Lookup, _)
+        )
     }
 
     /// Its depth with definitions written out, given the depth of each of those.
@@ -299,7 +322,8 @@ impl Expr {
     /// Whether it has a form that computes a value or walks a list. Those need a feature of the bundle.
     pub fn computes(&self) -> bool {
         match self {
-            Expr::Use(..) | Expr::Variable(_) => true,
+            Expr::Use(..) | Expr::Variable(_) | Expr::Calls(..) | Expr::Called(..) => true,
+            Expr::Call(Operator::Under, operands) if !matches!(operands.last(), Some(Expr::Name(_))) => true,
             Expr::Call(operator, operands) => {
                 *operator as u32 > Operator::List as u32 || operands.iter().any(Expr::computes)
             }

@@ -4,40 +4,58 @@ use std::borrow::Cow;
 
 use crate::decide::{Atom, EvalContext, Matches, Truth};
 use crate::expr::{Expr, Operator};
-use crate::format::COMPUTING;
 use crate::format::records::{NormRecord, Pattern};
 use crate::text::fold_case;
-use crate::{Bundle, Entry, Request, Value, normalize};
+use crate::{Bundle, Entry, Evaluation, Value, normalize};
 
-impl Bundle {
+fn has_map(value: &Value<'_>) -> bool {
+    matches!(value, Value::Map(_)) || value.as_list().is_some_and(|items| items.iter().any(has_map))
+}
+
+impl Evaluation<'_, '_> {
     /// A key of the request, at any depth, that differs only in case from a parameter of its action or from a
     /// key that the rules for that action read in the same map.
     #[doc(hidden)]
-    pub fn key_in_other_case(&self, request: &Request<'_>) -> Option<String> {
-        let view = request.view();
-        let mut context = EvalContext::new(self, &view)?;
-        let arguments = request.named_arguments();
+    pub fn key_in_other_case(&self) -> Option<String> {
+        let (bundle, view) = (self.bundle, &self.request);
+        let arguments = view.named;
+        let mut values = view.positional.iter().chain(arguments.iter().chain(view.context).map(|(_, it)| it));
+        let has_maps = values.any(has_map);
+        if !has_maps && arguments.is_empty() {
+            return None;
+        }
+        // The host's own records and results are not the caller's to mend.
+        let mut own: Vec<*const Entry<'_>> = vec![arguments.as_ptr()];
+        let mut context = EvalContext::new(bundle, view)?;
         let mut read: Vec<(&[Entry<'_>], Cow<'_, str>)> = Vec::new();
+        if has_maps {
+            view.positional.iter().for_each(|value| collect_maps(value, &mut own));
+            arguments.iter().chain(view.context).for_each(|(_, value)| collect_maps(value, &mut own));
+            own.sort_unstable();
+        }
         // Which maps a loop or a definition reads shows only when it runs.
-        if self.image.features & COMPUTING != 0 {
-            let plan = self.plan_for(context.action);
+        if has_maps && bundle.computes() {
+            let plan = bundle.plan_for(context.action);
             read = context.keys_read_by(|context| _ = context.match_plan(plan, &mut Matches::new()));
-            for check in self.checks_for(request) {
-                let mut context = EvalContext::new(self, &view)?;
-                read.extend(context.keys_read_by(|context| _ = check.cost_in(context)));
+            for check in self.checks() {
+                let values = |context: &mut EvalContext<'_>| {
+                    let entry = context.bundle.catalog.checks.get(check.index());
+                    entry.into_iter().flat_map(|it| it.values()).for_each(|value| _ = context.key_of(value));
+                };
+                read.extend(self.context_for(&check)?.keys_read_by(values));
             }
         }
-        for vocabulary in 0..self.catalog.vocabulary_count() {
+        for vocabulary in 0..bundle.catalog.vocabulary_count() {
             context.set_vocabulary(vocabulary);
             read.extend(context.signature.parameters.iter().map(|it| (arguments, it.name.as_str().into())));
-            for expr in self
+            for expr in bundle
                 .expressions_for(&context)
                 .into_iter()
-                .flat_map(|expr| expr.walk(&self.catalog.definitions))
+                .flat_map(|expr| expr.walk(&bundle.catalog.definitions))
             {
                 if let Expr::Argument(name) = expr {
                     read.push((arguments, name.into()));
-                } else if let Some((Operator::Field, [map, Expr::Keys(keys)])) = expr.as_call() {
+                } else if has_maps && let Some((Operator::Field, [map, Expr::Keys(keys)])) = expr.as_call() {
                     let mut value = context.part_of_request(map);
                     for key in keys {
                         let Some(Value::Map(entries)) = value else { break };
@@ -47,6 +65,7 @@ impl Bundle {
                 }
             }
         }
+        read.retain(|(map, _)| own.binary_search(&map.as_ptr()).is_ok());
         read.sort_unstable_by(|one, other| (one.0.as_ptr(), &one.1).cmp(&(other.0.as_ptr(), &other.1)));
         read.dedup_by(|one, other| std::ptr::eq(one.0, other.0) && one.1 == other.1);
         read.chunk_by(|one, other| std::ptr::eq(one.0, other.0)).find_map(|of_one_map| {
@@ -60,8 +79,21 @@ impl Bundle {
                 .map(ToString::to_string)
         })
     }
+}
 
-    /// The conditions and costs of the rules for a request's action.
+fn collect_maps<'a>(value: &Value<'a>, maps: &mut Vec<*const Entry<'a>>) {
+    match value {
+        Value::Map(entries) => {
+            maps.push(entries.as_ptr());
+            entries.iter().for_each(|(_, value)| collect_maps(value, maps));
+        }
+        Value::List(items) => items.iter().for_each(|item| collect_maps(item, maps)),
+        _ => {}
+    }
+}
+
+impl Bundle {
+    /// The conditions, costs and keys of the rules for a request's action.
     fn expressions_for(&self, context: &EvalContext<'_>) -> Vec<&Expr> {
         let mut expressions: Vec<&Expr> = Vec::new();
         for (index, record) in (0..).zip(self.image.all::<NormRecord>()) {
@@ -71,8 +103,9 @@ impl Bundle {
             }
             expressions.extend(self.conditions_of(&record));
             if index >= self.norm_count() {
-                expressions
-                    .extend(self.catalog.checks.get(record.code() as usize).and_then(|it| it.cost.as_ref()));
+                expressions.extend(
+                    self.catalog.checks.get(record.code() as usize).into_iter().flat_map(|it| it.values()),
+                );
             }
         }
         expressions

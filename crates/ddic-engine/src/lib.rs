@@ -22,7 +22,9 @@ mod check;
 mod decide;
 mod explain;
 mod expr;
+mod facts;
 mod format;
+mod history;
 mod index;
 mod items;
 mod key_case;
@@ -49,7 +51,17 @@ pub use bundle::{Bundle, BundleError};
 pub use canonical::TextType;
 pub use check::{Check, CheckKind, Pii};
 pub use decide::Evaluation;
-pub use explain::{Defeat, Doubt, Explanation};
+#[doc(hidden)]
+pub use decide::seconds_of;
+#[doc(hidden)]
+pub use explain::ReasonPart;
+pub use explain::{Defeat, Doubt, Evidence, Explanation};
+pub use facts::Need;
+#[doc(hidden)]
+pub use facts::{Facts, Lookups};
+#[doc(hidden)]
+pub use history::Known;
+pub use history::{CallId, EarlierCall, History, Session, Status};
 pub use names::Name;
 pub use norm::Norm;
 pub use number::{Number, NumberError};

@@ -69,7 +69,7 @@ impl<'a> Norm<'a> {
         filled(self.bundle.image.text(details.id_start, details.id_length))
     }
 
-    /// Its `:because`.
+    /// Its `:because`. A value in it reads `?`; [`crate::Explanation::because`] fills those in.
     pub fn because(&self) -> Option<&'a str> {
         let details = self.details();
         filled(self.bundle.image.text(details.because_start, details.because_length))
@@ -78,12 +78,19 @@ impl<'a> Norm<'a> {
     pub(crate) fn details(&self) -> Details {
         self.bundle.image.get(self.record.details)
     }
+}
+
+impl Bundle {
+    /// A pattern as MELD.
+    pub(crate) fn show(&self, pattern: Pattern) -> impl fmt::Display {
+        fmt::from_fn(move |formatter| self.write_pattern(formatter, pattern))
+    }
 
     fn write_pattern(&self, formatter: &mut fmt::Formatter<'_>, pattern: Pattern) -> fmt::Result {
-        let catalog = &self.bundle.catalog;
+        let catalog = &self.catalog;
         match pattern {
             Pattern::Any => formatter.write_str("*"),
-            Pattern::Name(name) => write!(formatter, "{}", Quoted(self.bundle.text_of(name))),
+            Pattern::Name(name) => write!(formatter, "{}", Quoted(self.text_of(name))),
             Pattern::Number(index) => {
                 catalog.numbers.get(index.index()).map_or(Ok(()), |number| write!(formatter, "{number}"))
             }
@@ -91,7 +98,7 @@ impl<'a> Norm<'a> {
                 Some(Matcher::Glob(source, ..) | Matcher::Regex(source)) => formatter.write_str(source),
                 None => Ok(()),
             },
-            Pattern::List(list) => self.write_list(formatter, self.bundle.items(list)),
+            Pattern::List(list) => self.write_list(formatter, self.items(list)),
         }
     }
 
@@ -129,13 +136,13 @@ impl fmt::Display for Norm<'_> {
             Some(code) => write!(formatter, "-WRT {} ", Quoted(code))?,
             None => formatter.write_str(" ")?,
         }
-        self.write_pattern(formatter, Pattern::from_word(self.record.agent))?;
+        self.bundle.write_pattern(formatter, Pattern::from_word(self.record.agent))?;
         formatter.write_str(" ")?;
         let action = Pattern::from_word(self.record.action);
         if self.bundle.argument_patterns(&self.record).all(|pattern| pattern == Pattern::Any) {
-            self.write_pattern(formatter, action)?;
+            self.bundle.write_pattern(formatter, action)?;
         } else {
-            self.write_list(
+            self.bundle.write_list(
                 formatter,
                 std::iter::once(action).chain(self.bundle.argument_patterns(&self.record)),
             )?;

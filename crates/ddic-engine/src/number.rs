@@ -81,6 +81,18 @@ impl Number {
         Some(if self.negative { -magnitude } else { magnitude })
     }
 
+    pub(crate) fn from_millionths(count: i128) -> Option<Number> {
+        Number::new(count < 0, count.unsigned_abs(), -6)
+    }
+
+    /// The greatest `i64` that is not above it, or else the least of all.
+    pub(crate) fn floor(self) -> i64 {
+        self.to_i64().unwrap_or_else(|| {
+            let near = self.to_f64().floor() as i64;
+            if Number::from(near) > self { near.saturating_sub(1) } else { near }
+        })
+    }
+
     /// The digits as they read with `exponent`, which is at most this number's own.
     fn digits_at(self, exponent: i16) -> Option<u128> {
         if self == Number::ZERO {

@@ -7,7 +7,9 @@ use std::fmt;
 use crate::decide::{Truth, equal};
 use crate::format::catalog::{Constraint, Demand};
 use crate::names::Symbol;
-use crate::{Bundle, Decision, Entry, Number, Request, Value, Verdict, normalize};
+use crate::{
+    Bundle, Decision, EarlierCall, Entry, Evaluation, Facts, Number, Request, Value, Verdict, normalize,
+};
 
 /// What an agent means to do, in order.
 #[derive(Clone, Debug, Default)]
@@ -92,6 +94,8 @@ pub enum PlanError {
     NegativeDuration(usize),
     /// The durations up to this step have a sum of over 38 digits.
     InexactDuration(usize),
+    /// A step other than the first has a history. It sees that of the first, and then the steps before it.
+    LateHistory(usize),
 }
 
 /// The state between steps, by key in NFC.
@@ -119,6 +123,16 @@ struct Watch<'a> {
 impl Bundle {
     /// Decides every step, and checks the plan constraints of all layers.
     pub fn decide_plan(&self, plan: &Plan<'_>) -> Result<PlanVerdict<'_>, PlanError> {
+        self.evaluate_plan(plan, |_| {})
+    }
+
+    /// The same, and shows `visit` the evaluation of each step.
+    #[doc(hidden)]
+    pub fn evaluate_plan<'rules>(
+        &'rules self,
+        plan: &Plan<'_>,
+        visit: impl FnMut(&Evaluation<'rules, '_>),
+    ) -> Result<PlanVerdict<'rules>, PlanError> {
         let mut watches = self.watches();
         let mut violations = Vec::new();
         let mut state: State<'_> = keyed(&plan.initial_state).collect();
@@ -141,7 +155,11 @@ impl Bundle {
             let moment = Moment { index, action, elapsed, state: &state, assumed: &assumed };
             violations.extend(watches.iter_mut().filter_map(|watch| {
                 let message = watch.pass(self, &moment)?;
-                Some(Violation { step: Some(index), constraint: Some(self.show(watch.constraint)), message })
+                Some(Violation {
+                    step: Some(index),
+                    constraint: Some(self.show_constraint(watch.constraint)),
+                    message,
+                })
             }));
             state.extend(keyed(&step.post_state));
             elapsed = elapsed.checked_add(step.duration).ok_or(PlanError::InexactDuration(index))?;
@@ -156,17 +174,43 @@ impl Bundle {
         // One breach is seen once under each vocabulary.
         violations.sort_unstable();
         violations.dedup();
-        let steps: Vec<Verdict> = plan.steps.iter().map(|step| self.decide(&step.request)).collect();
+        let steps = self.decide_steps(&plan.steps, visit)?;
         let strictest = steps.iter().map(|verdict| verdict.decision).max().filter(|_| violations.is_empty());
         Ok(PlanVerdict { decision: strictest.unwrap_or(Decision::Forbidden), steps, violations })
     }
 
-    /// The plan constraints of all layers.
-    pub fn plan_constraints(&self) -> impl ExactSizeIterator<Item = PlanConstraint<'_>> {
-        self.catalog.constraints.iter().map(|constraint| self.show(constraint))
+    fn decide_steps<'rules>(
+        &'rules self,
+        steps: &[Step<'_>],
+        mut visit: impl FnMut(&Evaluation<'rules, '_>),
+    ) -> Result<Vec<Verdict>, PlanError> {
+        let (mut history, mut verdicts) = (crate::History::new(), Vec::new());
+        for (index, Step { request, .. }) in steps.iter().enumerate() {
+            let facts = Facts::of(request);
+            match (index, facts.history) {
+                (0, Some(given)) => history = given.into_owned(),
+                (_, Some(_)) => return Err(PlanError::LateHistory(index)),
+                (_, None) => {}
+            }
+            history.prepare(self);
+            let facts = Facts { history: Some(Cow::Borrowed(&history)), ..facts };
+            let evaluation = self.evaluate_with(request, &facts);
+            visit(&evaluation);
+            verdicts.push(evaluation.verdict());
+            drop(evaluation);
+            if self.reads_history() {
+                history.push(EarlierCall::new(request));
+            }
+        }
+        Ok(verdicts)
     }
 
-    fn show<'a>(&'a self, constraint: &'a Constraint) -> PlanConstraint<'a> {
+    /// The plan constraints of all layers.
+    pub fn plan_constraints(&self) -> impl ExactSizeIterator<Item = PlanConstraint<'_>> {
+        self.catalog.constraints.iter().map(|constraint| self.show_constraint(constraint))
+    }
+
+    fn show_constraint<'a>(&'a self, constraint: &'a Constraint) -> PlanConstraint<'a> {
         let (_, file, line) = self.locate(constraint.place);
         PlanConstraint { file, line, source: &constraint.source }
     }
@@ -232,6 +276,9 @@ impl fmt::Display for PlanError {
         match self {
             PlanError::NegativeDuration(index) => {
                 write!(formatter, "step {} has a negative duration", index + 1)
+            }
+            PlanError::LateHistory(index) => {
+                write!(formatter, "step {} has a history, which only the first step may have", index + 1)
             }
             PlanError::InexactDuration(index) => {
                 write!(formatter, "the durations up to step {} cannot be added exactly", index + 1)

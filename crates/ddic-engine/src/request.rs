@@ -3,9 +3,10 @@
 use std::borrow::Cow;
 use std::fmt;
 
+use crate::facts::Facts;
 use crate::items::Items;
 use crate::value::owned_entry;
-use crate::{Entry, Quoted, Value};
+use crate::{Entry, History, Quoted, Value};
 
 /// An agent's wish to do something.
 ///
@@ -20,6 +21,7 @@ pub struct Request<'a> {
     arguments: Items<Value<'a>, 4>,
     named: Items<Entry<'a>, 4>,
     context: Items<Entry<'a>, 4>,
+    facts: Option<Box<Facts<'a>>>,
 }
 
 /// A request's parts, borrowed. Unlike a `&Request`, it has one lifetime, which the compiler may shorten.
@@ -31,6 +33,13 @@ pub(crate) struct RequestView<'a> {
     pub(crate) positional: &'a [Value<'a>],
     pub(crate) named: &'a [Entry<'a>],
     pub(crate) context: &'a [Entry<'a>],
+    pub(crate) facts: Option<&'a Facts<'a>>,
+}
+
+impl RequestView<'_> {
+    pub(crate) fn of_action(action: &str) -> RequestView<'_> {
+        RequestView { agent: "", action, roles: &[], positional: &[], named: &[], context: &[], facts: None }
+    }
 }
 
 impl<'a> Request<'a> {
@@ -44,6 +53,7 @@ impl<'a> Request<'a> {
             arguments: Items::new(),
             named: Items::new(),
             context: Items::new(),
+            facts: None,
         }
     }
 
@@ -74,6 +84,53 @@ impl<'a> Request<'a> {
     pub fn context(mut self, key: impl Into<Cow<'a, str>>, value: impl Into<Value<'a>>) -> Request<'a> {
         self.push_context(key, value);
         self
+    }
+
+    /// Says when it is made, in whole seconds since 1970. Without this, `(now)` is unknown.
+    pub fn time(mut self, seconds: i64) -> Request<'a> {
+        self.facts_mut().time = Some(seconds);
+        self
+    }
+
+    /// Names the session that it belongs to. A guard then supplies that session's history.
+    pub fn session(mut self, id: impl Into<Cow<'a, str>>) -> Request<'a> {
+        self.facts_mut().session = Some(id.into());
+        self
+    }
+
+    /// Gives the calls that came before it. Without this, `calls` is unknown.
+    pub fn history(mut self, history: impl Into<Cow<'a, History>>) -> Request<'a> {
+        self.facts_mut().history = Some(history.into());
+        self
+    }
+
+    /// Gives a record for `(lookup table key)`. Null says that there is none.
+    pub fn lookup<'record>(
+        mut self,
+        table: &str,
+        key: &str,
+        record: impl Into<Value<'record>>,
+    ) -> Request<'a> {
+        self.facts_mut().lookups.to_mut().insert(table, key, record.into().into_owned());
+        self
+    }
+
+    /// Its time, session, history and records, if it has any.
+    #[doc(hidden)]
+    #[inline]
+    pub fn facts(&self) -> Option<&Facts<'a>> {
+        self.facts.as_deref()
+    }
+
+    #[doc(hidden)]
+    pub fn facts_mut(&mut self) -> &mut Facts<'a> {
+        self.facts.get_or_insert_default()
+    }
+
+    /// Takes them out of it.
+    #[doc(hidden)]
+    pub fn take_facts(&mut self) -> Facts<'a> {
+        self.facts.take().map(|facts| *facts).unwrap_or_default()
     }
 
     /// Like [`Request::arg`], in place. In a loop this saves copying the request at each step.
@@ -140,6 +197,7 @@ impl<'a> Request<'a> {
             positional: &self.arguments,
             named: &self.named,
             context: &self.context,
+            facts: self.facts(),
         }
     }
 
@@ -152,6 +210,7 @@ impl<'a> Request<'a> {
             arguments: self.arguments.map(Value::into_owned),
             named: self.named.map(owned_entry),
             context: self.context.map(owned_entry),
+            facts: self.facts.map(|facts| facts.into_owned().into()),
         }
     }
 }

@@ -19,7 +19,7 @@ pub struct Compiled {
     pub bundle: Option<Bundle>,
     /// Errors and warnings, in the order of files and lines.
     pub diagnostics: Vec<Diagnostic>,
-    /// The `expect` forms, which no bundle holds.
+    /// The `expect` forms, those in scenarios too, which no bundle holds.
     pub expectations: Vec<Expectation>,
     /// The merged settings, with the place that each came from.
     pub settings: Settings,
@@ -83,6 +83,7 @@ fn lower(
         constants: program.constants.clone(),
         conditions: program.conditions.iter().cloned().collect(),
         definitions: program.definitions.clone(),
+        queries: program.queries.iter().cloned().collect(),
         constraints: program.constraints.clone(),
         checks: program.checks.iter().map(|check| check.entry.clone()).collect(),
         settings: if let Value::Map(entries) = settings.to_value() { entries } else { Vec::new() },

@@ -1,7 +1,9 @@
 //! The tests that rule files carry.
 
-use ddic_engine::{Bundle, Decision, Reason, Request};
+use ddic_engine::{Bundle, Decision, Quoted, Reason, Request};
 use meld_syntax::{Diagnostic, Span};
+
+use crate::problems::abridged;
 
 /// An `expect` form.
 #[derive(Clone, Debug)]
@@ -9,7 +11,9 @@ use meld_syntax::{Diagnostic, Span};
 pub struct Expectation {
     /// The form.
     pub span: Span,
-    /// What it asks.
+    /// The name of the scenario that it is a step of.
+    pub scenario: Option<String>,
+    /// What it asks, with that scenario's history and records so far.
     pub request: Request<'static>,
     /// The decision that it expects.
     pub decision: Decision,
@@ -26,17 +30,29 @@ impl Expectation {
             return None;
         }
         let reason = self.reason.map(|reason| format!(" ({reason})")).unwrap_or_default();
-        let message = format!("expected {}{reason}, but the verdict is {verdict}", self.decision);
+        let place =
+            self.scenario.as_ref().map(|name| format!("in `{}`: ", abridged(name))).unwrap_or_default();
+        let message = format!("{place}expected {}{reason}, but the verdict is {verdict}", self.decision);
         let explanation = bundle.explain(&self.request);
         let deciding = explanation.winning.iter().chain(&explanation.conflicting).take(5);
         let places: Vec<String> = deciding.map(|norm| format!("{}:{}", norm.file(), norm.line())).collect();
         let label = match explanation.doubts.first() {
             Some(doubt) => format!("{} {}", doubt.value, doubt.problem),
             None if places.is_empty() => "no norm applies".to_owned(),
-            None => format!("decided by {}", places.join(", ")),
+            None => {
+                let found = explanation.evidence.first().map(|it| format!(", which found {}", it.text));
+                format!("decided by {}{}", places.join(", "), found.unwrap_or_default())
+            }
         };
         let mut failure = Diagnostic::error("failed-expectation", self.span, message).label(self.span, label);
-        failure.help = explanation.remedy(&self.request);
+        failure.help = match explanation.needs.first() {
+            Some(need) => Some(format!(
+                "a scenario gives a record with `(stub {} {} …)`",
+                Quoted(&need.table),
+                Quoted(&need.key)
+            )),
+            None => explanation.remedy(&self.request),
+        };
         Some(failure)
     }
 }

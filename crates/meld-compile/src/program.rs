@@ -5,7 +5,7 @@ use std::hash::Hash;
 
 pub use ddic_engine::write::{
     CheckEntry, ConditionId, ConstantId, Details, Expr, ListId, Matcher, MatcherId, Named, NamedId, NumberId,
-    Operator, Pattern, Target,
+    Operator, Pattern, Query, QueryId, Selector, Target,
 };
 use ddic_engine::write::{Code, Constraint, File};
 use ddic_engine::{Modality, Number, Value};
@@ -70,6 +70,8 @@ pub struct Program<'text> {
     pub conditions: Table<Expr>,
     /// What `define` forms say, each after those that it uses.
     pub definitions: Vec<Named>,
+    /// What `calls` and `called` ask.
+    pub queries: Table<Query>,
     /// The constraints on plans.
     pub constraints: Vec<Constraint>,
     pub(crate) files: Vec<File>,

@@ -17,6 +17,7 @@
 mod canonical;
 mod error;
 mod escape;
+mod facts;
 mod reader;
 mod request;
 mod value;
@@ -25,6 +26,8 @@ mod write;
 pub use canonical::canonical;
 pub use error::Error;
 pub use escape::{to_string, write_line};
+#[doc(hidden)]
+pub use facts::{Report, read_report};
 pub use reader::{MAX_BYTES, MAX_DEPTH};
 pub use request::{read_plan, read_plan_by, read_request, read_request_by};
 pub use value::read_value;

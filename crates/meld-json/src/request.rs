@@ -2,15 +2,17 @@
 
 use std::borrow::Cow;
 
-use ddic_engine::{Entry, Number, Plan, Request, Step, Value};
+use ddic_engine::{Entry, Facts, History, Lookups, Number, Plan, Request, Step, Value};
 use serde::de::{self, MapAccess, SeqAccess};
 
 use crate::Error;
 use crate::error::shown;
+use crate::facts::{HistoryShape, LookupsShape, Time};
 use crate::reader::{Reader, Shape, read};
 use crate::value::{Any, KEY, List, Map, Numeric, Text, duplicate};
 
-/// Reads `{"agent", "action", "roles", "args", "context"}`, of which the first two are required.
+/// Reads `{"agent", "action", "roles", "args", "context", "time", "session", "history", "lookups"}`, of which the
+/// first two are required.
 /// `agent_id`, `action_type` and `proposition` are other spellings of `agent`, `action` and `args`.
 ///
 /// # Errors
@@ -49,7 +51,7 @@ pub fn read_plan_by<'a>(bytes: &'a [u8], agent: Option<&'a str>) -> Result<Plan<
 }
 
 /// Reads the value of `key` into a place that must still be empty.
-fn fill<'a, S: Shape<'a>, A: MapAccess<'a>>(
+pub(crate) fn fill<'a, S: Shape<'a>, A: MapAccess<'a>>(
     place: &mut Option<S::Output>,
     key: &str,
     shape: S,
@@ -69,11 +71,11 @@ fn fill<'a, S: Shape<'a>, A: MapAccess<'a>>(
     Ok(())
 }
 
-fn unknown<E: de::Error>(key: &str, known: &str) -> E {
+pub(crate) fn unknown<E: de::Error>(key: &str, known: &str) -> E {
     E::custom(format_args!("unknown key `{}` ({known})", shown(key)))
 }
 
-fn missing<E: de::Error>(key: &str) -> E {
+pub(crate) fn missing<E: de::Error>(key: &str) -> E {
     E::custom(format_args!("the key `{key}` is missing"))
 }
 
@@ -85,6 +87,10 @@ struct Parts<'a> {
     roles: Option<Vec<Cow<'a, str>>>,
     arguments: Option<(Vec<Value<'a>>, Vec<Entry<'a>>)>,
     context: Option<Vec<Entry<'a>>>,
+    time: Option<i64>,
+    session: Option<Cow<'a, str>>,
+    history: Option<History>,
+    lookups: Option<Lookups>,
 }
 
 impl<'a> Parts<'a> {
@@ -102,32 +108,45 @@ impl<'a> Parts<'a> {
             "args" | "proposition" => fill(&mut self.arguments, key, Arguments, reader, entries),
             "roles" => fill(&mut self.roles, key, List("`roles`", Text("a role")), reader, entries),
             "context" => fill(&mut self.context, key, Map("`context`"), reader, entries),
+            "time" => fill(&mut self.time, key, Time, reader, entries),
+            "session" => fill(&mut self.session, key, Text("`session`"), reader, entries),
+            "history" => fill(&mut self.history, key, HistoryShape, reader, entries),
+            "lookups" => fill(&mut self.lookups, key, LookupsShape, reader, entries),
             _ => Err(unknown(key, known)),
         }
     }
 
     fn finish<E: de::Error>(self, assumed: Option<&'a str>) -> Result<Request<'a>, E> {
         let agent = self.agent.or(assumed.map(Cow::from)).ok_or_else(|| missing("agent"))?;
-        let mut request = Request::new(agent, self.action.ok_or_else(|| missing("action"))?);
-        let (by_position, by_name) = self.arguments.unwrap_or_default();
-        for value in by_position {
-            request.push_arg(value);
-        }
-        for (name, value) in by_name {
-            request.push_named(name, value);
-        }
+        let request = Request::new(agent, self.action.ok_or_else(|| missing("action"))?);
+        let mut request = with_arguments(request, self.arguments.unwrap_or_default());
         for role in self.roles.unwrap_or_default() {
             request = request.role(role);
         }
         for (key, value) in self.context.unwrap_or_default() {
             request.push_context(key, value);
         }
+        if self.time.is_some() || self.session.is_some() || self.history.is_some() || self.lookups.is_some() {
+            let (history, lookups) =
+                (self.history.map(Cow::Owned), Cow::Owned(self.lookups.unwrap_or_default()));
+            *request.facts_mut() = Facts { time: self.time, session: self.session, history, lookups };
+        }
         Ok(request)
     }
 }
 
+#[inline]
+pub(crate) fn with_arguments<'a>(
+    mut request: Request<'a>,
+    (by_position, by_name): (Vec<Value<'a>>, Vec<Entry<'a>>),
+) -> Request<'a> {
+    by_position.into_iter().for_each(|value| request.push_arg(value));
+    by_name.into_iter().for_each(|(name, value)| request.push_named(name, value));
+    request
+}
+
 /// Arguments by position, or by name.
-struct Arguments;
+pub(crate) struct Arguments;
 
 impl<'a> Shape<'a> for Arguments {
     type Output = (Vec<Value<'a>>, Vec<Entry<'a>>);
@@ -157,7 +176,8 @@ impl<'a> Shape<'a> for RequestShape<'a> {
     }
 
     fn map<A: MapAccess<'a>>(self, reader: &mut Reader, mut entries: A) -> Result<Request<'a>, A::Error> {
-        const KNOWN: &str = "a request has `agent`, `roles`, `action`, `args` and `context`";
+        const KNOWN: &str = "a request has `agent`, `roles`, `action`, `args`, `context`, `time`, `session`, \
+                             `history` and `lookups`";
         let mut parts = Parts::default();
         while let Some(key) = entries.next_key_seed(reader.expect(KEY))? {
             parts.take(&key, KNOWN, reader, &mut entries)?;
@@ -177,8 +197,8 @@ impl<'a> Shape<'a> for StepShape<'a> {
     }
 
     fn map<A: MapAccess<'a>>(self, reader: &mut Reader, mut entries: A) -> Result<Step<'a>, A::Error> {
-        const KNOWN: &str = "a step has `agent`, `roles`, `action`, `args`, `context`, `duration_s`, \
-                             `pre_state` and `post_state`";
+        const KNOWN: &str =
+            "a step has the keys of a request, and `duration_s`, `pre_state` and `post_state`";
         let mut parts = Parts::default();
         let (mut duration, mut pre_state, mut post_state) = (None, None, None);
         while let Some(key) = entries.next_key_seed(reader.expect(KEY))? {

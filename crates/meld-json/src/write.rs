@@ -1,11 +1,15 @@
 //! The JSON form of the engine's types.
 
+use std::borrow::Cow;
+
 use ddic_engine::{
-    Bundle, Check, Doubt, Entry, Explanation, Norm, Number, Plan, PlanError, PlanVerdict, Request, Value,
-    Verdict, Violation,
+    Bundle, Check, Doubt, EarlierCall, Entry, Evidence, Explanation, Known, Need, Norm, Number, Plan,
+    PlanError, PlanVerdict, Request, Value, Verdict, Violation,
 };
 use serde::ser::{self, Serialize, SerializeMap, Serializer};
 use serde_json::value::RawValue;
+use time::OffsetDateTime;
+use time::format_description::well_known::Rfc3339;
 
 use crate::Error;
 
@@ -26,6 +30,18 @@ impl<I: Iterator<Item: Serialize> + Clone> Serialize for Each<I> {
         output.collect_seq(self.0.clone())
     }
 }
+
+/// The pairs of an iterator, as a map.
+struct Keyed<I>(I);
+
+impl<K: Serialize, V: Serialize, I: Iterator<Item = (K, V)> + Clone> Serialize for Keyed<I> {
+    fn serialize<S: Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
+        output.collect_map(self.0.clone())
+    }
+}
+
+/// A norm or a check, with its `:because` for one request.
+struct Cited<'a, T>(T, Option<Cow<'a, str>>);
 
 impl Serialize for Json<&Number> {
     fn serialize<S: Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
@@ -75,11 +91,64 @@ impl Serialize for Json<&Request<'_>> {
         if !request.context_entries().is_empty() {
             map.serialize_entry("context", &Json(request.context_entries()))?;
         }
+        let Some(facts) = request.facts() else { return map.end() };
+        if let Some(seconds) = facts.time {
+            map.serialize_entry("time", &Time(seconds))?;
+        }
+        if let Some(id) = &facts.session {
+            map.serialize_entry("session", id)?;
+        }
+        if let Some(history) = &facts.history {
+            map.serialize_entry("history", &Each(history.calls().map(Json)))?;
+        }
+        if !facts.lookups.is_empty() {
+            let tables = facts.lookups.tables();
+            let tables =
+                tables.map(|(table, records)| (table, Keyed(records.map(|(key, it)| (key, Json(it))))));
+            map.serialize_entry("lookups", &Keyed(tables))?;
+        }
+        map.end()
+    }
+}
+
+/// Seconds since 1970, in RFC 3339.
+struct Time(i64);
+
+impl Serialize for Time {
+    fn serialize<S: Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
+        let time = OffsetDateTime::from_unix_timestamp(self.0).map_err(ser::Error::custom)?;
+        output.serialize_str(&time.format(&Rfc3339).map_err(ser::Error::custom)?)
+    }
+}
+
+/// Only a guard knows a call in part, and JSON has no word for that.
+impl Serialize for Json<&EarlierCall> {
+    fn serialize<S: Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
+        let (call, mut map) = (self.0, output.serialize_map(None)?);
+        let Known::Whole(arguments) = &call.arguments else {
+            return Err(ser::Error::custom("the arguments of an earlier call are not known"));
+        };
+        map.serialize_entry("agent", &call.agent)?;
+        map.serialize_entry("action", &call.action)?;
+        map.serialize_entry("args", &Json(arguments))?;
+        if let Known::Whole(result) = &call.result {
+            map.serialize_entry("result", &Json(result))?;
+        }
+        map.serialize_entry("status", call.status.as_str())?;
+        if let Some(seconds) = call.time {
+            map.serialize_entry("time", &Time(seconds))?;
+        }
         map.end()
     }
 }
 
 impl Serialize for Json<&Norm<'_>> {
+    fn serialize<S: Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
+        Cited(self.0, self.0.because().map(Cow::from)).serialize(output)
+    }
+}
+
+impl Serialize for Cited<'_, &Norm<'_>> {
     fn serialize<S: Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
         let norm = self.0;
         let mut map = output.serialize_map(None)?;
@@ -90,7 +159,7 @@ impl Serialize for Json<&Norm<'_>> {
         if let Some(id) = norm.id() {
             map.serialize_entry("id", id)?;
         }
-        if let Some(because) = norm.because() {
+        if let Some(because) = &self.1 {
             map.serialize_entry("because", because)?;
         }
         map.end()
@@ -99,13 +168,19 @@ impl Serialize for Json<&Norm<'_>> {
 
 impl Serialize for Json<&Check<'_>> {
     fn serialize<S: Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
+        Cited(self.0, self.0.because().map(Cow::from)).serialize(output)
+    }
+}
+
+impl Serialize for Cited<'_, &Check<'_>> {
+    fn serialize<S: Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
         let check = self.0;
         let mut map = output.serialize_map(None)?;
         map.serialize_entry("file", check.file())?;
         map.serialize_entry("line", &check.line())?;
         map.serialize_entry("layer", &check.layer())?;
         map.serialize_entry("check", check.kind().as_str())?;
-        if let Some(because) = check.because() {
+        if let Some(because) = &self.1 {
             map.serialize_entry("because", because)?;
         }
         map.end()
@@ -119,6 +194,22 @@ impl Serialize for Json<&Doubt<'_>> {
         map.serialize_entry("problem", &self.0.problem)?;
         map.serialize_entry("norm", &self.0.norm.as_ref().map(Json))?;
         map.end()
+    }
+}
+
+impl Serialize for Json<&Evidence<'_>> {
+    fn serialize<S: Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
+        let mut map = output.serialize_map(None)?;
+        map.serialize_entry("file", self.0.norm.file())?;
+        map.serialize_entry("line", &self.0.norm.line())?;
+        map.serialize_entry("found", &self.0.text)?;
+        map.end()
+    }
+}
+
+impl Serialize for Json<&Need> {
+    fn serialize<S: Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
+        output.collect_map([("table", &self.0.table), ("key", &self.0.key)])
     }
 }
 
@@ -145,18 +236,27 @@ impl Serialize for Json<&Explanation<'_>> {
             return Json(&error).serialize(output);
         }
         let mut map = output.serialize_map(None)?;
+        let cite = |norm| Cited(norm, explanation.because(norm));
         write_verdict(&mut map, explanation.verdict)?;
         map.serialize_entry("layer", &explanation.layer)?;
-        map.serialize_entry("winning", &Each(explanation.winning.iter().map(Json)))?;
-        map.serialize_entry("defeated", &Each(explanation.defeated.iter().map(|defeat| Json(&defeat.norm))))?;
+        map.serialize_entry("winning", &Each(explanation.winning.iter().map(cite)))?;
+        map.serialize_entry("defeated", &Each(explanation.defeated.iter().map(|defeat| cite(&defeat.norm))))?;
         if !explanation.conflicting.is_empty() {
-            map.serialize_entry("conflicting", &Each(explanation.conflicting.iter().map(Json)))?;
+            map.serialize_entry("conflicting", &Each(explanation.conflicting.iter().map(cite)))?;
         }
         if !explanation.doubts.is_empty() {
             map.serialize_entry("doubts", &Each(explanation.doubts.iter().map(Json)))?;
         }
         if !explanation.checks.is_empty() {
-            map.serialize_entry("checks", &Each(explanation.checks.iter().map(Json)))?;
+            let checks =
+                explanation.checks.iter().map(|check| Cited(check, explanation.because(check.as_norm())));
+            map.serialize_entry("checks", &Each(checks))?;
+        }
+        if !explanation.evidence.is_empty() {
+            map.serialize_entry("evidence", &Each(explanation.evidence.iter().map(Json)))?;
+        }
+        if !explanation.needs.is_empty() {
+            map.serialize_entry("needs", &Each(explanation.needs.iter().map(Json)))?;
         }
         map.end()
     }
@@ -206,11 +306,9 @@ impl<'a> ExplainedPlan<'a> {
     ///
     /// As for [`Bundle::decide_plan`].
     pub fn new(bundle: &'a Bundle, plan: &Plan<'_>) -> Result<ExplainedPlan<'a>, PlanError> {
-        let verdict = bundle.decide_plan(plan)?;
-        Ok(ExplainedPlan {
-            verdict,
-            steps: plan.steps.iter().map(|step| bundle.explain(&step.request)).collect(),
-        })
+        let mut steps = Vec::new();
+        let verdict = bundle.evaluate_plan(plan, |step| steps.push(step.explain()))?;
+        Ok(ExplainedPlan { verdict, steps })
     }
 }
 

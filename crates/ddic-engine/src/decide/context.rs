@@ -1,9 +1,10 @@
 //! A request as one vocabulary sees it: where its values are, and what the bundle knows of its names.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 
 use super::fault::{Fault, Place, Problem};
 use super::frames::Frames;
+use super::note::Note;
 use crate::format::catalog::Signature;
 use crate::names::Symbol;
 use crate::request::RequestView;
@@ -40,6 +41,9 @@ pub(crate) struct EvalContext<'a> {
     pub(super) frames: OnceCell<Box<Frames<'a>>>,
     /// Collects the causes of doubt, when an explanation is wanted.
     pub(crate) faults: Option<&'a RefCell<Vec<Fault>>>,
+    /// Collects the earlier calls and records that are read, likewise.
+    pub(crate) notes: Option<&'a RefCell<Vec<Note>>>,
+    pub(crate) has_read_facts: Cell<bool>,
 }
 
 /// The value under a key, which is in NFC.
@@ -68,8 +72,13 @@ impl<'a> EvalContext<'a> {
         if !request.positional.is_empty() && !request.named.is_empty() {
             return None;
         }
+        Some(EvalContext::of_valid(bundle, request))
+    }
+
+    #[inline(always)]
+    pub(crate) fn of_valid(bundle: &'a Bundle, request: &'a RequestView<'a>) -> EvalContext<'a> {
         let are_ascii = |entries: &[Entry<'_>]| entries.iter().all(|(key, _)| is_ascii(key));
-        Some(EvalContext {
+        EvalContext {
             bundle,
             request,
             action: bundle.symbol(request.action),
@@ -80,7 +89,9 @@ impl<'a> EvalContext<'a> {
             texts: TextCache::default(),
             frames: OnceCell::new(),
             faults: None,
-        })
+            notes: None,
+            has_read_facts: Cell::new(false),
+        }
     }
 
     pub(crate) fn set_vocabulary(&mut self, vocabulary: u32) {

@@ -3,6 +3,7 @@
 use super::context::NoValue;
 use super::{EvalContext, Given, Truth};
 use crate::expr::{Expr, Operator};
+use crate::format::records::Pattern;
 use crate::{TextType, Value};
 
 const MAX_NESTED_FAULTS: usize = 16;
@@ -22,6 +23,8 @@ pub(crate) enum Place<'a> {
     Item(&'a Place<'a>, usize),
     Context(&'a str),
     Operand(&'a Expr),
+    /// An earlier call, by its position.
+    Call(u32),
 }
 
 #[derive(Clone, Copy)]
@@ -51,6 +54,17 @@ pub(crate) enum Problem<'a> {
     Inexact,
     /// Lists that are walked in step differ in length.
     UnequalLengths,
+    NoHistory,
+    /// The time of the request, or the seconds of a `:within`, cannot be told.
+    NoWindow,
+    /// A list of earlier calls is too short for an `at`.
+    NoSuchCall,
+    /// It is part of an earlier call, and was not reported or not kept.
+    NotKept,
+    /// It is a record, and the request does not have it.
+    NotFetched,
+    /// As this says.
+    Stated(&'static str),
     /// It follows from another doubt, which has been noted.
     Inherited,
 }
@@ -115,6 +129,21 @@ impl EvalContext<'_> {
             Place::Item(list, position) => format!("item {} of {}", position + 1, self.name_place(*list)),
             Place::Context(key) => format!("context key `{key}`"),
             Place::Operand(operand) => self.name_operand(operand),
+            Place::Call(position) => self.name_call(position),
+        }
+    }
+
+    pub(crate) fn name_call(&self, position: u32) -> String {
+        let history = self.request.facts.and_then(|facts| facts.history.as_deref());
+        let Some(call) = history.and_then(|history| history.calls.get(position as usize)) else {
+            return "an earlier call".to_owned();
+        };
+        let action = call.action.get(..call.action.floor_char_boundary(80)).unwrap_or_default();
+        let status = call.status.as_str();
+        match call.record {
+            Some(0) => format!("a part of this command (`{action}`, {status})"),
+            Some(record) => format!("the earlier call in record {record} (`{action}`, {status})"),
+            None => format!("earlier call {} (`{action}`, {status})", u64::from(position) + 1),
         }
     }
 
@@ -134,7 +163,25 @@ impl EvalContext<'_> {
                     self.bundle.catalog.definitions.get(id.index()).map_or("", |named| &named.name)
                 )
             }
+            Expr::Calls(query, _) | Expr::Called(query, _) => {
+                let query = self.bundle.catalog.queries.get(query.index());
+                format!(
+                    "the history of `{}`",
+                    self.bundle.show(query.map_or(Pattern::Any, |it| it.calls.action))
+                )
+            }
             Expr::Call(operator, operands) => match (operator, operands.as_slice()) {
+                (Operator::Now, _) => "the request's `time`".to_owned(),
+                (Operator::Session, _) => "the request's `session`".to_owned(),
+                (Operator::Lookup, [table, _]) => {
+                    match self.bundle.constant(table).and_then(Value::as_text) {
+                        Some(table) => format!("the record in `{table}`"),
+                        None => "a record".to_owned(),
+                    }
+                }
+                (Operator::At, [calls @ Expr::Calls(..), _]) => {
+                    format!("a call in {}", self.name_operand(calls))
+                }
                 (Operator::At, [whole, ..]) => format!("a part of {}", self.name_operand(whole)),
                 (Operator::Each, _) => "a list from `each`".to_owned(),
                 (Operator::If, _) => "the value of an `if`".to_owned(),
@@ -181,6 +228,14 @@ impl EvalContext<'_> {
             Problem::NotA(wanted) => format!("is not {wanted}"),
             Problem::Inexact => "has too many digits to be held exactly".to_owned(),
             Problem::UnequalLengths => "is not as long as the list that is walked with it".to_owned(),
+            Problem::NoHistory => "is not known: the request has no session with a history".to_owned(),
+            Problem::NoWindow => {
+                "cannot be cut to `:within`: the time or the seconds are not known".to_owned()
+            }
+            Problem::NoSuchCall => "has no such call yet".to_owned(),
+            Problem::NotKept => "is not known: it was not reported, or not kept".to_owned(),
+            Problem::NotFetched => "has not been looked up".to_owned(),
+            Problem::Stated(problem) => problem.to_owned(),
             Problem::Untestable | Problem::Inherited => {
                 "holds something that the rule cannot test".to_owned()
             }

@@ -11,6 +11,7 @@ use std::collections::BTreeMap;
 use super::EvalContext;
 use super::fault::Problem;
 use super::operand::{Found, Gap, Item, List, Operand};
+use super::record::Record;
 use super::truth::Truth;
 use crate::expr::Expr;
 use crate::format::catalog::Signature;
@@ -35,6 +36,8 @@ pub(super) struct Frames<'a> {
     steps: Cell<usize>,
     /// The last use of each definition.
     uses: RefCell<BTreeMap<usize, LastUse<'a>>>,
+    /// If the item that a loop has just come to is an earlier call, its position.
+    pub(super) last_call: Cell<Option<u32>>,
     /// Only while [`EvalContext::keys_read_by`] runs.
     keys_read: RefCell<Option<Vec<KeyRead<'a>>>>,
 }
@@ -118,6 +121,18 @@ impl<'a> EvalContext<'a> {
         found.clone()
     }
 
+    /// Whether this is the number that the next loop's variable gets.
+    pub(super) fn is_next_variable(&self, index: u32) -> bool {
+        let in_scope =
+            self.frames.get().map_or(0, |frames| frames.variables.borrow().len() - frames.base.get());
+        in_scope == index as usize
+    }
+
+    /// Makes each definition run again, so that it leaves its notes again.
+    pub(crate) fn forget_uses(&self) {
+        self.frames.get().into_iter().for_each(|frames| frames.uses.borrow_mut().clear());
+    }
+
     /// Runs `work` with more variables in scope.
     fn with_variables<T>(&self, values: impl Iterator<Item = Found<'a>>, work: impl FnOnce() -> T) -> T {
         let frames = self.frames();
@@ -155,6 +170,10 @@ impl<'a> EvalContext<'a> {
             self.charge_always(lists, || walked.len())?;
             items.extend(walked.iter().filter_map(|list| list.get(position)));
             items.iter().try_for_each(|item| self.charge_copy(lists, &item.found))?;
+            self.frames().last_call.set(items.iter().find_map(|item| match item.found {
+                Ok(Operand::Record(Record::Call(position, _))) => Some(position),
+                _ => None,
+            }));
             let is_doubtful = items.iter().any(|item| item.is_doubtful);
             if !self.with_variables(items.drain(..).map(|item| item.found), || visit(is_doubtful)) {
                 break;

@@ -59,7 +59,10 @@ impl<'a> EvalContext<'a> {
                 return found;
             }
             Expr::Call(operator, operands) => return self.function(expr, *operator, operands),
-            Expr::Name(_) | Expr::Keys(_) | Expr::Matcher(_) => return Err(Gap::malformed(expr)),
+            Expr::Calls(..) => return self.list_of_calls(&self.select(expr)?),
+            Expr::Name(_) | Expr::Keys(_) | Expr::Matcher(_) | Expr::Called(..) => {
+                return Err(Gap::malformed(expr));
+            }
         };
         Operand::given(expr, given, self.text_type(Place::Operand(expr)))
     }
@@ -71,10 +74,12 @@ impl<'a> EvalContext<'a> {
                     Operand::Plain(Cow::Borrowed(Value::Map(entries)), _) => {
                         self.look_up(call, entries, key.into())
                     }
+                    Operand::Record(record) => self.entry_of(call, record, key),
                     Operand::Built(_) => self.certain_list(map, &whole).and(Err(Gap::absent(call))),
                     Operand::Plain(..) => Err(Gap::absent(call)),
                 })
             }
+            (Operator::Count, [calls @ Expr::Calls(..)]) => self.count_calls(calls),
             (Operator::Count, [source]) => {
                 let list = self.operand(source)?;
                 list.as_list(source).map_err(|gap| Gap { is_unknown: false, ..gap })?;
@@ -82,6 +87,19 @@ impl<'a> EvalContext<'a> {
             }
             (Operator::List, items) => {
                 Ok(Operand::Built(items.iter().map(|item| Item::certain(self.operand(item))).collect()))
+            }
+            (Operator::At, [calls @ Expr::Calls(..), first, keys @ ..]) => keys
+                .iter()
+                .try_fold(self.call_at(call, calls, first)?, |whole, key| self.at(call, &whole, key)),
+            (Operator::Lookup, [table, key]) => self.look_up_record(call, table, key),
+            (Operator::Now, []) => {
+                let time = self.facts().and_then(|facts| facts.time);
+                time.map(Operand::number).ok_or(Gap::unknown(call, Problem::Missing))
+            }
+            (Operator::Session, []) => {
+                let id = self.facts().and_then(|facts| facts.session.as_deref());
+                id.map(|id| Operand::text(id.into(), TextType::Plain))
+                    .ok_or(Gap::unknown(call, Problem::Missing))
             }
             (Operator::At, [whole, keys @ ..]) => {
                 keys.iter().try_fold(self.operand(whole)?, |whole, key| self.at(call, &whole, key))
@@ -109,6 +127,7 @@ impl<'a> EvalContext<'a> {
             (Operator::Multiply, [first, rest @ ..]) => fold(first, rest, Number::checked_mul),
             (Operator::Min, [first, rest @ ..]) => fold(first, rest, |one, other| Some(one.min(other))),
             (Operator::Max, [first, rest @ ..]) => fold(first, rest, |one, other| Some(one.max(other))),
+            (Operator::Sum, [source]) if let Some(sum) = self.indexed_sum(source) => Ok(Operand::number(sum)),
             (Operator::Sum, [source]) => {
                 let list = self.certain_list(source, &self.operand(source)?)?;
                 self.charge(call, || list.len())?;
@@ -170,8 +189,10 @@ impl<'a> EvalContext<'a> {
         source: &'a Expr,
         operand: Operand<'a>,
     ) -> Result<Cow<'a, Value<'a>>, Gap<'a>> {
-        if let Operand::Plain(value, _) = operand {
-            return self.charge(source, || weight(&value)).map(|()| value);
+        match operand {
+            Operand::Plain(value, _) => return self.charge(source, || weight(&value)).map(|()| value),
+            Operand::Record(record) => return self.flatten_record(source, record).map(Cow::Owned),
+            Operand::Built(_) => {}
         }
         let mut values = Vec::new();
         for item in self.certain_list(source, &operand)?.items() {
@@ -194,19 +215,22 @@ impl<'a> EvalContext<'a> {
     }
 
     fn at(&self, call: &'a Expr, whole: &Operand<'a>, key: &'a Expr) -> Found<'a> {
-        if let Operand::Plain(Cow::Borrowed(Value::Map(entries)), _) = *whole {
+        if let Operand::Plain(Cow::Borrowed(Value::Map(_)), _) | Operand::Record(_) = whole {
             let name = self.operand(key).map_err(Gap::into_unknown)?;
             let name = name.as_text(key)?;
             self.charge_text(key, name)?;
-            return self.look_up(call, entries, normalize(name).into_owned().into());
+            return match *whole {
+                Operand::Plain(Cow::Borrowed(Value::Map(entries)), _) => {
+                    self.look_up(call, entries, normalize(name).into_owned().into())
+                }
+                Operand::Record(record) => self.entry_of(call, record, &normalize(name)),
+                _ => Err(Gap::malformed(call)),
+            };
         }
         let list = whole.as_list(call).map_err(|_| Gap::absent(call))?;
-        let index = self.number_of(key).map_err(Gap::into_unknown)?.to_i64();
-        let index = index.ok_or(Gap::unknown(key, Problem::NotA("a whole number")))?;
-        // How many items lie before it, from the end that it is counted from.
-        let distance = usize::try_from(if index < 0 { -(index + 1) } else { index }).unwrap_or(usize::MAX);
+        let (is_from_end, distance) = self.distance(key)?;
         let position = |distance: usize| {
-            if index < 0 { list.len().checked_sub(distance)?.checked_sub(1) } else { Some(distance) }
+            if is_from_end { list.len().checked_sub(distance)?.checked_sub(1) } else { Some(distance) }
         };
         if let List::Built(items) = &list {
             let passed = items.len().min(distance.saturating_add(1));
@@ -221,13 +245,23 @@ impl<'a> EvalContext<'a> {
         self.charge_copy(call, &found).and(found)
     }
 
+    /// Whether an index counts from the end, and how many items lie before it from there.
+    pub(super) fn distance(&self, key: &'a Expr) -> Result<(bool, usize), Gap<'a>> {
+        let index = self.number_of(key).map_err(Gap::into_unknown)?.to_i64();
+        let index = index.ok_or(Gap::unknown(key, Problem::NotA("a whole number")))?;
+        Ok((index < 0, usize::try_from(if index < 0 { -(index + 1) } else { index }).unwrap_or(usize::MAX)))
+    }
+
     fn keys(&self, source: &'a Expr) -> Found<'a> {
-        let operand = self.operand(source)?;
-        let Operand::Plain(Cow::Borrowed(Value::Map(entries)), _) = operand else {
-            return Err(operand.mismatch(source, "a map"));
+        let entries: Vec<&'a str> = match self.operand(source)? {
+            Operand::Plain(Cow::Borrowed(Value::Map(entries)), _) => {
+                entries.iter().map(|(key, _)| &**key).collect()
+            }
+            Operand::Record(record) => self.keys_of(source, record)?,
+            other => return Err(other.mismatch(source, "a map")),
         };
-        self.charge(source, || entries.iter().map(|(key, _)| 1 + key.len() / 32).sum())?;
-        let mut keys: Vec<Cow<'a, str>> = entries.iter().map(|(key, _)| normalize(key)).collect();
+        self.charge(source, || entries.iter().map(|key| 1 + key.len() / 32).sum())?;
+        let mut keys: Vec<Cow<'a, str>> = entries.iter().map(|key| normalize(key)).collect();
         keys.sort_unstable();
         keys.dedup();
         if keys.len() < entries.len() {

@@ -5,6 +5,7 @@ use std::cmp::Ordering;
 
 use super::fault::{Place, Problem};
 use super::frames::{Outcome, weight};
+use super::note::Note;
 use super::operand::{Gap, Operand};
 use super::typed::search;
 use super::{EvalContext, Truth};
@@ -29,22 +30,31 @@ impl<'a> EvalContext<'a> {
             };
             return Ok(truth);
         }
+        if let Expr::Called(..) = test {
+            return self.called(test);
+        }
         let order = |left: &'a Expr, right: &'a Expr, holds: fn(Ordering) -> bool| {
             let (left_value, right_value) = (self.operand(left)?, self.operand(right)?);
             Ok(holds(left_value.as_number(left)?.cmp(&right_value.as_number(right)?)).into())
+        };
+        let equal = |left: &'a Expr, right: &'a Expr| {
+            // Both are read before either fails, so that one round fetches the records of both.
+            let (one, other) = (self.operand(left), self.operand(right));
+            self.are_equal((left, one?), (right, other?))
         };
         match test.as_call().ok_or(Gap::malformed(test))? {
             (Operator::And, tests) => Ok(Truth::all(tests.iter().map(|test| self.test(test)))),
             (Operator::Or, tests) => Ok(Truth::any(tests.iter().map(|test| self.test(test)))),
             (Operator::Not, [test]) => Ok(self.test(test).not()),
-            (Operator::Equal, [left, right]) => self.are_equal(left, right),
-            (Operator::Unequal, [left, right]) => self.are_equal(left, right).map(Truth::not),
+            (Operator::Equal, [left, right]) => equal(left, right),
+            (Operator::Unequal, [left, right]) => equal(left, right).map(Truth::not),
             (Operator::Less, [left, right]) => order(left, right, Ordering::is_lt),
             (Operator::AtMost, [left, right]) => order(left, right, Ordering::is_le),
             (Operator::Greater, [left, right]) => order(left, right, Ordering::is_gt),
             (Operator::AtLeast, [left, right]) => order(left, right, Ordering::is_ge),
             (Operator::In, [item, list]) => self.is_in(item, list),
             (Operator::Under, [operand, Expr::Name(name)]) => self.is_under_name(operand, name),
+            (Operator::Under, [operand, kind]) => self.is_under_value(operand, kind),
             (Operator::Present, [operand]) => match self.operand(operand) {
                 Err(gap) if gap.is_unknown => Err(gap),
                 Ok(list @ Operand::Built(_)) => self.certain_list(operand, &list).map(|_| Truth::Yes),
@@ -61,9 +71,15 @@ impl<'a> EvalContext<'a> {
 
     /// The `or` over all items. A doubtful item can put it in doubt, but cannot make it true.
     fn some(&self, lists: &'a Expr, holds: impl Fn() -> Truth) -> Result<Truth, Gap<'a>> {
-        let mut truth = Truth::No;
+        let (mut truth, mut first_note) = (Truth::No, None);
         self.walk_in_step(lists, |is_doubtful| {
+            let (before, call) = (self.note_count(), self.frames.get().and_then(|it| it.last_call.take()));
             truth = truth.max(holds().min(if is_doubtful { Truth::Doubt } else { Truth::Yes }));
+            let first = *first_note.get_or_insert(before);
+            if truth == Truth::Yes {
+                self.drop_notes(first..before);
+                call.into_iter().for_each(|position| self.note(|| Note::Call(position)));
+            }
             truth != Truth::Yes
         })?;
         Ok(truth)
@@ -82,8 +98,22 @@ impl<'a> EvalContext<'a> {
         }
     }
 
-    fn are_equal(&self, left: &'a Expr, right: &'a Expr) -> Result<Truth, Gap<'a>> {
-        let (one, other) = (self.operand(left)?, self.operand(right)?);
+    /// An operand's value as the key of a limit.
+    pub(crate) fn key_of(&self, operand: &'a Expr) -> Option<String> {
+        Some(self.operand(operand).ok()?.as_key(operand).ok()?.into_owned())
+    }
+
+    /// An operand's value as a reason shows it.
+    pub(crate) fn text_of(&self, operand: &'a Expr) -> Option<String> {
+        let value = self.flatten(operand, self.operand(operand).ok()?).ok()?;
+        Some(value.as_text().map_or_else(|| value.to_string(), str::to_owned))
+    }
+
+    pub(super) fn are_equal(
+        &self,
+        (left, one): (&'a Expr, Operand<'a>),
+        (right, other): (&'a Expr, Operand<'a>),
+    ) -> Result<Truth, Gap<'a>> {
         let text_type = shared_type(one.text_type(), other.text_type());
         equal_as(text_type, (left, &*self.flatten(left, one)?), (right, &*self.flatten(right, other)?))
             .map(Truth::from)
@@ -106,6 +136,18 @@ impl<'a> EvalContext<'a> {
             }
         }
         doubt.map_or(Ok(Truth::No), Err)
+    }
+
+    /// A text is under itself, even if the rules never name it.
+    fn is_under_value(&self, source: &'a Expr, kind: &'a Expr) -> Result<Truth, Gap<'a>> {
+        let (operand, ancestor) = (self.operand(source)?, self.operand(kind)?);
+        let name = ancestor.as_text(kind)?;
+        operand.as_text(source)?;
+        match (self.are_equal((source, operand), (kind, ancestor.clone())), self.is_under_name(source, name))
+        {
+            (Ok(Truth::Yes), _) | (_, Ok(Truth::Yes)) => Ok(Truth::Yes),
+            (equal, under) => equal.and(under),
+        }
     }
 
     fn is_under_name(&self, source: &'a Expr, name: &str) -> Result<Truth, Gap<'a>> {

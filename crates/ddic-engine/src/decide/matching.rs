@@ -98,7 +98,13 @@ impl<'a> EvalContext<'a> {
         }
     }
 
-    fn accepts(&self, pattern: Pattern, given: Given<'a>, place: Place<'_>, is_ban: bool) -> Truth {
+    pub(crate) fn accepts(
+        &self,
+        pattern: Pattern,
+        given: Given<'a>,
+        place: Place<'_>,
+        is_ban: bool,
+    ) -> Truth {
         match (pattern, given) {
             (Pattern::Any, _) => Truth::Yes,
             (Pattern::Name(name), Ok(Value::Text(text))) => self.fits_name(name, text, place, is_ban),

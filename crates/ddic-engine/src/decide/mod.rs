@@ -28,13 +28,16 @@
 
 mod context;
 mod duel;
+mod earlier;
 mod fault;
 mod frames;
 mod functions;
 mod interpreter;
 mod layers;
 mod matching;
+mod note;
 mod operand;
+mod record;
 mod settle;
 mod tally;
 mod truth;
@@ -42,22 +45,24 @@ mod typed;
 
 use smallvec::SmallVec;
 
-pub(crate) use context::{EvalContext, Given};
+pub(crate) use context::{EvalContext, Given, NoValue, look_up};
 pub(crate) use duel::{Contender, Scope, Side};
-pub(crate) use fault::{Fault, Problem};
+pub(crate) use fault::{Fault, Place, Problem};
 #[cfg(feature = "write")]
-pub use functions::{is_network, seconds_of};
+pub use functions::is_network;
+pub use functions::seconds_of;
 pub(crate) use interpreter::equal;
 use layers::Outcome;
 pub(crate) use layers::Run;
 pub(crate) use matching::{Atom, SITUATION_KEY};
+pub(crate) use note::Note;
 pub(crate) use settle::{Match, Matches};
 pub(crate) use truth::Truth;
 pub(crate) use typed::Aliases;
 
 use crate::index::ActionPlan;
 use crate::request::RequestView;
-use crate::{Bundle, Check, Decision, Modality, Name, Norm, Reason, Request, Verdict};
+use crate::{Bundle, Check, Decision, Facts, Modality, Name, Norm, Reason, Request, Verdict};
 
 /// A decided request. Asking it for the deciding norms, the checks or the explanation does not decide it again.
 #[derive(Clone)]
@@ -68,10 +73,11 @@ pub struct Evaluation<'rules, 'request> {
     /// `None` if the request is invalid, or has taken too many steps.
     plan: Option<&'rules ActionPlan>,
     /// The norms and checks that apply or are in doubt, sorted by run.
-    matches: Matches,
+    pub(crate) matches: Matches,
     /// A bit for each vocabulary in which the request lacks a required context key.
     incomplete: u32,
     outcome: Outcome,
+    pub(crate) has_read_facts: bool,
 }
 
 impl Bundle {
@@ -104,6 +110,20 @@ impl Bundle {
         evaluation.run();
         evaluation
     }
+
+    /// The same, with these facts in place of the request's own.
+    #[doc(hidden)]
+    #[inline]
+    pub fn evaluate_with<'request>(
+        &self,
+        request: &'request Request<'_>,
+        facts: &'request Facts<'_>,
+    ) -> Evaluation<'_, 'request> {
+        let mut evaluation = Evaluation::new(self, request);
+        evaluation.request.facts = Some(facts);
+        evaluation.run();
+        evaluation
+    }
 }
 
 impl<'a> EvalContext<'a> {
@@ -133,6 +153,7 @@ impl<'rules, 'request> Evaluation<'rules, 'request> {
             matches: Matches::new(),
             incomplete: 0,
             outcome,
+            has_read_facts: false,
         }
     }
 
@@ -141,6 +162,7 @@ impl<'rules, 'request> Evaluation<'rules, 'request> {
         let Some(mut context) = EvalContext::new(self.bundle, &self.request) else { return };
         let plan = self.bundle.plan_for(context.action);
         self.incomplete = context.match_plan(plan, &mut self.matches);
+        self.has_read_facts = context.has_read_facts.get();
         if !self.matches.is_sorted_by_key(|found| found.run) {
             self.matches.sort_unstable_by_key(|found| found.run);
         }

@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use super::context::{Given, NoValue};
 use super::fault::Problem;
+use super::record::Record;
 use crate::expr::Expr;
 use crate::{Number, TextType, Value};
 
@@ -47,6 +48,7 @@ pub(super) enum Operand<'a> {
     Plain(Cow<'a, Value<'a>>, TextType),
     /// A list that a condition has built.
     Built(Rc<[Item<'a>]>),
+    Record(Record<'a>),
 }
 
 #[derive(Clone)]
@@ -89,7 +91,11 @@ impl<'a> Operand<'a> {
 
     /// The gap where `source` gave this, and another kind is needed.
     pub(super) fn mismatch(&self, source: &'a Expr, expected: &'static str) -> Gap<'a> {
-        let found = if let Operand::Plain(value, _) = self { value.kind() } else { "a list" };
+        let found = match self {
+            Operand::Plain(value, _) => value.kind(),
+            Operand::Built(_) => "a list",
+            Operand::Record(_) => "a map",
+        };
         Gap::unknown(source, Problem::WrongKind { found, expected })
     }
 
@@ -101,6 +107,15 @@ impl<'a> Operand<'a> {
     pub(super) fn as_text(&self, source: &'a Expr) -> Result<&str, Gap<'a>> {
         let text = if let Operand::Plain(value, _) = self { value.as_text() } else { None };
         text.ok_or_else(|| self.mismatch(source, "text"))
+    }
+
+    /// Its one spelling as the key of a record or a limit.
+    pub(super) fn as_key(&self, source: &'a Expr) -> Result<Cow<'_, str>, Gap<'a>> {
+        if let Ok(number) = self.as_number(source) {
+            return Ok(number.to_string().into());
+        }
+        let text = self.as_text(source).map_err(|_| self.mismatch(source, "text or a number"))?;
+        self.text_type().canonical(text).ok_or(Gap::unknown(source, Problem::Unresolved(self.text_type())))
     }
 
     /// Its text, if that lives as long as the request.
@@ -117,7 +132,7 @@ impl<'a> Operand<'a> {
         match self {
             Operand::Plain(Cow::Borrowed(Value::List(items)), _) => Ok(List::Given(items, source)),
             Operand::Built(items) => Ok(List::Built(items.clone())),
-            Operand::Plain(..) => Err(self.mismatch(source, "a list")),
+            _ => Err(self.mismatch(source, "a list")),
         }
     }
 
@@ -140,6 +155,7 @@ impl<'a> Operand<'a> {
                 }
                 (Operand::Plain(Cow::Owned(one), _), Operand::Plain(Cow::Owned(other), _)) => one == other,
                 (Operand::Built(one), Operand::Built(other)) => Rc::ptr_eq(one, other),
+                (Operand::Record(one), Operand::Record(other)) => one.is(*other),
                 _ => false,
             }
     }

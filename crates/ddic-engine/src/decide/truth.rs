@@ -1,7 +1,7 @@
 //! Three-valued logic.
 
 /// A test's answer. `and` is the minimum and `or` the maximum.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Truth {
     No,
     Doubt,

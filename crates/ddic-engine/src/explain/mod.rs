@@ -1,13 +1,18 @@
 //! Which norms stand behind a verdict. None of this is built unless it is asked for.
 
+mod evidence;
 mod narrate;
 mod paths;
+mod reasons;
 
 use std::cell::RefCell;
 
+pub use evidence::Evidence;
+pub use reasons::ReasonPart;
+
 use crate::decide::{Contender, EvalContext, Fault, Match, Scope, Side};
 use crate::norm::filled;
-use crate::{Bundle, Check, Decision, Evaluation, Norm, Reason, Request, Verdict};
+use crate::{Bundle, Check, Decision, Evaluation, Need, Norm, Reason, Request, Verdict};
 
 /// A verdict, and the norms of the layer that gave it. Each list is in the order of files and lines.
 #[derive(Clone, Debug)]
@@ -32,6 +37,13 @@ pub struct Explanation<'a> {
     pub conflicting: Vec<Norm<'a>>,
     /// The values that could not be tested, where that bears on the verdict.
     pub doubts: Vec<Doubt<'a>>,
+    /// The earlier calls and records that the deciding norms read.
+    pub evidence: Vec<Evidence<'a>>,
+    /// For UNDECIDABLE, the records that the rules look up and the request lacks. With these there may be more.
+    pub needs: Vec<Need>,
+    /// The indexes of the norms that are only in doubt, sorted.
+    in_doubt: Vec<usize>,
+    reasons: Vec<(usize, Vec<ReasonPart>)>,
     bundle: &'a Bundle,
     vocabulary: u32,
 }
@@ -86,6 +98,10 @@ impl<'rules> Evaluation<'rules, '_> {
             defeated: Vec::new(),
             conflicting: Vec::new(),
             doubts: Vec::new(),
+            evidence: Vec::new(),
+            needs: Vec::new(),
+            in_doubt: Vec::new(),
+            reasons: Vec::new(),
             bundle,
             vocabulary: scope.vocabulary,
         };
@@ -97,6 +113,17 @@ impl<'rules> Evaluation<'rules, '_> {
         explanation.add_losers(&matches, scope);
         if self.lacks_required_context() || matches.iter().any(|found| found.in_doubt) {
             explanation.add_doubts(self, &matches);
+            explanation.in_doubt.extend(matches.iter().filter(|it| it.in_doubt).map(|it| it.index as usize));
+            explanation.in_doubt.sort_unstable();
+        }
+        if self.has_read_facts {
+            explanation.evidence = self.evidence(&explanation);
+        }
+        if explanation.verdict.decision == Decision::Undecidable {
+            explanation.needs = self.needs();
+        }
+        if !bundle.catalog.reasons.is_empty() {
+            explanation.reasons = self.reasons(&explanation);
         }
         explanation
     }

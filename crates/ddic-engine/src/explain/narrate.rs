@@ -38,10 +38,21 @@ impl<'a> Explanation<'a> {
             lines.push(format!("  {} {}", doubt.value, doubt.problem));
             lines.extend(doubt.norm.map(|norm| format!("    tested by {}  {norm}", place(&norm))));
         }
+        if !self.needs.is_empty() {
+            lines.extend([String::new(), "needs:".to_owned()]);
+        }
+        for need in self.needs.iter().take(MOST_NORMS) {
+            lines.push(format!("  the record `{}` in `{}`", need.key, need.table));
+        }
         if let Some(remedy) = self.remedy(request) {
             lines.extend([String::new(), format!("to settle it: {remedy}")]);
         }
         lines.iter().map(|line| format!("{}\n", printable(line))).collect()
+    }
+
+    fn evidence_for(&self, norm: &Norm<'a>) -> impl Iterator<Item = String> {
+        let own = self.evidence.iter().filter(move |evidence| evidence.norm == *norm);
+        own.map(|evidence| format!("    found {}", evidence.text))
     }
 
     fn list<'list>(
@@ -65,7 +76,12 @@ impl<'a> Explanation<'a> {
                 }
                 lines.push(format!("    through {}", path.join(" → ")));
             }
-            let because = norm.because().map(|text| text.split_whitespace().collect::<Vec<_>>().join(" "));
+            lines.extend(self.evidence_for(norm));
+            if !self.is_certain(norm) {
+                lines.push("    it is only in doubt".to_owned());
+            }
+            let because =
+                self.because(norm).map(|text| text.split_whitespace().collect::<Vec<_>>().join(" "));
             lines.extend(because.map(|because| format!("    because: {because}")));
             lines.extend(fate.map(|fate| format!("    {fate}")));
         }
@@ -142,6 +158,9 @@ impl<'a> Explanation<'a> {
                     (None, None) => format!("order their times with `before`, or {by_hand}"),
                     _ => by_hand.to_owned(),
                 }
+            }
+            Reason::IncompleteRequest if !self.needs.is_empty() => {
+                "ask again with those records under `lookups`".to_owned()
             }
             Reason::IncompleteRequest => {
                 let mut values: Vec<&str> = self.doubts.iter().map(|doubt| doubt.value.as_str()).collect();

@@ -2,8 +2,9 @@
 
 use super::codec::{MALFORMED, Reader, codec};
 use super::ids::MatcherId;
-use super::{COMPUTING, Image, Section, TEXT_TYPES, version_1};
+use super::{COMPUTING, HISTORY, Image, KEYED_LIMITS, REASON_VALUES, Section, TEXT_TYPES, version_1};
 use crate::expr::{Expr, Named};
+use crate::history::query::Query;
 use crate::{BundleError, CheckKind, Entry, Number, TextType, Value};
 
 /// The most layers, and so vocabularies, in a bundle.
@@ -44,6 +45,10 @@ pub struct Catalog {
     pub canonical_globs: Vec<(MatcherId, MatcherId)>,
     /// What `define` forms say.
     pub definitions: Vec<Named>,
+    /// What `calls` and `called` ask.
+    pub queries: Vec<Query>,
+    /// The parts of each `:because` that has values, by the index of its norm's details. The writer fills this.
+    pub reasons: Vec<(u32, Vec<Expr>)>,
 }
 
 /// One owner's rules.
@@ -181,13 +186,21 @@ pub struct CheckEntry {
     pub key: String,
     /// A budget's cost.
     pub cost: Option<Expr>,
+    /// A limit's `:key`.
+    pub limit_key: Option<Expr>,
+}
+
+impl CheckEntry {
+    pub(crate) fn values(&self) -> impl Iterator<Item = &Expr> {
+        self.cost.iter().chain(&self.limit_key)
+    }
 }
 
 codec!(struct Catalog {
     kind_count, layers, files, codes, signatures, numbers, matchers, containments, constants, conditions, times,
-    constraints, checks, settings; canonical_globs, definitions
+    constraints, checks, settings; canonical_globs, definitions, queries, reasons
 });
-codec!(struct CheckEntry { kind, key, cost });
+codec!(struct CheckEntry { kind, key, cost; limit_key });
 codec!(struct Layer { name, vocabulary });
 codec!(struct File { name, first_place, layer });
 codec!(struct Code { name, rank });
@@ -219,6 +232,17 @@ impl Catalog {
         if image.features & COMPUTING != 0 {
             catalog.definitions = reader.read()?;
         }
+        if image.features & HISTORY != 0 {
+            catalog.queries = reader.read()?;
+        }
+        if image.features & KEYED_LIMITS != 0 {
+            for check in &mut catalog.checks {
+                check.limit_key = reader.read()?;
+            }
+        }
+        if image.features & REASON_VALUES != 0 {
+            catalog.reasons = reader.read()?;
+        }
         reader.finish()?;
         Ok(catalog)
     }
@@ -240,12 +264,35 @@ impl Catalog {
             self.definitions.write(output);
             features |= COMPUTING;
         }
+        // An unused definition needs no feature, unless it is stored along with others.
+        let stored = self.definitions.iter().filter(|_| features & COMPUTING != 0).map(|named| &named.body);
+        for part in
+            self.expressions().chain(stored).collect::<Vec<_>>().into_iter().flat_map(|it| it.walk(&[]))
+        {
+            features |= match part {
+                Expr::Calls(..) | Expr::Called(..) => HISTORY,
+                Expr::Call(crate::expr::Operator::Lookup, _) => super::LOOKUPS,
+                _ => 0,
+            };
+        }
+        if features & HISTORY != 0 {
+            self.queries.write(output);
+        }
+        if self.checks.iter().any(|check| check.limit_key.is_some()) {
+            self.checks.iter().for_each(|check| check.limit_key.write(output));
+            features |= KEYED_LIMITS;
+        }
+        if !self.reasons.is_empty() {
+            self.reasons.write(output);
+            features |= REASON_VALUES;
+        }
         features
     }
 
-    /// All conditions and costs.
+    /// All conditions, costs, keys and parts of reasons.
     pub(crate) fn expressions(&self) -> impl Iterator<Item = &Expr> {
-        self.conditions.iter().chain(self.checks.iter().flat_map(|check| &check.cost))
+        let reasons = self.reasons.iter().flat_map(|(_, parts)| parts);
+        self.conditions.iter().chain(self.checks.iter().flat_map(CheckEntry::values)).chain(reasons)
     }
 
     #[inline]

@@ -43,4 +43,6 @@ ids! {
     ConditionId,
     /// What a `define` names.
     NamedId,
+    /// What a `calls` or a `called` asks.
+    QueryId,
 }

@@ -29,8 +29,16 @@ pub(crate) const VERSION: u32 = 2;
 pub(crate) const TEXT_TYPES: u32 = 1;
 /// The feature bit of a bundle whose conditions [compute](crate::expr::Expr::computes).
 pub(crate) const COMPUTING: u32 = 2;
+/// The feature bit of a bundle with `calls` or `called`.
+pub(crate) const HISTORY: u32 = 4;
+/// The feature bit of a bundle with `lookup`.
+pub(crate) const LOOKUPS: u32 = 8;
+/// The feature bit of a bundle with a limit that has a `:key`.
+pub(crate) const KEYED_LIMITS: u32 = 16;
+/// The feature bit of a bundle with values in a `:because`.
+pub(crate) const REASON_VALUES: u32 = 32;
 /// The required-feature bits that this engine implements.
-const KNOWN_FEATURES: u32 = TEXT_TYPES | COMPUTING;
+const KNOWN_FEATURES: u32 = TEXT_TYPES | COMPUTING | HISTORY | LOOKUPS | KEYED_LIMITS | REASON_VALUES;
 const TABLE_START: usize = 20;
 const DIGEST_BYTES: usize = 16;
 

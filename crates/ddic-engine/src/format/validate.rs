@@ -9,6 +9,7 @@ use super::records::{
 use super::{Image, Section};
 use crate::BundleError;
 use crate::expr::{Expr, MAX_EXPANDED_DEPTH, Named, Type};
+use crate::history::query::{Query, Selector};
 
 const MAX_PATTERN_DEPTH: u32 = 64;
 /// Lists share their parts, so this bounds the time that comparing two patterns takes.
@@ -43,6 +44,7 @@ pub(crate) fn validate(image: &Image, catalog: &Catalog) -> Checked {
     validator.layers()?;
     validator.definitions()?;
     validator.catalog()?;
+    validator.queries()?;
     validator.names()?;
     validator.lists()?;
     validator.norms()
@@ -121,14 +123,35 @@ impl Validator<'_> {
         )?;
         require(
             checks.len() <= self.image.count::<NormRecord>() as usize
-                && checks.iter().flat_map(|check| &check.cost).all(|cost| self.has_type(cost, Type::Number)),
+                && checks
+                    .iter()
+                    .flat_map(|check| check.values())
+                    .all(|value| self.has_type(value, Type::Any)),
             "a check is malformed",
+        )?;
+        require(
+            self.catalog
+                .reasons
+                .iter()
+                .flat_map(|(_, parts)| parts)
+                .all(|part| self.has_type(part, Type::Any)),
+            "a reason is malformed",
         )?;
         require(
             times.len().is_multiple_of(self.catalog.vocabulary_count() as usize)
                 && times.iter().all(|&(start, length)| fits(start, length, self.image.count::<Block>())),
             "its table of times is malformed",
         )
+    }
+
+    fn queries(&self) -> Checked {
+        let is_sound = |selector: &Selector| {
+            !matches!(selector.action, Pattern::Number(_) | Pattern::List(_))
+                && selector.arguments.iter().chain([&selector.action]).all(|it| self.is_pattern(it.to_word()))
+                && selector.compared.iter().all(|it| matches!(it, Expr::Position(..) | Expr::Argument(_)))
+                && selector.statuses < 8
+        };
+        require(self.catalog.queries.iter().flat_map(Query::selectors).all(is_sound), "a query is malformed")
     }
 
     fn definitions(&self) -> Checked {
@@ -151,7 +174,7 @@ impl Validator<'_> {
 
     /// Whether an expression can stand where `wanted` is due. The kinds of values are left to each decision.
     fn has_type(&self, expr: &Expr, wanted: Type) -> bool {
-        let wants_value = !matches!(wanted, Type::Test | Type::Name | Type::Keys | Type::Matcher);
+        let wants_value = !matches!(wanted, Type::Test | Type::Keys | Type::Matcher);
         match expr {
             Expr::Constant(index) => wants_value && index.index() < self.catalog.constants.len(),
             Expr::Agent | Expr::Position(..) | Expr::Argument(_) | Expr::Context(_) | Expr::Variable(_) => {
@@ -163,6 +186,15 @@ impl Validator<'_> {
                 gives_it
                     && id.index() < definitions.len()
                     && arguments.iter().all(|argument| self.has_type(argument, Type::Any))
+            }
+            Expr::Calls(id, operands) | Expr::Called(id, operands) => {
+                let Some(query) = self.catalog.queries.get(id.index()) else { return false };
+                let compared: usize = query.selectors().map(|selector| selector.compared.len()).sum();
+                let gives_it =
+                    if matches!(expr, Expr::Called(..)) { wanted == Type::Test } else { wants_value };
+                gives_it
+                    && (compared..=compared + 1).contains(&operands.len())
+                    && operands.iter().all(|operand| self.has_type(operand, Type::Any))
             }
             Expr::Name(_) => wanted == Type::Name,
             Expr::Keys(_) => wanted == Type::Keys,

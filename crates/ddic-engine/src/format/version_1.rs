@@ -48,6 +48,8 @@ pub(super) fn read_catalog(reader: &mut Reader<'_>) -> Result<Catalog, BundleErr
     let _: ((u32, u32), (u32, Vec<u32>)) = reader.read()?;
     Ok(Catalog {
         definitions: Vec::new(),
+        queries: Vec::new(),
+        reasons: Vec::new(),
         kind_count,
         layers: reader.read()?,
         files: reader.read()?,
@@ -73,7 +75,7 @@ fn read_check(reader: &mut Reader<'_>) -> Result<CheckEntry, BundleError> {
         1 => Some(read_value(reader)?),
         _ => return Err(MALFORMED),
     };
-    Ok(CheckEntry { kind, key, cost })
+    Ok(CheckEntry { limit_key: None, kind, key, cost })
 }
 
 fn read_test(reader: &mut Reader<'_>) -> Result<Expr, BundleError> {

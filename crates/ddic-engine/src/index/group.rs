@@ -155,7 +155,9 @@ impl Bundle {
                     .get(index.index())
                     .into_iter()
                     .flat_map(|test| test.walk(&self.catalog.definitions));
-                parts.any(|part| matches!(part, Expr::Call(Operator::Under, _)))
+                parts.any(|part| {
+                    matches!(part, Expr::Call(Operator::Under, _) | Expr::Calls(..) | Expr::Called(..))
+                })
             }
             _ => matches!(atom.pattern(), Some(Pattern::Name(_) | Pattern::List(_))),
         }

@@ -127,7 +127,7 @@ impl Bundle {
         Some(Shortcut { subject: Subject::of(left)?, test, is_negated: operator == Operator::Unequal })
     }
 
-    fn constant(&self, operand: &Expr) -> Option<&Value<'static>> {
+    pub(crate) fn constant(&self, operand: &Expr) -> Option<&Value<'static>> {
         if let Expr::Constant(index) = operand { self.catalog.constants.get(index.index()) } else { None }
     }
 }

@@ -12,9 +12,10 @@ pub use crate::format::catalog::{
 pub use crate::search::{TextMatcher, can_build_regex};
 
 pub use crate::decide::{is_network, seconds_of};
-pub use crate::format::ids::{ConditionId, ConstantId, ListId, MatcherId, NamedId, NumberId};
+pub use crate::format::ids::{ConditionId, ConstantId, ListId, MatcherId, NamedId, NumberId, QueryId};
 pub use crate::format::records::{Block, Pattern, Profile};
 pub use crate::format::validate::MAX_PATTERN_ITEMS;
+pub use crate::history::query::{Query, Selector};
 use crate::{Bundle, BundleError, Modality};
 
 /// The most norms in a bundle.
@@ -89,8 +90,10 @@ pub struct Details {
     pub source: String,
     /// Its `:id`, or nothing.
     pub id: String,
-    /// Its `:because`, or nothing.
+    /// Its `:because`, or nothing. A value in it reads `?`.
     pub because: String,
+    /// The parts of its `:because`, if that has values.
+    pub reason: Vec<Expr>,
     /// The name of its situation, unless that is `Top`.
     pub situation: Option<u32>,
     /// Its time, in the catalog.

@@ -1,8 +1,9 @@
 //! Turning a draft into the sections of a bundle.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 
-use super::{Draft, ListId, Target};
+use super::{Catalog, Draft, ListId, Target};
 use crate::Modality;
 use crate::format::records::{
     Conjunct, Details, List, ListItem, NONE, NameRecord, NormRecord, Override, Parent, Pattern, Record,
@@ -56,11 +57,33 @@ pub(super) fn write(draft: &Draft<'_>) -> Option<(Vec<u8>, Vec<u32>)> {
     let mut writer = Writer { draft, sections: Sections::default(), numbers };
     writer.names()?;
     let order = writer.norms();
-    let features = draft.catalog.write_section(writer.sections.bytes(Section::Catalog));
+    let catalog = writer.catalog();
+    let features = catalog.write_section(writer.sections.bytes(Section::Catalog));
     Some((frame(&writer.sections.0, features)?, order))
 }
 
-impl Writer<'_> {
+impl<'a> Writer<'a> {
+    /// The draft's catalog, with the parts that refer to the bundle's own numbers.
+    fn catalog(&self) -> Cow<'a, Catalog> {
+        let mut catalog = Cow::Borrowed(self.draft.catalog);
+        let targets =
+            self.draft.norms.iter().map(|norm| norm.target).chain(self.draft.checks.iter().copied());
+        for (index, details) in (1..).zip(targets.filter_map(|target| target.details.as_ref())) {
+            if !details.reason.is_empty() {
+                catalog.to_mut().reasons.push((index, details.reason.clone()));
+            }
+        }
+        if !catalog.queries.is_empty() {
+            let queries = catalog.to_mut().queries.iter_mut();
+            for selector in queries.flat_map(|query| [&mut query.calls].into_iter().chain(&mut query.since)) {
+                for pattern in selector.arguments.iter_mut().chain([&mut selector.action]) {
+                    *pattern = Pattern::from_word(self.word(*pattern));
+                }
+            }
+        }
+        catalog
+    }
+
     fn names(&mut self) -> Option<()> {
         let Draft { names, hierarchy, .. } = self.draft;
         let mut by_number: Vec<(&str, u32)> = vec![("", 0); names.len()];

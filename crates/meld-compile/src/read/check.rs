@@ -1,7 +1,5 @@
 //! Reading checks: approvals, limits, screens and style gates.
 
-use std::borrow::Cow;
-
 use ddic_engine::write::CheckEntry;
 use ddic_engine::{CheckKind, Number, Pii, Quoted, StyleMode};
 use meld_syntax::{Diagnostic, Kind, Node};
@@ -26,6 +24,7 @@ struct Options<'node, 'text> {
     max: Given<'node, 'text>,
     per: Given<'node, 'text>,
     cost: Given<'node, 'text>,
+    key: Given<'node, 'text>,
     pii: Given<'node, 'text>,
     profile: Given<'node, 'text>,
     mode: Given<'node, 'text>,
@@ -50,24 +49,32 @@ impl<'text> Reader<'_, 'text> {
         let (action, arguments) = self.action(action_node, &mut scope)?;
         scope.action = Some(action);
         let conjuncts = options.when.map_or(Some(Vec::new()), |when| self.condition(when, &scope));
-        let because = options.because.map_or(Some(Cow::default()), |text| self.problems.text(text, "a text"));
+        let because = self.reason(options.because, &scope);
+        let limit_key = options.key.map_or(Some(None), |key| self.limit_key(key, &scope, call).map(Some));
         let cost = match options.cost {
             Some(cost) => Some(self.cost(cost, &scope, call)?),
             None => (which == CheckForm::Budget).then(|| Expr::Context("cost".to_owned())),
         };
         let kind = are_options_whole.then(|| self.check_kind(which, &options, call, form))??;
 
+        let (because, reason) = because?;
         let tests = scope.equalities.into_iter().chain(conjuncts?);
         let details = Details {
             source: one_line(node),
-            because: because?.into_owned(),
+            because,
+            reason,
             conjuncts: tests.map(|test| ConditionId(intern(&mut self.program.conditions, test))).collect(),
             ..Details::default()
         };
         let (layer, place) = (self.layer.index, self.place(call.span));
         let target =
             Target { layer, agent: agent?, action, arguments, place, details: Some(Box::new(details)) };
-        let entry = CheckEntry { key: key(&kind, [agent_node, action_node], &options), kind, cost };
+        let entry = CheckEntry {
+            key: key(&kind, [agent_node, action_node], &options),
+            kind,
+            cost,
+            limit_key: limit_key?,
+        };
         self.program.checks.push(Check { target, entry, span: call.span });
         Some(())
     }
@@ -78,17 +85,17 @@ impl<'text> Reader<'_, 'text> {
         nodes: &'node [Node<'text>],
     ) -> Options<'node, 'text> {
         let mut options = Options::default();
-        let Options { when, because, max, per, cost, pii, profile, mode } = &mut options;
+        let Options { when, because, max, per, cost, key, pii, profile, mode } = &mut options;
         let problems = &mut *self.problems;
         match which {
             CheckForm::Approval => [*when, *because] = problems.options(nodes, [":when", ":because"]),
             CheckForm::Rate => {
-                [*max, *per, *when, *because] =
-                    problems.options(nodes, [":max", ":per", ":when", ":because"]);
+                [*max, *per, *key, *when, *because] =
+                    problems.options(nodes, [":max", ":per", ":key", ":when", ":because"]);
             }
             CheckForm::Budget => {
-                [*max, *per, *cost, *when, *because] =
-                    problems.options(nodes, [":max", ":per", ":cost", ":when", ":because"]);
+                [*max, *per, *cost, *key, *when, *because] =
+                    problems.options(nodes, [":max", ":per", ":cost", ":key", ":when", ":because"]);
             }
             CheckForm::Screen => {
                 [*pii, *when, *because] = problems.options(nodes, [":pii", ":when", ":because"])
@@ -187,7 +194,12 @@ impl<'text> Reader<'_, 'text> {
         Some(kinds)
     }
 
-    fn choice<T: Copy>(&mut self, node: &Node<'text>, what: &str, known: &[(&str, T)]) -> Option<T> {
+    pub(super) fn choice<T: Copy>(
+        &mut self,
+        node: &Node<'text>,
+        what: &str,
+        known: &[(&str, T)],
+    ) -> Option<T> {
         let written = self.problems.text(node, "a name")?;
         known.iter().find(|(name, _)| *name == written).map(|&(_, value)| value).or_else(|| {
             let names: Vec<&str> = known.iter().map(|&(name, _)| name).collect();
@@ -232,7 +244,7 @@ fn key(kind: &CheckKind, subject: [&Node<'_>; 2], options: &Options<'_, '_>) -> 
     let action = if let Some([name]) = action.list() { name } else { action };
     let mut parts =
         vec![kind.as_str().to_owned(), spell(agent, &mut variables), spell(action, &mut variables)];
-    for (name, value) in [(":when", options.when), (":cost", options.cost)] {
+    for (name, value) in [(":when", options.when), (":cost", options.cost), (":key", options.key)] {
         parts.extend(value.map(|value| format!("{name} {}", spell(value, &mut variables))));
     }
     if let CheckKind::Rate { per, .. } | CheckKind::Budget { per: Some(per), .. } = kind {

@@ -11,8 +11,8 @@ use super::shape::{Call, misplaced, repeated};
 use crate::RuleFile;
 use crate::program::{Expr, Named, NamedId, Operator};
 
-/// Words of the language that are not operators, and those that are kept for it.
-const RESERVED: [&str; 7] = ["glob", "map", "now", "session", "lookup", "calls", "called"];
+/// Words of the language that are not operators.
+const RESERVED: [&str; 4] = ["glob", "map", "calls", "called"];
 /// So many definitions may wait for the next to be read. Each nests within the last.
 const MAX_WAITING: usize = 16;
 

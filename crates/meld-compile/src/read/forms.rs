@@ -23,6 +23,7 @@ pub(super) enum Meaning {
     Within,
     Precondition,
     Expect,
+    Scenario,
     Define,
     NoEffect,
 }
@@ -93,6 +94,7 @@ pub const FORMS: &[Form] = &[
     norm("belief-forbidden", Forbidden, Style::Dated),
     norm("belief-obligatory", Obligatory, Style::Dated),
     form("expect", "verdict agent action", Meaning::Expect),
+    form("scenario", "\"name\" step …", Meaning::Scenario),
     form("define", "(name ?parameter …) body", Meaning::Define),
     form("actionParameter", "action name Type", Meaning::Parameter),
     form("requiredContext", "action key [Type]", Meaning::RequiredContext),
@@ -116,10 +118,10 @@ pub const FORMS: &[Form] = &[
     form("requirePrecondition", "action (key value)", Meaning::Precondition),
     form("require-precondition", "action (key value)", Meaning::Precondition),
     form("requireApproval", "agent action", Meaning::Check(CheckForm::Approval)),
-    form("limitRate", "agent action :max calls :per seconds", Meaning::Check(CheckForm::Rate)),
+    form("limitRate", "agent action :max calls :per seconds [:key value]", Meaning::Check(CheckForm::Rate)),
     form(
         "limitBudget",
-        "agent action :max amount [:per seconds] [:cost value]",
+        "agent action :max amount [:per seconds] [:cost value] [:key value]",
         Meaning::Check(CheckForm::Budget),
     ),
     form("screenContent", "agent action :pii (kind …)", Meaning::Check(CheckForm::Screen)),
@@ -188,6 +190,9 @@ pub(super) fn advice(name: &str) -> String {
         ("permittedToDo", &["permit", "allow", "grant"]),
         ("oughtToDo", &["ought", "obligatory", "obligation", "oblige"]),
     ];
+    if matches!(name, "given" | "stub") {
+        return format!("`{name}` is a step of a `(scenario \"name\" …)`");
+    }
     let name = name.to_lowercase();
     match WORDS.iter().find(|(_, starts)| starts.iter().any(|start| name.starts_with(start))) {
         Some((form, _)) => {

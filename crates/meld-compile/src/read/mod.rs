@@ -12,6 +12,7 @@ mod matcher;
 mod norm;
 mod overrides;
 mod request;
+mod scenario;
 mod shape;
 mod vocabulary;
 
@@ -99,9 +100,11 @@ pub(crate) fn read<'text>(
     };
     for (index, layer) in (0..).zip(&rule_base.layers) {
         reader.layer = LayerState { index, ..LayerState::default() };
+        let earlier = reader.expectations.len();
         reader.read_definitions(&layer.files);
         layer.files.iter().for_each(|file| reader.file(file));
         reader.check_unknown_forms();
+        reader.expectations[earlier..].sort_by_key(|expectation| expectation.span);
         reader.link_overrides();
     }
     reader.warn_of_near_misses();
@@ -143,8 +146,10 @@ impl<'text> Reader<'_, 'text> {
             Meaning::Sequence | Meaning::Aggregate | Meaning::Within | Meaning::Precondition => {
                 self.constraint(&node, call, form)
             }
-            Meaning::Expect => request::expectation(self.problems, call, form)
+            Meaning::Expect => request::expectation(self.problems, call)
                 .map(|expectation| self.expectations.push(expectation)),
+            // An `isa` may yet make it a predicate of the rules' own, as it could before there were scenarios.
+            Meaning::Scenario => return self.layer.unknown_forms.push(node),
             // They are read before the rest of their layer.
             Meaning::Define if !self.definitions.is_own_predicate => return,
             Meaning::Define | Meaning::NoEffect => {
@@ -155,7 +160,7 @@ impl<'text> Reader<'_, 'text> {
 
     fn check_unknown_forms(&mut self) {
         for node in std::mem::take(&mut self.layer.unknown_forms) {
-            let Some(Call { name, head, arguments, .. }) = Call::of(&node) else { continue };
+            let Some(call @ Call { name, head, arguments, .. }) = Call::of(&node) else { continue };
             if let Some(help) = forms::refusal(name) {
                 let error = Diagnostic::error("unsupported-form", head, format!("`{name}` is not supported"));
                 self.problems.report(error.label(head, "this form would have no effect").help(help));
@@ -166,6 +171,8 @@ impl<'text> Reader<'_, 'text> {
                 .is_some_and(|name| self.introduced.contains(&(name as u32)))
             {
                 arguments.iter().for_each(|argument| self.warn_of_norms_in(argument));
+            } else if name == "scenario" {
+                self.expectations.extend(scenario::read(self.problems, call));
             } else {
                 let help = forms::advice(name);
                 let known = FORMS.iter().map(|form| form.name);
@@ -202,9 +209,11 @@ impl<'text> Reader<'_, 'text> {
         for Expectation { request, .. } in &self.expectations {
             let values =
                 request.arguments().iter().chain(request.named_arguments().iter().map(|(_, value)| value));
-            for text in
-                [request.agent(), request.action()].into_iter().chain(values.filter_map(Value::as_text))
-            {
+            let history = request.facts().and_then(|facts| facts.history.as_deref());
+            let given = history.into_iter().flat_map(|it| it.calls()).map(|call| call.action.as_str());
+            let own =
+                [request.agent(), request.action()].into_iter().chain(values.filter_map(Value::as_text));
+            for text in own.chain(given) {
                 if let Some(name) = names.get_index_of(text) {
                     usages[name].count += 1;
                 }

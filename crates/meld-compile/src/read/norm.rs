@@ -81,7 +81,7 @@ impl<'text> Reader<'_, 'text> {
         // After a faulty action, variables would wrongly seem unbound.
         let conjuncts =
             when.filter(|_| action.is_some()).map_or(Some(Vec::new()), |when| self.condition(when, &scope));
-        let because = because.map(|because| self.problems.text(because, "a text"));
+        let because = self.reason(because.filter(|it| action.is_some() || it.list().is_none()), &scope);
         let overrides = overrides.map_or(Some(Vec::new()), |ids| self.overridden_ids(ids));
 
         let (code, agent, (action, arguments), overrides) = (code?, agent?, action?, overrides?);
@@ -89,11 +89,13 @@ impl<'text> Reader<'_, 'text> {
         if !options.is_empty() || date.is_some() || !scope.equalities.is_empty() {
             let (situation, time) =
                 date.map_or(Some((None, None)), |(situation, time)| Some((situation?, Some(time?))))?;
+            let (because, reason) = because?;
             let tests = scope.equalities.into_iter().chain(conjuncts?);
             details = Some(Box::new(Details {
                 source: one_line(node),
                 id: id.unwrap_or(Some(Cow::default()))?.into_owned(),
-                because: because.unwrap_or(Some(Cow::default()))?.into_owned(),
+                because,
+                reason,
                 situation,
                 time,
                 overrides: Vec::new(),

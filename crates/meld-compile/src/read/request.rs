@@ -1,10 +1,9 @@
 //! Requests written as MELD: in `expect` forms, and on a command line.
 
-use ddic_engine::{Decision, Entry, Reason, Request, Value};
+use ddic_engine::{Decision, Entry, Reason, Request, Value, seconds_of};
 use foldhash::HashMap;
 use meld_syntax::{Diagnostic, FileId, Kind, Node, Sources, Span, parse};
 
-use super::forms::Form;
 use super::shape::{Call, each, is_option, misplaced, repeated};
 use crate::Expectation;
 use crate::problems::Problems;
@@ -53,11 +52,11 @@ pub fn read_request(sources: &Sources, file: FileId) -> Result<Request<'static>,
     request.filter(|_| !problems.has_errors()).ok_or_else(|| problems.finish())
 }
 
-pub(super) fn expectation(problems: &mut Problems, call: Call<'_, '_>, form: Form) -> Option<Expectation> {
+pub(super) fn expectation(problems: &mut Problems, call: Call<'_, '_>) -> Option<Expectation> {
     let (call, options) = call.split_options();
-    let [roles, context, named, reason] =
-        problems.options(options, [":roles", ":context", ":args", ":reason"]);
-    let [decision, agent, action] = problems.exactly(call, form.arguments)?;
+    let [roles, context, named, reason, time] =
+        problems.options(options, [":roles", ":context", ":args", ":reason", ":time"]);
+    let [decision, agent, action] = problems.exactly(call, "verdict agent action")?;
     let decisions = [
         ("permitted", Decision::Permitted),
         ("forbidden", Decision::Forbidden),
@@ -66,16 +65,29 @@ pub(super) fn expectation(problems: &mut Problems, call: Call<'_, '_>, form: For
     let decision = choose(problems, decision, ("unknown-verdict", "verdict"), &decisions);
     let reasons: Vec<(&str, Reason)> = Reason::ALL.iter().map(|&reason| (reason.as_str(), reason)).collect();
     let reason = reason.map(|reason| choose(problems, reason, ("unknown-reason", "reason"), &reasons));
-    let request = full_request(problems, agent, action, [roles, context, named])?;
+    let request = full_request(problems, agent, action, [roles, context, named]);
+    let request = at_time(problems, request, time)?;
     Some(Expectation {
         span: call.span,
+        scenario: None,
         request,
         decision: decision?,
         reason: reason.map_or(Some(None), |reason| reason.map(Some))?,
     })
 }
 
-fn choose<T: Copy>(
+pub(super) fn at_time(
+    problems: &mut Problems,
+    request: Option<Request<'static>>,
+    time: Option<&Node<'_>>,
+) -> Option<Request<'static>> {
+    let Some(node) = time else { return request };
+    let error = || misplaced(node, "a time").help("write one such as `\"2026-01-31T09:30:00Z\"`");
+    let seconds = node.text().and_then(seconds_of).or_else(|| problems.fail(error()))?;
+    Some(request?.time(seconds))
+}
+
+pub(super) fn choose<T: Copy>(
     problems: &mut Problems,
     node: &Node<'_>,
     fault: (&'static str, &str),
@@ -89,7 +101,7 @@ fn choose<T: Copy>(
     })
 }
 
-fn full_request(
+pub(super) fn full_request(
     problems: &mut Problems,
     agent: &Node<'_>,
     action: &Node<'_>,
@@ -127,7 +139,7 @@ fn request(problems: &mut Problems, agent: String, action: &Node<'_>) -> Option<
 }
 
 /// An atom's text. In a request `*` and `?x` are text like any other.
-fn plain_text(problems: &mut Problems, node: &Node<'_>, wanted: &str) -> Option<String> {
+pub(super) fn plain_text(problems: &mut Problems, node: &Node<'_>, wanted: &str) -> Option<String> {
     match &node.kind {
         Kind::Variable(text) => Some(text.to_string()),
         Kind::Wildcard => Some("*".to_owned()),

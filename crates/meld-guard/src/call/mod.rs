@@ -199,10 +199,10 @@ impl<'rules> Call<'rules> {
         self.effect_count += 1;
         self.is_composite |= self.effect_count > 1;
         // A tool that ignores case would take `TO` for `to`, where the rules have looked at `to` alone.
-        if let Some(key) = self.rules.key_in_other_case(request) {
+        let evaluation = self.rules.evaluate(request);
+        if let Some(key) = evaluation.key_in_other_case() {
             note(&mut self.denials, Objection::KeyInOtherCase(key));
         }
-        let evaluation = self.rules.evaluate(request);
         if self.is_full(Severity::Refused)
             || self.is_full(Severity::Plain) && evaluation.verdict().is_permitted()
         {

@@ -13,7 +13,7 @@ use crate::{entries, faults, in_repository, project, rendered, stem};
 fn rule_bases() -> Vec<PathBuf> {
     let folders = entries(&in_repository("corpus")).into_iter().filter(|path| path.is_dir());
     let bases = folders.flat_map(|folder| match stem(&folder) {
-        "rules" | "conditions" => entries(&folder),
+        "rules" | "conditions" | "history" => entries(&folder),
         "broken" | "bundles" | "hooks" | "stores" => Vec::new(),
         _ => vec![folder],
     });

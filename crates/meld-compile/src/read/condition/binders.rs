@@ -50,6 +50,9 @@ impl<'text> Conditions<'_, '_, 'text> {
             each(pairs.iter().skip(1).step_by(2), |list| Some(self.operand(list, Type::List, call)?.expr));
 
         let outer = self.bound.len();
+        let of_calls =
+            (outer as u32..).zip(lists.iter().flatten()).filter(|(_, it)| matches!(it, Expr::Calls(..)));
+        self.call_variables.extend(of_calls.map(|(variable, _)| variable));
         // With no items, nothing is asked of the body.
         self.alternatives += 1;
         let inner = each(pairs.iter().step_by(2), |variable| self.bind(variable)).and_then(|()| {
@@ -65,6 +68,7 @@ impl<'text> Conditions<'_, '_, 'text> {
         });
         self.alternatives -= 1;
         self.bound.truncate(outer);
+        self.call_variables.retain(|&variable| (variable as usize) < outer);
         let operands = [vec![Expr::Call(Operator::List, lists?)], inner?].concat();
         Some(Typed::new(Expr::Call(operator, operands), definition.result, whole.span))
     }

@@ -56,7 +56,7 @@ impl Conditions<'_, '_, '_> {
             (Operator::At, [whole, keys @ ..]) => {
                 self.require_either(whole, [Type::List, Type::Map], "a list or a map", call)?;
                 for key in keys {
-                    self.require_either(key, [Type::Text, Type::Number], "text or a number", call)?;
+                    self.require_key(key, call)?;
                 }
                 if whole.kind != Type::Any {
                     return self.require(
@@ -66,6 +66,8 @@ impl Conditions<'_, '_, '_> {
                     );
                 }
             }
+            (Operator::Field, [map, keys]) => return self.check_key_of_call(map, keys),
+            (Operator::Lookup, [_, key]) => return self.require_key(key, call),
             (Operator::Matches, [text, _]) => self.note(&text.expr, text.span, Purpose::Search),
             (Operator::Mentions, [text, terms]) => {
                 self.note(&text.expr, text.span, Purpose::Search);
@@ -120,6 +122,10 @@ impl Conditions<'_, '_, '_> {
             }
         }
         Some(())
+    }
+
+    pub(super) fn require_key(&mut self, key: &Typed, call: Call<'_, '_>) -> Option<()> {
+        self.require_either(key, [Type::Text, Type::Number], "text or a number", call)
     }
 
     fn require_either(

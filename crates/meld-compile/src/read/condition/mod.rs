@@ -1,7 +1,9 @@
 //! Reading `:when` conditions.
 
 mod binders;
+mod history;
 mod kinds;
+mod reason;
 
 use std::borrow::Cow;
 
@@ -9,6 +11,8 @@ use ddic_engine::Value;
 use ddic_engine::write::{Operands, Type};
 use foldhash::HashMap;
 use meld_syntax::{Diagnostic, Kind, Node, Span};
+
+use history::{CALLED, CALLS};
 
 use super::norm::{Scope, is_glob};
 use super::shape::{Call, each, is_option, misplaced};
@@ -44,6 +48,8 @@ struct Conditions<'reader, 'run, 'text> {
     alternatives: u32,
     /// The variables of loops and of the definition that are in scope, the outermost first.
     bound: Vec<(Cow<'text, str>, Span)>,
+    /// The numbers of those that stand for an earlier call.
+    call_variables: Vec<u32>,
 }
 
 impl<'text> Reader<'_, 'text> {
@@ -61,6 +67,7 @@ impl<'text> Reader<'_, 'text> {
             Some(call) if self.is_defined(call.name) => {
                 self.definition(call.name, call.head)?.kind == Type::Test
             }
+            Some(call) if call.name == CALLED => true,
             _ => operator.is_some_and(Operator::is_test),
         };
         let scope = Scope::default();
@@ -78,6 +85,19 @@ impl<'text> Reader<'_, 'text> {
     ) -> Option<Expr> {
         let cost = Conditions::new(self, scope).operand(node, Type::Number, call)?.expr;
         self.check_depth(&cost, node.span).map(|()| cost)
+    }
+
+    /// Reads the `:key` of the limit `call`.
+    pub(super) fn limit_key(
+        &mut self,
+        node: &Node<'text>,
+        scope: &Scope<'text>,
+        call: Call<'_, '_>,
+    ) -> Option<Expr> {
+        let mut conditions = Conditions::new(self, scope);
+        let key = conditions.value(node)?;
+        conditions.require_key(&key, call)?;
+        self.check_depth(&key.expr, node.span).map(|()| key.expr)
     }
 }
 
@@ -101,7 +121,8 @@ fn call_of<'node, 'text>(node: &'node Node<'text>) -> Option<Call<'node, 'text>>
 
 impl<'reader, 'run, 'text> Conditions<'reader, 'run, 'text> {
     fn new(reader: &'reader mut Reader<'run, 'text>, scope: &'reader Scope<'text>) -> Self {
-        Conditions { reader, scope, demands: HashMap::default(), alternatives: 0, bound: Vec::new() }
+        let (demands, bound, call_variables) = Default::default();
+        Conditions { reader, scope, demands, alternatives: 0, bound, call_variables }
     }
 
     fn test(&mut self, node: &Node<'text>) -> Option<Typed> {
@@ -121,7 +142,15 @@ impl<'reader, 'run, 'text> Conditions<'reader, 'run, 'text> {
             self.warn_if_constant(call);
             return Some(test);
         }
-        if operator.is_some() || READERS.contains(&name) {
+        if name == CALLED {
+            return self.history(call);
+        }
+        if operator.is_some() || READERS.contains(&name) || name == CALLS {
+            let help = if name == CALLS {
+                "`(called …)` asks whether there is such a call"
+            } else {
+                "compare it, as in `(= … true)`, or ask `(present …)`"
+            };
             return problems.fail(
                 Diagnostic::error(
                     "unknown-test",
@@ -129,10 +158,10 @@ impl<'reader, 'run, 'text> Conditions<'reader, 'run, 'text> {
                     format!("`{name}` gives a value, and a test is needed"),
                 )
                 .label(call.span, "this is neither true nor false")
-                .help("compare it, as in `(= … true)`, or ask `(present …)`"),
+                .help(help),
             );
         }
-        let known: Vec<&str> = names(Operator::tests()).collect();
+        let known: Vec<&str> = names(Operator::tests()).chain([CALLED]).collect();
         let help = format!("the tests are `{}`", known.join("`, `"));
         let known = known.into_iter().chain(self.reader.definitions.names());
         problems.fail(problems.unknown(("unknown-test", "test"), (name, call.head), known, help))
@@ -182,7 +211,7 @@ impl<'reader, 'run, 'text> Conditions<'reader, 'run, 'text> {
             return self.reader.problems.fail(call.miscounted(
                 count,
                 &wanted,
-                &format!("({} {})", call.name, definition.usage),
+                &format!("({})", format!("{} {}", call.name, definition.usage).trim_end()),
             ));
         };
         let is_alternative = u32::from(matches!(operator, Operator::Or | Operator::Not | Operator::If));
@@ -217,6 +246,9 @@ impl<'reader, 'run, 'text> Conditions<'reader, 'run, 'text> {
                 let value = self.value(node)?;
                 self.require(&value, wanted, call)?;
                 return Some(value);
+            }
+            Type::Name if matches!(node.kind, Kind::List(_) | Kind::Variable(_)) => {
+                return self.operand(node, Type::Text, call);
             }
             Type::Name => {
                 let name = self.reader.name(node, Part::Value)?;
@@ -296,6 +328,7 @@ impl<'reader, 'run, 'text> Conditions<'reader, 'run, 'text> {
                 }
                 Some(Typed::new(expr, Type::Any, node.span))
             }
+            (CALLS, _) => self.history(call),
             ("setting", _) => {
                 let (key, setting) = self.reader.setting(call)?;
                 let typed = self.add_constant(ConstantKey::Setting(key), || setting.to_value(), node);
@@ -303,7 +336,8 @@ impl<'reader, 'run, 'text> Conditions<'reader, 'run, 'text> {
             }
             (_, Some(operator)) if !operator.is_test() => self.call(operator, call, node),
             (name, _) => {
-                let known: Vec<&str> = READERS.into_iter().chain(names(Operator::functions())).collect();
+                let known: Vec<&str> =
+                    READERS.into_iter().chain(names(Operator::functions())).chain([CALLS]).collect();
                 let help = format!("values come from `{}`; a list is written `(list …)`", known.join("`, `"));
                 // `(main release)` is a list without its `list`, and no slip for `min`.
                 let is_plain_list = call.arguments.iter().all(|argument| argument.text().is_some());
