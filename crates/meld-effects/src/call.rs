@@ -6,6 +6,7 @@ use crate::effect::{Access, Effect};
 use crate::environment::Environment;
 use crate::files::search::Search;
 use crate::limit::{Limit, Stop};
+use crate::order::{Outline, Place};
 use crate::shell::state::Shell;
 use crate::text::{UNKNOWN, below};
 use crate::tracer::Tracer;
@@ -43,6 +44,37 @@ impl Environment {
         call: Call<'_>,
         sink: &mut dyn FnMut(&Effect<'_>) -> ControlFlow<()>,
     ) -> Result<(), Limit> {
+        self.trace(call, sink).map(drop)
+    }
+
+    /// Hands all effects of a call to `sink`, and gives the place of each.
+    ///
+    /// # Errors
+    /// If the call is past a limit.
+    pub fn placed_effects(
+        &self,
+        call: Call<'_>,
+        sink: &mut dyn FnMut(&Effect<'_>),
+    ) -> Result<Vec<Place>, Limit> {
+        let outline = self.trace(call, &mut |effect| {
+            sink(effect);
+            ControlFlow::Continue(())
+        })?;
+        let mut places = outline.places();
+        // A tool that does one thing fails as that.
+        if let [only] = &mut places[..]
+            && !matches!(call, Call::Shell(_) | Call::Program(_))
+        {
+            only.fails_with_call = only.succeeds_with_call;
+        }
+        Ok(places)
+    }
+
+    fn trace(
+        &self,
+        call: Call<'_>,
+        sink: &mut dyn FnMut(&Effect<'_>) -> ControlFlow<()>,
+    ) -> Result<Outline, Limit> {
         let mut tracer = Tracer::new(self, sink);
         let mut view = self.view();
         let result = match call {
@@ -56,7 +88,7 @@ impl Environment {
             Call::Fetch(url) => tracer.fetch(&view, url),
         };
         match result {
-            Ok(()) | Err(Stop::Cancelled) => Ok(()),
+            Ok(()) | Err(Stop::Cancelled) => Ok(tracer.outline),
             Err(Stop::Limit(limit)) => Err(limit),
         }
     }

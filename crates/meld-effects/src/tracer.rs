@@ -7,6 +7,7 @@ use std::rc::Rc;
 use crate::effect::{Access, Effect};
 use crate::environment::Environment;
 use crate::limit::{Limit, Step, Stop};
+use crate::order::{Mark, Outline, Shape};
 use crate::shell::state::Shell;
 use crate::text::known;
 
@@ -15,6 +16,7 @@ pub(crate) struct Tracer<'a> {
     pub(crate) environment: &'a Environment,
     sink: &'a mut dyn FnMut(&Effect<'_>) -> ControlFlow<()>,
     spent: [usize; Limit::Files as usize + 1],
+    pub(crate) outline: Outline,
     /// The files that the call has named for writing so far, with their new text where that is known.
     pub(crate) written: HashMap<String, Option<Rc<str>>>,
     /// The paths that the call may have made so far, which a later pattern may match.
@@ -42,6 +44,7 @@ impl<'a> Tracer<'a> {
             environment,
             sink,
             spent,
+            outline: Outline::default(),
             written,
             created,
             kept_patterns,
@@ -54,21 +57,24 @@ impl<'a> Tracer<'a> {
 
     #[inline]
     pub(crate) fn emit(&mut self, effect: Effect<'_>) -> Step {
-        if (self.sink)(&effect).is_break() { Err(Stop::Cancelled) } else { Ok(()) }
+        if self.outline.add(&effect) && (self.sink)(&effect).is_break() {
+            Err(Stop::Cancelled)
+        } else {
+            Ok(())
+        }
     }
 
     /// An effect on a path that is already resolved.
     #[inline]
     pub(crate) fn emit_file(&mut self, access: Access, absolute: Option<&str>) -> Step {
-        self.emit(Effect::File(access, absolute.map(|path| self.environment.locate(path))))?;
-        match absolute {
-            Some(path)
-                if matches!(access, Access::Write | Access::Link) && !self.backup_suffixes.is_empty() =>
-            {
-                self.emit_backups(path)
-            }
-            _ => Ok(()),
+        let Some(path) = absolute else {
+            return self.within(Shape::Unchecked, |tracer| tracer.emit(Effect::File(access, None)));
+        };
+        self.emit(Effect::File(access, Some(self.environment.locate(path))))?;
+        if matches!(access, Access::Write | Access::Link) && !self.backup_suffixes.is_empty() {
+            self.within(Shape::Unchecked, |tracer| tracer.emit_backups(path))?;
         }
+        Ok(())
     }
 
     fn emit_backups(&mut self, replaced: &str) -> Step {
@@ -89,6 +95,7 @@ impl<'a> Tracer<'a> {
 
     /// Says that anything may run here.
     pub(crate) fn unknown_program(&mut self) -> Step {
+        self.outline.mark(Mark::Obscures);
         self.emit(Effect::Run { program: None, args: &[None] })
     }
 

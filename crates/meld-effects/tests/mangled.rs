@@ -30,10 +30,15 @@ fn mangled_commands_give_effects_or_a_limit() -> std::io::Result<()> {
         }
         let traced = std::panic::catch_unwind(|| {
             let mut effects = 0;
-            let _ = environment.effects(Call::Shell(&text), &mut |_| {
-                effects += 1;
-                ControlFlow::Continue(())
-            });
+            if let Ok(places) = environment.placed_effects(Call::Shell(&text), &mut |_| effects += 1) {
+                assert_eq!(places.len(), effects);
+                assert!(
+                    places
+                        .iter()
+                        .enumerate()
+                        .all(|(own, place)| (own + 1..=effects).contains(&place.sees_until))
+                );
+            }
             effects
         });
         count += traced.unwrap_or_else(|_| panic!("{text:?}"));

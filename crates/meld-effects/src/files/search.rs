@@ -13,6 +13,7 @@ use super::view::{FileView, Kind};
 use super::walk::Entry;
 use crate::effect::Access;
 use crate::limit::Step;
+use crate::order::Mark;
 use crate::text::{OPTIONAL_LINE, below, has_gap, join, parent};
 use crate::tracer::Tracer;
 
@@ -71,6 +72,8 @@ impl Tracer<'_> {
         if !view.is_folder(&path.replace(OPTIONAL_LINE, "")) {
             return self.file(view, Access::Read, path);
         }
+        // It may stop early, or leave out more than is known here.
+        self.outline.mark(Mark::Guesses);
         self.walk_search(view, path, search, names, &mut |tracer, entry, _| {
             if entry.path != entry.real {
                 tracer.emit_file(Access::Read, Some(entry.path))?;

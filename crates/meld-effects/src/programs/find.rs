@@ -258,7 +258,7 @@ impl Tracer<'_> {
         if is_batch && !is_in_folder
             || paths.is_empty() && !words.iter().any(|word| word.contains("{}") && word != "{}")
         {
-            return self.program(shell, &[&without_mark, paths].concat(), UNKNOWN).map(drop);
+            return self.repeated_program(shell, &[&without_mark, paths].concat());
         }
         for path in paths {
             let mut child = shell.clone();
@@ -266,10 +266,9 @@ impl Tracer<'_> {
             if is_in_folder {
                 child.view = child.view.within(parent(path));
             }
-            self.program(
+            self.repeated_program(
                 &mut child,
                 &words.iter().map(|word| word.replace("{}", &name)).collect::<Vec<_>>(),
-                UNKNOWN,
             )?;
         }
         Ok(())

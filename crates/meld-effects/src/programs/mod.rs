@@ -14,9 +14,11 @@ mod wrappers;
 
 use crate::effect::Access;
 use crate::limit::{Limit, Step};
+use crate::order::{Mark, Shape};
 use crate::shell::state::Shell;
 use crate::text::{
-    ANY_WORDS, UNKNOWN, base_name, file_behind, from_file, has_gap, known, optional_lines, parent,
+    ANY_WORDS, OPTIONAL_LINE, RANDOM, UNKNOWN, base_name, file_behind, from_file, has_gap, known,
+    optional_lines, parent,
 };
 use crate::tracer::Tracer;
 use table::{CommandLine, Invocation, ProgramSpec};
@@ -24,9 +26,38 @@ use table::{CommandLine, Invocation, ProgramSpec};
 /// The kinds whose options end at their first operand.
 const IN_ORDER: [&str; 8] = ["wrapper", "env", "xargs", "shell", "foreign-shell", "git", "remote", "script"];
 
+/// The kinds that have done all that is listed for them, if they succeed. Of the others, more is listed than they do.
+const EXACT: [&str; 16] = [
+    "files",
+    "filter",
+    "remote",
+    "script",
+    "sed",
+    "mkdir",
+    "remove",
+    "dd",
+    "curl",
+    "wget",
+    "codex-patch",
+    "git",
+    "git-push",
+    "wrapper",
+    "env",
+    "shell",
+];
+
 impl Tracer<'_> {
     /// Follows a program, and gives what it prints.
     pub(crate) fn program(&mut self, shell: &mut Shell, words: &[String], input: &str) -> Step<String> {
+        self.within(Shape::Program, |tracer| tracer.look_up(shell, words, input))
+    }
+
+    /// Follows a program that another may start any number of times.
+    fn repeated_program(&mut self, shell: &mut Shell, words: &[String]) -> Step {
+        self.within(Shape::Repeated, |tracer| tracer.program(shell, words, UNKNOWN).map(drop))
+    }
+
+    fn look_up(&mut self, shell: &mut Shell, words: &[String], input: &str) -> Step<String> {
         let Some((path, arguments)) = words.split_first() else { return Ok(String::new()) };
         self.spend(Limit::Commands, 1)?;
         let name = if !path.contains(ANY_WORDS) { known(base_name(path)) } else { None };
@@ -44,6 +75,7 @@ impl Tracer<'_> {
         };
         for (position, word) in words.iter().enumerate().filter(|_| entry.kind != "print") {
             for other in self.numbered(&shell.view, word)? {
+                self.outline.mark(Mark::Guesses);
                 self.spend(Limit::Words, words.len())?;
                 let mut words = words.to_vec();
                 words[position] = other;
@@ -64,14 +96,20 @@ impl Tracer<'_> {
         let words = &archives::with_dashes(entry.kind, words)[..];
         let may_be_in_order = shell.has_variable_like("POSIXLY_CORRECT");
         let mut outputs = Vec::new();
-        for line in entry.readings(words, IN_ORDER.contains(&entry.kind) || name == "xxd", may_be_in_order) {
-            outputs.push(self.follow_reading(shell, &Invocation { name, entry, words, line, input })?);
-        }
+        let readings =
+            entry.readings(words, IN_ORDER.contains(&entry.kind) || name == "xxd", may_be_in_order);
+        self.for_any(readings, |tracer, line| {
+            outputs.push(tracer.follow_reading(shell, &Invocation { name, entry, words, line, input })?);
+            Ok(())
+        })?;
         outputs.dedup();
         Ok(outputs.pop().flatten().filter(|_| outputs.is_empty()).unwrap_or_else(|| UNKNOWN.to_owned()))
     }
 
     fn follow_reading(&mut self, shell: &mut Shell, run: &Invocation<'_>) -> Step<Option<String>> {
+        if !is_exact(run) {
+            self.outline.mark(Mark::Guesses);
+        }
         let cwd = shell.view.cwd.clone();
         run.line.values("folder").for_each(|folder| shell.view = shell.view.within(folder));
         if run.entry.kind != "print" || run.name == "date" {
@@ -233,6 +271,22 @@ impl Tracer<'_> {
         self.file(&shell.view, Access::Read, path)?;
         Ok(self.content(&shell.view, path).as_deref().unwrap_or(UNKNOWN).to_owned())
     }
+}
+
+/// Whether the program's success means that it has had each of its effects.
+fn is_exact(run: &Invocation<'_>) -> bool {
+    let is_unsure = |word: &String| {
+        word.contains([ANY_WORDS, OPTIONAL_LINE, RANDOM]) || word == "--help" || word == "--version"
+    };
+    let is_exact_kind = match run.entry.kind {
+        // `cp -n` may leave a file alone, and `grep -q` may stop before the last.
+        "copy" | "move" | "link" => !run.line.has_unknown_flag,
+        "grep" | "ripgrep" => {
+            !run.line.has_unknown_flag || run.line.operands.len() + usize::from(run.line.has("given")) <= 2
+        }
+        kind => EXACT.contains(&kind),
+    };
+    is_exact_kind && !run.words.iter().any(is_unsure)
 }
 
 /// What a program prints that only hands on its input, or some lines of it.

@@ -75,7 +75,7 @@ impl Tracer<'_> {
                     if word.contains("{}") { word.replace("{}", path) } else { word.replace('{', UNKNOWN) }
                 });
                 let last = (!words.iter().any(|word| word.contains('{'))).then(|| path.to_owned());
-                self.program(shell, &filled.chain(last).collect::<Vec<_>>(), UNKNOWN)?;
+                self.repeated_program(shell, &filled.chain(last).collect::<Vec<_>>())?;
             }
         }
         Ok(listing.filter(|_| kind != "fd" || line.has("extension")))

@@ -6,6 +6,7 @@ use super::table::Invocation;
 use crate::effect::Access;
 use crate::files::disk::is_stream;
 use crate::limit::Step;
+use crate::order::{Mark, Shape};
 use crate::shell::state::Shell;
 use crate::text::{ANY_TEXT, ANY_WORDS, OPTIONAL_LINE, UNKNOWN, has_gap, known};
 use crate::tracer::Tracer;
@@ -53,7 +54,9 @@ impl Tracer<'_> {
                 let settings: Vec<_> =
                     settings.take_while(|(name, _)| kind == "env" && known(name).is_some()).collect();
                 settings.iter().for_each(|(name, value)| child.export(name, Some((*value).to_owned())));
-                let output = self.program(&mut child, &command[settings.len()..], run.input)?;
+                let output = self.within(shape_of(run), |tracer| {
+                    tracer.program(&mut child, &command[settings.len()..], run.input)
+                })?;
                 shell.take_side_effects(child);
                 return Ok((command.len() > settings.len()).then_some(output));
             }
@@ -61,7 +64,7 @@ impl Tracer<'_> {
         Ok(None)
     }
 
-    /// Follows a text that a program hands to `sh`. `arguments` start with `$0`.
+    /// Follows a text that a program hands to `sh`, perhaps many times. `arguments` start with `$0`.
     pub(super) fn inner_script(
         &mut self,
         shell: &mut Shell,
@@ -70,7 +73,9 @@ impl Tracer<'_> {
         input: &str,
     ) -> Step {
         let child = shell.child(arguments, true);
-        self.isolated(shell, |tracer, _| tracer.script(child, text, input))
+        self.within(Shape::Repeated, |tracer| {
+            tracer.isolated(shell, |tracer, _| tracer.script(child, text, input))
+        })
     }
 
     fn shell(&mut self, shell: &mut Shell, run: &Invocation<'_>) -> Step {
@@ -98,6 +103,9 @@ impl Tracer<'_> {
             _ if has_gap(run.input) => return self.unknown_program(),
             _ => (run.input.replace(OPTIONAL_LINE, "").into(), &[], UNKNOWN),
         };
+        if !runs_its_text(run) || shell.has_variable_like("BASH_FUNC_") {
+            self.outline.mark(Mark::Obscures);
+        }
         let mut child = shell.child(arguments.to_vec(), !["bash", "zsh"].contains(&run.name));
         let inherited =
             ["BASHOPTS", "SHELLOPTS"].map(|name| child.scalar(name).unwrap_or_default()).join(":");
@@ -142,6 +150,26 @@ impl Tracer<'_> {
             }
             None => commands.push([line.operands.clone(), items].concat()),
         }
-        commands.iter().try_for_each(|words: &Vec<String>| self.program(shell, words, UNKNOWN).map(drop))
+        commands.iter().try_for_each(|words: &Vec<String>| self.repeated_program(shell, words))
     }
+}
+
+/// How a wrapper runs its command. Most wait for it, and end with its status.
+fn shape_of(run: &Invocation<'_>) -> Shape {
+    match run.name {
+        _ if run.line.has("detaches") => Shape::Background,
+        "setsid" => Shape::Background,
+        "strace" | "ltrace" => Shape::Unchecked,
+        _ => Shape::Command,
+    }
+}
+
+/// Whether a shell is given its commands with `-c`, and no option that may keep it from running them.
+fn runs_its_text(run: &Invocation<'_>) -> bool {
+    let options = &run.words[..run.words.len().saturating_sub(run.line.operands.len())];
+    let is_harmless = |word: &String| match word.strip_prefix('-') {
+        Some("-" | "-login" | "-noprofile" | "-norc") | None => true,
+        Some(letters) => letters.chars().all(|letter| "celouvxEOfP".contains(letter)),
+    };
+    run.line.has("inline") && options.iter().all(is_harmless)
 }

@@ -6,6 +6,7 @@ use super::state::{Flow, Shell};
 use crate::effect::Access;
 use crate::files::disk::is_stream;
 use crate::limit::Step;
+use crate::order::{Mark, Shape};
 use crate::text::{ANY_WORDS, UNKNOWN, has_gap, known, tidy};
 use crate::tracer::Tracer;
 
@@ -40,8 +41,14 @@ impl Tracer<'_> {
             flow = flow.join(self.call(shell.clone(), &function.definition, &words[1..], input)?);
         }
         if !functions.iter().any(|function| function.is_certain) {
-            flow = flow.join(self.builtin(shell, words, input)?);
+            flow = flow.join(self.marked_builtin(shell, words, input)?);
         }
+        Ok(flow)
+    }
+
+    fn marked_builtin(&mut self, shell: Shell, words: &[String], input: &str) -> Step<Flow> {
+        let flow = self.builtin(shell, words, input)?;
+        mark_of(words).into_iter().for_each(|mark| self.outline.mark(mark));
         Ok(flow)
     }
 
@@ -55,7 +62,7 @@ impl Tracer<'_> {
                 return self.print(UNKNOWN.to_owned()).map(|()| Flow::either(shell));
             }
             "command" | "builtin" if !operands.is_empty() => {
-                return self.nested(|tracer| tracer.builtin(shell, operands, input));
+                return self.nested(|tracer| tracer.marked_builtin(shell, operands, input));
             }
             "cd" | "pushd" | "popd" | "chdir" => {
                 self.emit_run(Some(name), arguments)?;
@@ -75,8 +82,11 @@ impl Tracer<'_> {
             "break" | "continue" | "return" => {
                 self.escaped = super::state::union(std::mem::take(&mut self.escaped), vec![shell.clone()])
             }
-            "trap" if operands.len() > 1 => self
-                .isolated(&mut shell.clone(), |tracer, shell| tracer.script(shell, &operands[0], UNKNOWN))?,
+            "trap" if operands.len() > 1 => self.within(Shape::Repeated, |tracer| {
+                tracer.in_background(&mut shell.clone(), |tracer, shell| {
+                    tracer.script(shell, &operands[0], UNKNOWN)
+                })
+            })?,
             "source" | "." => match operands.first().filter(|path| known(path).is_some() && !is_stream(path))
             {
                 Some(path) => self.file(&shell.view, Access::Read, path)?,
@@ -145,6 +155,27 @@ impl Tracer<'_> {
         }
         self.emit_run(Some(name), arguments)?;
         Ok(Flow::either(shell))
+    }
+}
+
+/// What a builtin may do to the commands after it.
+fn mark_of(words: &[String]) -> Option<Mark> {
+    let is_failure = |status: &str| status.parse::<u8>().is_ok_and(|status| status > 0);
+    match (words[0].as_str(), &words[1..]) {
+        (name, _) if known(name).is_none() && !name.contains('/') || name.contains(ANY_WORDS) => {
+            Some(Mark::Obscures)
+        }
+        ("exit", [status]) if is_failure(status) => Some(Mark::Stops),
+        ("exec", []) => Some(Mark::Stops),
+        ("exit" | "exec" | "logout" | "bye" | "return" | "break" | "continue", _) => Some(Mark::Leaves),
+        ("set" | "shopt" | "setopt", rest) if rest.iter().any(|word| has_gap(word)) => Some(Mark::Obscures),
+        ("set" | "shopt" | "setopt" | "kill" | "readonly" | "ulimit", _) => Some(Mark::Stops),
+        // A file that is sourced may hold any of the others.
+        (
+            "source" | "." | "trap" | "alias" | "enable" | "autoload" | "emulate" | "noglob" | "unsetopt",
+            _,
+        ) => Some(Mark::Obscures),
+        _ => None,
     }
 }
 

@@ -7,11 +7,23 @@ use brush_parser::ast::{
 
 use super::state::{Flow, Shell, merge, union};
 use crate::limit::Step;
+use crate::order::Shape;
 use crate::text::{ANY_WORDS, OPTIONAL_LINE, UNKNOWN, has_gap};
 use crate::tracer::Tracer;
 
 /// After so many turns of a loop that keeps changing the state, what changes counts as unknown.
 const EXACT_ITERATIONS: usize = 3;
+
+fn shape_of(command: &CompoundCommand) -> Shape {
+    match command {
+        CompoundCommand::BraceGroup(_) | CompoundCommand::Subshell(_) => Shape::Command,
+        CompoundCommand::ForClause(_)
+        | CompoundCommand::ArithmeticForClause(_)
+        | CompoundCommand::WhileClause(_)
+        | CompoundCommand::UntilClause(_) => Shape::Repeated,
+        _ => Shape::Unchecked,
+    }
+}
 
 impl Tracer<'_> {
     pub(super) fn redirected(
@@ -23,7 +35,9 @@ impl Tracer<'_> {
     ) -> Step<Flow> {
         let streams = self.redirects(&mut shell, redirects.iter().flat_map(|list| &list.0), input)?;
         let listener = if streams.is_output_redirected { self.printed.take() } else { None };
-        let flow = self.nested(|tracer| tracer.compound(shell, command, &streams.input))?;
+        let flow = self.nested(|tracer| {
+            tracer.within(shape_of(command), |tracer| tracer.compound(shell, command, &streams.input))
+        })?;
         self.printed = listener.or(self.printed.take());
         Ok(flow)
     }
@@ -63,7 +77,9 @@ impl Tracer<'_> {
                 })?;
             }
             CompoundCommand::Coprocess(coprocess) => {
-                self.isolated(&mut shell, |tracer, shell| tracer.command(shell, &coprocess.body, UNKNOWN))?;
+                self.in_background(&mut shell, |tracer, shell| {
+                    tracer.command(shell, &coprocess.body, UNKNOWN)
+                })?;
             }
             CompoundCommand::Arithmetic(command) => self.arithmetic(&mut shell, &command.expr.value)?,
         }
@@ -174,7 +190,9 @@ impl Tracer<'_> {
         let mut shell = caller.clone();
         (shell.arguments, shell.locals) = (Some(arguments.to_vec()), Vec::new());
         let outer = std::mem::take(&mut self.escaped);
-        let flow = self.redirected(shell, &function.body.0, function.body.1.as_ref(), input)?;
+        let flow = self.within(Shape::Unchecked, |tracer| {
+            tracer.redirected(shell, &function.body.0, function.body.1.as_ref(), input)
+        })?;
         let mut shells = union(flow.all(), std::mem::replace(&mut self.escaped, outer));
         for shell in &mut shells {
             for name in std::mem::replace(&mut shell.locals, caller.locals.clone()) {

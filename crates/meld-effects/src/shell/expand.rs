@@ -7,6 +7,7 @@ use brush_parser::word::{
 
 use super::state::Shell;
 use crate::limit::{Limit, Step};
+use crate::order::Mark;
 use crate::text::{ANY_TEXT, ANY_WORDS, RANDOM, UNKNOWN, has_gap, without_escapes};
 use crate::tracer::Tracer;
 
@@ -108,6 +109,8 @@ impl Tracer<'_> {
 
     /// Follows the commands in an expression. The variables that it may set become numbers.
     pub(super) fn arithmetic(&mut self, shell: &mut Shell, written: &str) -> Step {
+        // An error in it drops the rest of the line.
+        self.outline.mark(Mark::Stops);
         let expanded = self.document(shell, written)?;
         self.check_subscripts(&expanded)?;
         if ["=", "++", "--"].iter().any(|operator| written.contains(operator)) {

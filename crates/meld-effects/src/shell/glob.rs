@@ -4,6 +4,7 @@ use super::state::Shell;
 use crate::files::pattern::{is_wild, matches, unescape};
 use crate::files::view::Kind;
 use crate::limit::Step;
+use crate::order::Mark;
 use crate::text::{ANY_WORDS, as_path, below};
 use crate::tracer::Tracer;
 
@@ -23,6 +24,10 @@ impl Tracer<'_> {
         }
         if options.has_no_globs {
             return Ok(vec![plain]);
+        }
+        // More may be found here than the shell will find.
+        if !self.written.is_empty() || pattern.contains("**") || shell.scalar("GLOBIGNORE").is_some() {
+            self.outline.mark(Mark::Guesses);
         }
         // To set `GLOBIGNORE` turns on `dotglob`. What it leaves out is kept here.
         let globs_dots =

@@ -13,11 +13,12 @@ mod parentheses;
 mod simple;
 pub(crate) mod state;
 
-use brush_parser::ast::{AndOr, Command, CompoundList, Pipeline, SeparatorOperator};
+use brush_parser::ast::{AndOr, AndOrList, Command, CompoundList, Pipeline, SeparatorOperator};
 use brush_parser::{ParserOptions, Token};
 
 use crate::limit::{Limit, Step, Stop};
-use crate::text::{UNKNOWN, has_gap, optional_lines};
+use crate::order::{Mark, Shape};
+use crate::text::{OPTIONAL_LINE, UNKNOWN, has_gap, optional_lines};
 use crate::tracer::Tracer;
 use state::{Flow, Shell, merge};
 
@@ -27,6 +28,10 @@ const MAX_SYNTAX_DEPTH: usize = 200;
 impl Tracer<'_> {
     /// Follows a text that is read as commands.
     pub(crate) fn script(&mut self, shell: Shell, text: &str, input: &str) -> Step<Flow> {
+        self.within(Shape::Sequence, |tracer| tracer.parse_and_follow(shell, text, input))
+    }
+
+    fn parse_and_follow(&mut self, shell: Shell, text: &str, input: &str) -> Step<Flow> {
         Limit::Length.check(text.len())?;
         self.spend(Limit::Text, text.len())?;
         Limit::Substitutions.check(text.matches("$(").count() + text.matches("${").count())?;
@@ -67,69 +72,92 @@ impl Tracer<'_> {
         shells: Vec<Shell>,
         mut work: impl FnMut(&mut Self, Shell) -> Step<Flow>,
     ) -> Step<Flow> {
-        shells.into_iter().try_fold(Flow::default(), |flow, shell| Ok(flow.join(work(self, shell)?)))
+        let mut flow = Flow::default();
+        self.for_any(shells, |tracer, shell| {
+            flow = std::mem::take(&mut flow).join(work(tracer, shell)?);
+            Ok(())
+        })?;
+        Ok(flow)
     }
 
     fn list_of(&mut self, shells: Vec<Shell>, list: &CompoundList, input: &str) -> Step<Flow> {
-        let mut flow = Flow { succeeded: shells, failed: Vec::new() };
-        for item in &list.0 {
-            let chain = |tracer: &mut Self, shell: Shell| {
-                let mut flow = tracer.pipeline(shell, &item.0.first, input)?;
-                for link in &item.0.additional {
-                    let (AndOr::And(pipeline) | AndOr::Or(pipeline)) = link;
-                    let taken =
-                        if matches!(link, AndOr::And(_)) { &mut flow.succeeded } else { &mut flow.failed };
-                    let next = tracer.each(std::mem::take(taken), |tracer, shell| {
-                        tracer.pipeline(shell, pipeline, input)
+        let start = Flow { succeeded: shells, failed: Vec::new() };
+        self.within(Shape::Sequence, |tracer| {
+            list.0.iter().try_fold(start, |flow, item| match item.1 {
+                SeparatorOperator::Sequence => tracer.chain(flow.all(), &item.0, input),
+                SeparatorOperator::Async => tracer.each(flow.all(), |tracer, mut shell| {
+                    tracer.in_background(&mut shell, |tracer, shell| {
+                        tracer.chain(vec![shell], &item.0, input)
                     })?;
-                    flow = flow.join(next);
-                }
-                Ok(flow)
+                    Ok(Flow::either(shell))
+                }),
+            })
+        })
+    }
+
+    /// Pipelines that are joined by `&&` and `||`, as parts of the open sequence.
+    fn chain(&mut self, shells: Vec<Shell>, chain: &AndOrList, input: &str) -> Step<Flow> {
+        let mut flow = self.each(shells, |tracer, shell| tracer.pipeline(shell, &chain.first, input))?;
+        for link in &chain.additional {
+            let (shape, taken, pipeline) = match link {
+                AndOr::And(pipeline) => (Shape::And, std::mem::take(&mut flow.succeeded), pipeline),
+                AndOr::Or(pipeline) => (Shape::Or, std::mem::take(&mut flow.failed), pipeline),
             };
-            flow = self.each(flow.all(), |tracer, mut shell| match item.1 {
-                SeparatorOperator::Sequence => chain(tracer, shell),
-                SeparatorOperator::Async => tracer.isolated(&mut shell, chain).map(|()| Flow::either(shell)),
-            })?;
+            flow = flow.join(self.within(shape, |tracer| {
+                tracer.each(taken, |tracer, shell| tracer.pipeline(shell, pipeline, input))
+            })?);
         }
         Ok(flow)
     }
 
+    /// Like [`Tracer::isolated`], for a job that nobody waits for.
+    fn in_background(
+        &mut self,
+        shell: &mut Shell,
+        work: impl FnOnce(&mut Self, Shell) -> Step<Flow>,
+    ) -> Step {
+        self.within(Shape::Background, |tracer| tracer.isolated(shell, work))
+    }
+
     fn pipeline(&mut self, mut shell: Shell, pipeline: &Pipeline, input: &str) -> Step<Flow> {
-        let flow = match pipeline.seq.split_last() {
-            None => Flow::either(shell),
-            Some((only, [])) => self.command(shell, only, input)?,
-            Some((last, earlier)) => {
+        let follow = |tracer: &mut Self| match pipeline.seq.split_last() {
+            None => Ok(Flow::either(shell)),
+            Some((only, [])) => tracer.command(shell, only, input),
+            Some((last, earlier)) => tracer.within(Shape::Pipeline, |tracer| {
                 let mut piped = input.to_owned();
                 for command in earlier {
-                    piped =
-                        self.captured(&mut shell, |tracer, shell| tracer.command(shell, command, &piped))?;
+                    piped = tracer
+                        .captured(&mut shell, |tracer, shell| tracer.command(shell, command, &piped))?;
                     // A pipe of unknown text is still a pipe, which some programs can tell.
                     piped.extend((piped == UNKNOWN).then_some('\n'));
                 }
                 // Bash runs the last part in a subshell, and zsh does not.
-                self.command(shell.clone(), last, &piped)?.join(Flow::either(shell))
-            }
+                Ok(tracer.command(shell.clone(), last, &piped)?.join(Flow::either(shell)))
+            }),
         };
+        let flow = self.within(if pipeline.bang { Shape::Unchecked } else { Shape::Command }, follow)?;
         Ok(if pipeline.bang { Flow { succeeded: flow.failed, failed: flow.succeeded } } else { flow })
     }
 
     fn command(&mut self, mut shell: Shell, command: &Command, input: &str) -> Step<Flow> {
         self.spend(Limit::Commands, 1)?;
-        match command {
-            Command::Simple(simple) => self.simple(shell, simple, input),
+        self.within(Shape::Command, |tracer| match command {
+            Command::Simple(simple) => tracer.simple(shell, simple, input),
             Command::Compound(compound, redirects) => {
-                self.redirected(shell, compound, redirects.as_ref(), input)
+                tracer.redirected(shell, compound, redirects.as_ref(), input)
             }
             Command::Function(definition) => {
+                // Some functions are called by the shell itself, as when it cannot find a command.
+                tracer.outline.mark(Mark::Obscures);
                 shell.define(definition);
                 Ok(Flow::either(shell))
             }
             Command::ExtendedTest(test, redirects) => {
-                self.redirects(&mut shell, redirects.iter().flat_map(|list| &list.0), input)?;
-                self.test(&mut shell, &test.expr)?;
+                tracer.redirects(&mut shell, redirects.iter().flat_map(|list| &list.0), input)?;
+                tracer.test(&mut shell, &test.expr)?;
                 Ok(Flow::either(shell))
             }
-        }
+        })
     }
 
     /// Follows `work` in a subshell. Only what it does to files and branches stays.
@@ -139,7 +167,8 @@ impl Tracer<'_> {
         work: impl FnOnce(&mut Self, Shell) -> Step<Flow>,
     ) -> Step {
         let outer = (std::mem::take(&mut self.escaped), std::mem::take(&mut self.exited));
-        let flow = self.nested(|tracer| work(tracer, shell.clone()))?;
+        let flow =
+            self.nested(|tracer| tracer.within(Shape::Subshell, |tracer| work(tracer, shell.clone())))?;
         let ends = [
             flow.all(),
             std::mem::replace(&mut self.escaped, outer.0),
@@ -156,8 +185,16 @@ impl Tracer<'_> {
         work: impl FnOnce(&mut Self, Shell) -> Step<Flow>,
     ) -> Step<String> {
         let outer = self.printed.replace(Vec::new());
-        self.isolated(shell, work)?;
+        let is_conditional = self.within(Shape::Unchecked, |tracer| {
+            let conditions = tracer.outline.conditions;
+            tracer.isolated(shell, work).map(|()| tracer.outline.conditions > conditions)
+        })?;
         let mut pieces = std::mem::replace(&mut self.printed, outer).unwrap_or_default();
+        // The text is taken as printed, though it may not have been.
+        if is_conditional && matches!(&pieces[..], [only] if !has_gap(only) && !only.contains(OPTIONAL_LINE))
+        {
+            self.outline.mark(Mark::Obscures);
+        }
         // Of several commands, there is no telling which have run.
         Ok(match pieces.len() {
             0 | 1 => pieces.pop().unwrap_or_default(),

@@ -2,13 +2,14 @@
 
 use super::state::Shell;
 use crate::limit::Step;
+use crate::order::Mark;
 use crate::tracer::Tracer;
 
 /// Those that change nothing that is followed here, or whose effect is allowed for at all times.
 const HARMLESS: &str = "allexport braceexpand checkhash checkjobs checkwinsize cmdhist completefullquote emacs \
     errexit errtrace expandaliases extglob extquote failglob forcefignore functrace globasciiranges globstar hashall \
     histappend histexpand history hostcomplete huponexit ignoreeof inheriterrexit interactivecomments \
-    interactive-comments lastpipe monitor nocasematch noclobber noexec nomatch nonomatch notify nounset \
+    interactive-comments lastpipe monitor nocasematch noclobber nomatch nonomatch notify nounset \
     patsubreplacement pipefail posix progcomp promptvars shwordsplit sourcepath verbose vi xpgecho xtrace";
 
 impl Tracer<'_> {
@@ -23,6 +24,7 @@ impl Tracer<'_> {
             "nullglob" => options.drops_unmatched = is_on,
             "noglob" => options.has_no_globs = is_on,
             "physical" | "chaselinks" => options.is_physical = is_on,
+            "noexec" => self.outline.mark(Mark::Obscures),
             name if name.is_empty() || HARMLESS.split(' ').any(|harmless| harmless == name) => {}
             _ => self.unknown_program()?,
         }
@@ -48,7 +50,9 @@ impl Tracer<'_> {
                     'o' => self.set_option(shell, rest.next().map_or("", String::as_str), is_on)?,
                     'f' => shell.options.has_no_globs = is_on,
                     'P' => shell.options.is_physical = is_on,
-                    _ if "abehmnptuvxCEHT".contains(letter) => {}
+                    // The commands that follow are not run.
+                    'n' | 't' => self.outline.mark(Mark::Obscures),
+                    _ if "abehmpuvxCEHT".contains(letter) => {}
                     _ => self.unknown_program()?,
                 }
             }

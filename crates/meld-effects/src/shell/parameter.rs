@@ -6,6 +6,7 @@ use super::expand::Fields;
 use super::state::Shell;
 use crate::files::pattern::matches;
 use crate::limit::Step;
+use crate::order::Mark;
 use crate::text::{ANY_WORDS, RANDOM, UNKNOWN, has_gap, known};
 use crate::tracer::Tracer;
 
@@ -85,6 +86,8 @@ impl Tracer<'_> {
                 return self.word(shell, default_value.as_deref().unwrap_or_default(), fields, is_quoted);
             }
             _ => {
+                // `${x?}` and the like end the shell.
+                self.outline.mark(Mark::Stops);
                 // Whatever the operator, the words after it may run commands.
                 self.document(shell, source.get(1..).unwrap_or_default())?;
                 // `${x@P}` expands the value once more, as a prompt.

@@ -9,7 +9,8 @@ use super::state::{Flow, Shell};
 use crate::effect::Access;
 use crate::files::disk::PIPE;
 use crate::limit::Step;
-use crate::text::UNKNOWN;
+use crate::order::Shape;
+use crate::text::{UNKNOWN, known};
 use crate::tracer::Tracer;
 
 const DECLARING: [&str; 5] = ["export", "declare", "typeset", "local", "readonly"];
@@ -56,7 +57,14 @@ impl Tracer<'_> {
             Item::IoRedirect(redirect) => Some(redirect),
             _ => None,
         });
-        let streams = self.redirects(&mut shell, redirects, input)?;
+        let streams = if words == ["exec"] {
+            // These stay open for all that follows.
+            self.within(Shape::Background, |tracer| {
+                tracer.within(Shape::Command, |tracer| tracer.redirects(&mut shell, redirects, input))
+            })?
+        } else {
+            self.redirects(&mut shell, redirects, input)?
+        };
 
         let (before, mut assigned) = (shell.clone(), Vec::new());
         for item in prefix {
@@ -118,7 +126,9 @@ impl Tracer<'_> {
     }
 
     fn substituted(&mut self, shell: &mut Shell, inner: &SubshellCommand) -> Step<String> {
-        self.captured(shell, |tracer, shell| tracer.list_of(vec![shell], &inner.list, UNKNOWN))
+        self.within(Shape::Background, |tracer| {
+            tracer.captured(shell, |tracer, shell| tracer.list_of(vec![shell], &inner.list, UNKNOWN))
+        })
     }
 
     pub(super) fn redirects<'a>(
@@ -183,14 +193,20 @@ impl Tracer<'_> {
         for path in self.words(shell, word)? {
             match path.strip_prefix("/dev/tcp/").or(path.strip_prefix("/dev/udp/")) {
                 Some(address) => self.connect(address)?,
-                None => {
+                None if known(&path).is_some() => {
                     for &access in accesses {
-                        for other in self.numbered(&shell.view, &path)? {
-                            self.file(&shell.view, access, &other)?;
-                        }
                         resolved = self.named(&shell.view, access, &path)?;
                     }
                 }
+                None => self.within(Shape::Unchecked, |tracer| {
+                    for &access in accesses {
+                        for other in tracer.numbered(&shell.view, &path)? {
+                            tracer.file(&shell.view, access, &other)?;
+                        }
+                        resolved = tracer.named(&shell.view, access, &path)?;
+                    }
+                    Ok(())
+                })?,
             }
         }
         Ok(resolved)

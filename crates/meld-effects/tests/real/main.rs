@@ -7,5 +7,6 @@ mod differential;
 mod generate;
 mod help;
 mod options;
+mod places;
 mod sandbox;
 mod table;
