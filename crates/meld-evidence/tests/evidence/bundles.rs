@@ -130,7 +130,7 @@ fn an_unknown_version_or_feature_is_refused() {
     let bundle = compiled();
     let with = |offset: usize, byte: u8| forged(bundle.as_bytes(), |body| body[offset] = byte).err();
     assert_eq!(with(FEATURES_OFFSET, 0), None);
-    assert_eq!(with(FEATURES_OFFSET, 4), Some(BundleError::UnknownFeatures(4)));
+    assert_eq!(with(FEATURES_OFFSET, 128), Some(BundleError::UnknownFeatures(128)));
     assert_eq!(with(FEATURES_OFFSET - 4, 99), Some(BundleError::UnknownVersion(99)));
 }
 
