@@ -1,10 +1,11 @@
 //! Allowances and prohibitions that tie, and axioms that contradict each other.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use ddic_engine::{Modality, Norm, Quoted, Reason, Request};
 use foldhash::HashSet;
 use meld_compile::MAX_DIAGNOSTICS;
+use meld_compile::program::{Expr, Operator};
 use meld_syntax::Diagnostic;
 
 use crate::allow::Allowed;
@@ -17,8 +18,10 @@ const PAIRS_PER_NORM: usize = 16;
 const FEW_NORMS: usize = 64;
 
 pub(crate) fn find<'a>(rules: &Rules<'a>, space: &Space<'a>, allowed: &Allowed<'_>) -> Vec<Finding> {
-    let mut search = Search { rules, allowed, found: HashSet::default(), findings: Vec::new() };
+    let (found, suspects, findings) = Default::default();
+    let mut search = Search { rules, allowed, found, suspects, findings };
     let gaps = walk(space, &mut search);
+    search.report_suspects();
     let mut findings = search.findings;
     let is_cut_short = findings.len() >= MAX_DIAGNOSTICS;
     let unfinished = gaps.iter().find(|(gap, _)| *gap == Gap::Size).map(|(_, action)| action.as_str());
@@ -44,6 +47,8 @@ struct Search<'a, 'run> {
     allowed: &'run Allowed<'run>,
     /// The pairs that have a witness, by the engine's index.
     found: HashSet<(usize, usize)>,
+    /// The pairs that tie unless an opaque condition keeps them apart, or settles the request.
+    suspects: BTreeSet<(Norm<'a>, Norm<'a>)>,
     findings: Vec<Finding>,
 }
 
@@ -73,8 +78,7 @@ impl<'a> Visitor<'a> for Search<'a, '_> {
                 return true;
             }
             let is_open = |allowance: &Norm<'a>| {
-                bans.iter()
-                    .any(|ban| allowance.ties(ban) && !self.found.contains(&(allowance.index(), ban.index())))
+                bans.iter().any(|ban| self.is_open(region, allowance, ban))
                     && !is_moot(region, layer, allowance)
             };
             allowances.iter().any(is_open)
@@ -84,7 +88,13 @@ impl<'a> Visitor<'a> for Search<'a, '_> {
     fn visit(&mut self, region: &Region<'a, '_>) {
         for request in region.requests(false) {
             let reason = self.rules.bundle.decide(&request).reason();
-            if !matches!(reason, Reason::UnresolvedConflict | Reason::ContradictoryAxioms) {
+            let is_tie = matches!(reason, Reason::UnresolvedConflict | Reason::ContradictoryAxioms);
+            let is_unsettled = is_tie || reason == Reason::IncompleteRequest;
+            let mut demands = region.members.iter().map(|member| &member.demands);
+            if demands.any(|demands| demands.is_guessed || demands.reads_facts && is_unsettled) {
+                self.suspect(region, &request);
+            }
+            if !is_tie {
                 continue;
             }
             let mut conflicting = self.rules.bundle.explain(&request).conflicting;
@@ -122,12 +132,84 @@ fn is_moot<'a>(region: &Region<'a, '_>, layer: u32, allowance: &Norm<'a>) -> boo
     region.members.len() <= FEW_NORMS && in_layer().any(settles)
 }
 
+/// Whether one test is written as the denial of the other.
+fn denies(one: &Expr, other: &Expr) -> bool {
+    use Operator::{AtLeast, AtMost, Equal, Greater, Less, Not, Unequal};
+    match (one.as_call(), other.as_call()) {
+        (Some((Not, [denied])), _) => denied == other,
+        (Some((first, these)), Some((second, those))) => {
+            these == those
+                && [(Equal, Unequal), (Less, AtLeast), (Greater, AtMost)].contains(&(first, second))
+        }
+        _ => false,
+    }
+}
+
 impl<'a> Search<'a, '_> {
+    /// Whether the two tie, and a witness is still worth looking for.
+    fn is_open(&self, region: &Region<'a, '_>, allowance: &Norm<'a>, ban: &Norm<'a>) -> bool {
+        // No request that is tried makes a norm about the history apply beyond doubt.
+        let reads_facts = |norm: &Norm<'a>| region.space.rules[self.rules.place(norm)].demands.reads_facts;
+        allowance.ties(ban)
+            && !self.found.contains(&(allowance.index(), ban.index()))
+            && !((reads_facts(allowance) || reads_facts(ban)) && self.suspects.contains(&(*allowance, *ban)))
+            && !self.exclude_each_other(allowance, ban)
+    }
+
+    fn exclude_each_other(&self, one: &Norm<'a>, other: &Norm<'a>) -> bool {
+        let program = self.rules.program;
+        let tests = |norm: &Norm<'a>| program.conditions_of(&program.norms[self.rules.place(norm)].target);
+        tests(one).any(|one| tests(other).any(|other| denies(one, other) || denies(other, one)))
+    }
+
+    /// Notes the pairs that would tie here, if the opaque conditions came out so.
+    fn suspect(&mut self, region: &Region<'a, '_>, request: &Request<'_>) {
+        let rules =
+            region.members.iter().filter(|member| !member.is_doubtful).map(|member| region.rule(member));
+        let rules = rules.filter_map(|rule| Some((rule, rule.norm?)));
+        let (bans, allowances): (Vec<_>, Vec<_>) = rules
+            .filter(|(rule, norm)| rule.demands.is_opaque || norm.applies_to(request) == Some(true))
+            .partition(|(rule, _)| rule.is_ban());
+        for (rule, allowance) in allowances {
+            for &(_, ban) in &bans {
+                if self.suspects.len() < MAX_DIAGNOSTICS
+                    && self.is_open(region, &allowance, &ban)
+                    && !is_moot(region, rule.target.layer, &allowance)
+                {
+                    self.suspects.insert((allowance, ban));
+                }
+            }
+        }
+    }
+
+    fn report_suspects(&mut self) {
+        const CODE: &str = "possible-conflict";
+        for (allowance, ban) in &self.suspects {
+            let [allowing, banning] = [allowance, ban].map(|norm| self.rules.span(norm));
+            let is_silenced =
+                |code: &str| [allowing, banning].iter().any(|&it| self.allowed.silences(it, code));
+            if self.found.contains(&(allowance.index(), ban.index()))
+                || is_silenced(CODE)
+                || is_silenced(code_of_tie(allowance))
+            {
+                continue;
+            }
+            let message =
+                "neither norm wins if both apply, and the analysis cannot tell whether that can happen";
+            let warning =
+                Diagnostic::warning(CODE, if allowance > ban { allowing } else { banning }, message)
+                    .label(allowing, "this allows it")
+                    .label(banning, "this forbids it");
+            self.findings.push(warning.help(ways_out(allowance, ban)).into());
+        }
+    }
+
     fn report(&mut self, allowance: &Norm<'a>, ban: &Norm<'a>, request: &Request<'_>) {
         let [allowing, banning] = [allowance, ban].map(|norm| self.rules.span(norm));
-        let (code, message) = match allowance.is_axiom() {
-            true => ("contradictory-axioms", format!("two axioms contradict each other for `{request}`")),
-            false => ("unresolved-conflict", format!("neither norm wins for `{request}`")),
+        let code = code_of_tie(allowance);
+        let message = match allowance.is_axiom() {
+            true => format!("two axioms contradict each other for `{request}`"),
+            false => format!("neither norm wins for `{request}`"),
         };
         if self.allowed.silences(allowing, code) || self.allowed.silences(banning, code) {
             return;
@@ -139,6 +221,10 @@ impl<'a> Search<'a, '_> {
             .help(ways_out(allowance, ban));
         self.findings.push(Finding { diagnostic, witness: Some(request.clone().into_owned()) });
     }
+}
+
+fn code_of_tie(allowance: &Norm<'_>) -> &'static str {
+    if allowance.is_axiom() { "contradictory-axioms" } else { "unresolved-conflict" }
 }
 
 fn ways_out(allowance: &Norm<'_>, ban: &Norm<'_>) -> String {

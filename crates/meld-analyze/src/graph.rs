@@ -12,7 +12,7 @@ const MOST_DUELS: usize = 10_000;
 const LONGEST_LABEL: usize = 120;
 
 impl Rules<'_> {
-    /// Two norms are joined if a request by one named agent makes both apply.
+    /// Two norms are joined if a request by one named agent makes both apply. An opaque condition is taken to hold.
     pub fn graph(&self) -> String {
         let mut lines = vec!["flowchart BT".to_owned(), "  subgraph hierarchy".to_owned()];
         let edges: BTreeSet<(u32, u32)> =
@@ -87,7 +87,9 @@ impl<'a> Visitor<'a> for Duels<'a> {
 
     fn visit(&mut self, region: &Region<'a, '_>) {
         for request in region.requests(false) {
-            let applies = |norm: &Norm<'a>| norm.applies_to(&request) == Some(true);
+            let opaque = region.members.iter().filter(|member| member.demands.is_opaque);
+            let opaque: BTreeSet<Norm<'a>> = opaque.filter_map(|member| region.rule(member).norm).collect();
+            let applies = |norm: &Norm<'a>| opaque.contains(norm) || norm.applies_to(&request) == Some(true);
             let met = self.new_pairs(region).filter(|(allowance, ban)| applies(allowance) && applies(ban));
             for (allowance, ban) in met.take(MOST_DUELS).collect::<Vec<_>>() {
                 self.0.insert((allowance, ban), [allowance.beats(&ban), ban.beats(&allowance)]);

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use ddic_engine::Quoted;
 use foldhash::{HashMap, HashSet};
-use meld_compile::program::{self, Expr, Matcher, MatcherId, Pattern, Program, Target};
+use meld_compile::program::{self, Expr, Operator, Pattern, Program, Selector};
 
+use super::writer::Writer;
 use crate::Rules;
-use crate::space::{Demand, Path, Root, Space, differ};
+use crate::space::{Demand, Names, Path, Root, Space, differ};
 
 pub(super) struct Edits {
     /// For each of the space's rules, whether the other side has none that behaves alike.
@@ -18,12 +18,14 @@ pub(super) struct Edits {
     above_moved: HashSet<u32>,
     /// The actions that take or need something else.
     redeclared: HashSet<u32>,
+    /// Those, and all that are above them on either side.
+    above_redeclared: HashSet<u32>,
     has_moved_values: bool,
     pub(super) is_vocabulary_same: bool,
 }
 
 impl Edits {
-    pub(super) fn new(sides: [&Rules<'_>; 2], space: &Space<'_>) -> Edits {
+    pub(super) fn new(sides: [&Rules<'_>; 2], writers: &[Writer<'_>; 2], space: &Space<'_>) -> Edits {
         let names = &space.names;
         let relinked =
             (0..names.count()).filter(|&name| names.parents(name).iter().any(|&(_, views)| differ(views)));
@@ -48,27 +50,86 @@ impl Edits {
             }
         }
         let redeclared: HashSet<u32> = names.all_below(redeclared).into_keys().collect();
+        let mut edits = Edits {
+            is_changed: Vec::new(),
+            is_vocabulary_same: moved.is_empty() && redeclared.is_empty(),
+            moved,
+            above_moved,
+            above_redeclared: names.all_above(redeclared.iter().copied()).into_keys().collect(),
+            redeclared,
+            has_moved_values,
+        };
 
-        let keys = [0, 1].map(|side| behaviours(sides[side].program, sides[1 - side].program));
+        let keys = [0, 1].map(|side| behaviours(&writers[side], sides[1 - side].program));
         let known = keys.each_ref().map(|keys| keys.iter().collect::<HashSet<_>>());
         let has_globs = sides.iter().any(|side| side.program.globs.iter().any(Option::is_some));
         let unmatched = [0, 1].into_iter().flat_map(|side| keys[side].iter().map(move |key| (side, key)));
         let is_changed = unmatched.zip(&space.rules).map(|((side, key), rule)| {
             // The hierarchy also says which of two norms is deeper, and which is inside which.
             let is_reordered = rule.demands.all.iter().any(|(path, demand)| match demand {
-                Demand::Name(name) if has_globs && path.root != Root::Agent => above_moved.contains(name),
-                Demand::Name(name) => moved.contains(name),
+                Demand::Name(name) if has_globs && path.root != Root::Agent => {
+                    edits.above_moved.contains(name)
+                }
+                Demand::Name(name) => edits.moved.contains(name),
                 _ => false,
             });
-            is_reordered || !known[1 - side].contains(key)
+            let program = sides[side].program;
+            let mut opaque = program.conditions_of(rule.target).filter(|test| test.computes());
+            is_reordered
+                || !known[1 - side].contains(key)
+                || opaque.any(|test| edits.bears_on(test, program, names))
         });
-        Edits {
-            is_changed: is_changed.collect(),
-            is_vocabulary_same: moved.is_empty() && redeclared.is_empty(),
-            moved,
-            above_moved,
-            redeclared,
-            has_moved_values,
+        edits.is_changed = is_changed.collect();
+        edits
+    }
+
+    /// Whether the new vocabulary may change what `expr` makes of an earlier call, or of a value that it computes.
+    pub(super) fn bears_on(&self, expr: &Expr, program: &Program<'_>, names: &Names<'_>) -> bool {
+        !self.is_vocabulary_same
+            && expr.walk(&program.definitions).any(|part| match part {
+                Expr::Calls(query, _) | Expr::Called(query, _) => {
+                    let mut selectors = program.queries[query.index()].selectors();
+                    selectors.any(|selector| self.bears_on_calls(selector, program, names))
+                }
+                Expr::Call(Operator::Under, operands) => match operands.last() {
+                    Some(Expr::Name(kind)) => {
+                        names.find(kind).is_none_or(|kind| self.above_moved.contains(&kind))
+                    }
+                    _ => !self.moved.is_empty(),
+                },
+                _ => false,
+            })
+    }
+
+    fn bears_on_calls(&self, selector: &Selector, program: &Program<'_>, names: &Names<'_>) -> bool {
+        let Pattern::Name(action) = selector.action else { return true };
+        let is_among =
+            |name: u32, all: &HashSet<u32>| names.find(program.text(name)).is_none_or(|it| all.contains(&it));
+        let mut pending = selector.arguments.clone();
+        while let Some(pattern) = pending.pop() {
+            match pattern {
+                Pattern::Name(name) if self.has_moved_values || is_among(name, &self.above_moved) => {
+                    return true;
+                }
+                Pattern::List(list) => pending.extend(&program.lists[list.index()]),
+                _ => {}
+            }
+        }
+        is_among(action, &self.above_moved) || is_among(action, &self.above_redeclared)
+    }
+
+    /// Whether a request for `action` may have its arguments read in another way.
+    pub(super) fn bears_on_arguments(
+        &self,
+        action: Pattern,
+        program: &Program<'_>,
+        names: &Names<'_>,
+    ) -> bool {
+        match action {
+            Pattern::Name(action) => {
+                names.find(program.text(action)).is_none_or(|action| self.above_redeclared.contains(&action))
+            }
+            _ => !self.redeclared.is_empty(),
         }
     }
 
@@ -91,8 +152,8 @@ impl Edits {
 }
 
 /// For each norm and then each check, a text that is the same for rules that behave alike on both sides.
-fn behaviours(program: &Program<'_>, other: &Program<'_>) -> Vec<String> {
-    let (writer, ranks) = (Writer(program), ranks(program, other));
+fn behaviours(writer: &Writer<'_>, other: &Program<'_>) -> Vec<String> {
+    let (program, ranks) = (writer.program, ranks(writer.program, other));
     let times: BTreeSet<_> = program
         .time_edges
         .iter()
@@ -144,65 +205,4 @@ fn ranks<'a>(program: &'a Program<'_>, other: &Program<'_>) -> HashMap<(u32, &'a
     shared.sort_unstable();
     let below = |layer: u32, rank: u32| shared.partition_point(|&entry| entry < (layer, rank));
     own.iter().map(|(&(layer, name), &rank)| ((layer, name), below(layer, rank) - below(layer, 0))).collect()
-}
-
-/// Writes rules without the numbers that each compilation gives to texts.
-pub(super) struct Writer<'a>(pub(super) &'a Program<'a>);
-
-impl Writer<'_> {
-    /// Where a norm or check applies.
-    pub(super) fn scope(&self, target: &Target) -> String {
-        let situation =
-            target.details.as_ref().and_then(|details| details.situation).map_or(Pattern::Any, Pattern::Name);
-        let tests: BTreeSet<String> = self.0.conditions_of(target).map(|test| self.expr(test)).collect();
-        let patterns =
-            [target.agent, target.action, situation].into_iter().chain(target.arguments.iter().copied());
-        format!("{} {} {tests:?}", target.layer, list(patterns.map(|pattern| self.pattern(pattern))))
-    }
-
-    fn pattern(&self, pattern: Pattern) -> String {
-        match pattern {
-            Pattern::Any => "*".to_owned(),
-            Pattern::Name(name) => Quoted(self.0.text(name)).to_string(),
-            Pattern::Number(number) => self.0.numbers[number.index()].to_string(),
-            Pattern::Glob(glob) => self.matcher(glob),
-            Pattern::List(items) => list(self.0.lists[items.index()].iter().map(|&item| self.pattern(item))),
-        }
-    }
-
-    fn matcher(&self, index: MatcherId) -> String {
-        match &self.0.matchers[index.index()] {
-            Matcher::Glob(_, regex, _) => format!("glob[{regex:?}]"),
-            Matcher::Regex(regex) => format!("regex[{regex:?}]"),
-        }
-    }
-
-    fn expr(&self, expr: &Expr) -> String {
-        match expr {
-            // Conditions are compared as written, so a setting differs from a literal of its value.
-            Expr::Constant(index) => {
-                format!("{:?}{:?}", self.0.constant_settings[index.index()], self.0.constants[index.index()])
-            }
-            Expr::Matcher(index) => self.matcher(*index),
-            Expr::Call(operator, operands) => {
-                format!("{operator:?}{}", list(operands.iter().map(|operand| self.expr(operand))))
-            }
-            // Its text may be far too long to write out, so each definition that it comes to stands in it once.
-            Expr::Use(..) => {
-                let part = |part: &Expr| match part {
-                    Expr::Call(operator, operands) => format!("{operator:?}/{}", operands.len()),
-                    Expr::Use(id, arguments) => {
-                        format!("{:?}/{}", self.0.definitions[id.index()].name, arguments.len())
-                    }
-                    leaf => self.expr(leaf),
-                };
-                list(expr.walk(&self.0.definitions).map(part))
-            }
-            _ => format!("{expr:?}"),
-        }
-    }
-}
-
-fn list(items: impl IntoIterator<Item = String>) -> String {
-    format!("({})", items.into_iter().collect::<Vec<_>>().join(" "))
 }

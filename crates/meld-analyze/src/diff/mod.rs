@@ -2,14 +2,17 @@
 
 mod edits;
 mod safeguards;
+mod writer;
 
 use std::collections::BTreeMap;
 
 use ddic_engine::{Decision, Explanation, Norm, Reason, Request, Value};
+use meld_compile::program::Table;
 
 use crate::Rules;
-use crate::space::{Gap, Region, Space, Visitor, walk};
+use crate::space::{Gap, Region, Rule, Space, Visitor, walk};
 use edits::Edits;
+use writer::Writer;
 
 const MOST_CHANGES: usize = 1_000;
 /// Among more norms than this, nobody looks for one that settles a whole region.
@@ -72,10 +75,17 @@ impl<'a> Rules<'a> {
     pub fn diff(&self, new: &Rules<'a>) -> Diff<'a> {
         let sides = [self, new];
         let space = Space::new(&sides);
-        let mut search = Search { sides, edits: Edits::new(sides, &space), found: BTreeMap::new() };
-        let gaps = walk(&space, &mut search);
-        let mut uncertainties: Vec<String> = gaps.iter().map(|gap| describe(gap, &space, sides)).collect();
-        uncertainties.dedup();
+        let writers = Writer::pair(sides.map(|side| side.program));
+        let mut search = Search { sides, edits: Edits::new(sides, &writers, &space), found: BTreeMap::new() };
+        let mut gaps = walk(&space, &mut search);
+        // The walk names only some of the conditions that it meets, and the edited ones matter most.
+        let is_unsure = |&rule: &usize| search.edits.is_changed[rule] && space.rules[rule].demands.is_opaque;
+        gaps.splice(
+            ..0,
+            (0..space.rules.len()).filter(is_unsure).map(|rule| (Gap::Condition(rule), String::new())),
+        );
+        let uncertainties: Table<String> = gaps.iter().map(|gap| describe(gap, &space, sides)).collect();
+        let mut uncertainties: Vec<String> = uncertainties.into_iter().collect();
         if search.found.len() >= MOST_CHANGES {
             uncertainties.push(format!("the search stopped after {MOST_CHANGES} kinds of change"));
         }
@@ -87,12 +97,8 @@ impl<'a> Rules<'a> {
         let only_tightens = search.edits.is_vocabulary_same
             && changed
                 .all(|(rule, _)| if rule.side == 1 { rule.is_ban() } else { !rule.is_ban() && !has_layers });
-        Diff {
-            changes: search.into_changes(),
-            weakened: safeguards::weakened(self, new),
-            uncertainties,
-            only_tightens,
-        }
+        let weakened = safeguards::weakened(sides, &writers, &search.edits, &space.names);
+        Diff { changes: search.into_changes(), weakened, uncertainties, only_tightens }
     }
 }
 
@@ -108,12 +114,16 @@ fn describe((gap, action): &(Gap, String), space: &Space<'_>, sides: [&Rules<'_>
         }
         Gap::Roles => format!("not every set of extra roles was tried, first for {subject}"),
         Gap::Condition(rule) => {
-            let rule = &space.rules[rule];
-            let source = sides[rule.side].rule_base.sources.get(rule.span.file);
-            let place = format!("{}:{}", source.path(), source.line(rule.span.start));
-            format!(
-                "the condition at {place} compares two values of the request, or whole lists; only some were tried"
-            )
+            let Rule { side, span, demands, .. } = &space.rules[rule];
+            let source = sides[*side].rule_base.sources.get(span.file);
+            let cause = if demands.reads_facts {
+                "reads earlier calls, records, the session or the time; none were tried"
+            } else if demands.is_opaque {
+                "computes a value or uses a definition; only some requests were tried"
+            } else {
+                "compares two values of the request, or whole lists; only some were tried"
+            };
+            format!("the condition at {}:{} {cause}", source.path(), source.line(span.start))
         }
     }
 }

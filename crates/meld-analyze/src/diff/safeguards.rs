@@ -2,21 +2,40 @@
 
 use ddic_engine::CheckKind;
 use foldhash::{HashMap, HashSet};
-use meld_compile::program::{Check, CheckEntry, Program};
+use meld_compile::program::{Check, CheckEntry, Expr};
 
-use super::edits::Writer;
+use super::edits::Edits;
+use super::writer::Writer;
 use crate::Rules;
+use crate::space::Names;
 
 /// A line for each of the old ones that the new rules lack, or have only in a form that may be weaker.
-pub(super) fn weakened(old: &Rules<'_>, new: &Rules<'_>) -> Vec<String> {
+pub(super) fn weakened(
+    [old, new]: [&Rules<'_>; 2],
+    [old_writer, new_writer]: &[Writer<'_>; 2],
+    edits: &Edits,
+    names: &Names<'_>,
+) -> Vec<String> {
     let mut kept: HashMap<String, Vec<&CheckEntry>> = HashMap::default();
-    scoped(new.program).for_each(|(scope, entry)| kept.entry(scope).or_default().push(entry));
-    let lost = scoped(old.program).zip(&old.program.checks).filter(|((scope, before), _)| {
-        !kept.get(scope).into_iter().flatten().any(|after| is_as_strict(after, before))
+    for check in &new.program.checks {
+        kept.entry(counted(new_writer, check)).or_default().push(&check.entry);
+    }
+    // A new vocabulary can give a cost or a key another value, though its text is the same.
+    let is_read_anew = |Check { entry, target, .. }: &Check| {
+        entry.cost.iter().chain(&entry.limit_key).any(|value| {
+            let mut parts = value.walk(&old.program.definitions);
+            edits.bears_on(value, old.program, names)
+                || parts.any(|part| matches!(part, Expr::Position(..) | Expr::Argument(_)))
+                    && edits.bears_on_arguments(target.action, old.program, names)
+        })
+    };
+    let lost = old.program.checks.iter().filter(|before| {
+        let mut alike = kept.get(&counted(old_writer, before)).into_iter().flatten();
+        !alike.any(|after| is_as_strict(after, &before.entry)) || is_read_anew(before)
     });
     let sources = &old.rule_base.sources;
     let mut lines: Vec<String> = lost
-        .map(|(_, &Check { span, .. })| {
+        .map(|&Check { span, .. }| {
             let (source, form) = (sources.get(span.file), sources.text(span).split_whitespace());
             format!("{}:{}  {}", source.path(), source.line(span.start), form.collect::<Vec<_>>().join(" "))
         })
@@ -32,8 +51,10 @@ pub(super) fn weakened(old: &Rules<'_>, new: &Rules<'_>) -> Vec<String> {
     lines
 }
 
-fn scoped<'a>(program: &'a Program<'a>) -> impl Iterator<Item = (String, &'a CheckEntry)> {
-    program.checks.iter().map(|check| (Writer(program).scope(&check.target), &check.entry))
+/// Where a check applies, and what it counts there, with all definitions and settings.
+fn counted(writer: &Writer<'_>, Check { target, entry, .. }: &Check) -> String {
+    let values = [&entry.cost, &entry.limit_key].map(|value| value.as_ref().map(|value| writer.expr(value)));
+    format!("{} {values:?}", writer.scope(target))
 }
 
 fn is_as_strict(after: &CheckEntry, before: &CheckEntry) -> bool {

@@ -58,7 +58,8 @@ impl<'a> Fork<'a> {
                 fork.has_condition |= !is_pattern;
                 fork.add_values(demand);
                 has_peer |= matches!(demand, Demand::Peer);
-                fork.gap = fork.gap.or(member.demands.is_inexact.then_some(Gap::Condition(member.rule)));
+                let is_inexact = member.demands.is_inexact && !is_pattern;
+                fork.gap = fork.gap.or(is_inexact.then_some(Gap::Condition(member.rule)));
             }
             fork.free.extend(is_free.then_some(at));
         }

@@ -65,6 +65,12 @@ pub(crate) struct Demands<'a> {
     pub(super) needs_all_parts: bool,
     /// Whether the values that are tried may leave out a case of its conditions.
     pub(super) is_inexact: bool,
+    /// Whether a condition has a form that the analysis does not see through.
+    pub(crate) is_opaque: bool,
+    /// Whether a condition reads the history, a record, the session or the time. No request that is tried has those.
+    pub(crate) reads_facts: bool,
+    /// Whether a condition computes from the request alone. It may say no to every value that is tried, and yet hold.
+    pub(crate) is_guessed: bool,
 }
 
 impl<'a> Demands<'a> {
@@ -150,6 +156,10 @@ impl<'a> Reader<'a, '_> {
         if test.computes() {
             // What it compares with a constant is still worth trying, but no choice of values is sure to cover it.
             (self.demands.is_inexact, self.demands.needs_all_parts) = (true, true);
+            let reads_facts = test.walk(&self.program.definitions).any(Expr::reads_facts);
+            self.demands.is_opaque = true;
+            self.demands.reads_facts |= reads_facts;
+            self.demands.is_guessed |= !reads_facts;
             for part in test.walk(&self.program.definitions) {
                 match part {
                     Expr::Call(operator, _) if operator.is_test() && !part.computes() => self.test(part),

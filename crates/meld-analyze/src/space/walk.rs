@@ -35,7 +35,7 @@ pub(crate) enum Gap {
     Roles,
     /// The sides name an action's parameters differently, so they read a request by name differently.
     Parameters,
-    /// This rule's condition relates two parts of the request, or compares lists or maps.
+    /// This rule's condition relates two parts of the request, compares lists or maps, or is opaque.
     Condition(usize),
 }
 
@@ -71,6 +71,7 @@ impl<'a> Region<'a, '_> {
     /// Whether `member` applies to every request here.
     pub(crate) fn always_applies(&self, member: &Member<'a>) -> bool {
         !member.is_doubtful
+            && !member.demands.is_opaque
             && self.open(member).is_empty()
             && self.rule(member).norm.is_some_and(|norm| norm.always_applies_to(self.partial()))
     }
@@ -158,6 +159,10 @@ impl<'a, V: Visitor<'a>> Walk<'a, '_, V> {
             Some(path) => self.fork(members, &path),
             None => {
                 self.visitor.visit(&region);
+                // A condition that reads nothing of the request has had no fork.
+                if let Some(member) = members.iter().find(|member| member.demands.is_inexact) {
+                    self.note(Gap::Condition(member.rule));
+                }
                 let lists = self
                     .draft
                     .choices
@@ -237,7 +242,7 @@ impl<'a, V: Visitor<'a>> Walk<'a, '_, V> {
             });
             let open = member.demands.after(path);
             let is_decided = open.len() == usize::from(role.is_some());
-            if member.demands.needs_all_parts && !is_decided {
+            if member.demands.is_guessed || member.demands.needs_all_parts && !is_decided {
                 return true;
             }
             asked += 1;
@@ -246,7 +251,8 @@ impl<'a, V: Visitor<'a>> Walk<'a, '_, V> {
                 Some(role) => norm.applies_to(&request.clone().role(role)),
                 None => norm.applies_to(request),
             };
-            member.is_doubtful |= is_decided && truth.is_none();
+            // With a history or a record, it could apply beyond doubt.
+            member.is_doubtful |= is_decided && truth.is_none() && !member.demands.reads_facts;
             truth != Some(false)
         });
         asked

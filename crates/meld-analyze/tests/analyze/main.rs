@@ -4,6 +4,7 @@
 
 mod diff;
 mod findings;
+mod opaque;
 mod small;
 
 use ddic_engine::Bundle;
