@@ -2,7 +2,7 @@
 
 use unicode_width::UnicodeWidthStr;
 
-use crate::{Diagnostic, FileId, Node, Severity, Sources, Span, parse};
+use crate::{Diagnostic, FileId, Kind, Node, Severity, Sources, Span, parse};
 
 const WIDTH: usize = 100;
 const INDENT: usize = 2;
@@ -11,7 +11,7 @@ const INDENT: usize = 2;
 ///
 /// Atoms stay as written, comments stay where they are attached, and one blank line stays wherever
 /// there were any between forms. A form that does not fit in 100 columns is broken, with each option
-/// on its own line. Lines end as the file's first line does, in LF or CRLF.
+/// on its own line, and a scenario has a line for each step. Lines end as the file's first line does, in LF or CRLF.
 ///
 /// ```
 /// let mut sources = meld_syntax::Sources::default();
@@ -39,6 +39,48 @@ pub fn format(sources: &Sources, file: FileId) -> Result<String, Vec<Diagnostic>
     Ok(if uses_crlf { printer.output.replace('\n', "\r\n") } else { printer.output })
 }
 
+/// How a list is broken.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Layout {
+    Plain,
+    /// Its first operand stays on the first line, and the others have a line each.
+    Headed,
+    /// The same, even if it would fit on one line.
+    Steps,
+    /// The variables of a loop, each on a line with its list.
+    Pairs,
+    /// The parts of a reason, as many on a line as fit.
+    Filled,
+}
+
+impl Layout {
+    fn of(node: &Node) -> Layout {
+        let is_step = |node: &Node| matches!(node.call(), Some(("expect" | "given" | "stub", _)));
+        match node.call() {
+            Some(("scenario", [name, steps @ ..])) if name.list().is_none() && steps.iter().any(is_step) => {
+                Layout::Steps
+            }
+            Some(("define" | "if", [first, ..])) if first.call().is_some() => Layout::Headed,
+            _ if has_binders(node) => Layout::Headed,
+            _ => Layout::Plain,
+        }
+    }
+
+    /// That of `items[index]`, in the list `owner`.
+    fn within(owner: &Node, items: &[Node], index: usize) -> Layout {
+        match index.checked_sub(1).and_then(|before| items[before].name()) {
+            Some(":because") => Layout::Filled,
+            _ if index == 1 && has_binders(owner) => Layout::Pairs,
+            _ => Layout::of(&items[index]),
+        }
+    }
+}
+
+fn has_binders(node: &Node) -> bool {
+    let Some(("some" | "every" | "each", [binders, ..])) = node.call() else { return false };
+    matches!(binders.list(), Some([Node { kind: Kind::Variable(_), .. }, _, ..]))
+}
+
 struct Printer<'a> {
     text: &'a str,
     /// Those not yet written.
@@ -52,7 +94,7 @@ impl<'a> Printer<'a> {
         for form in forms {
             self.top_level_comments(form.span.start);
             self.start_top_level_line(form.span);
-            self.node(form, 0, 0);
+            self.node(form, Layout::of(form), 0, 0);
         }
         self.top_level_comments(u32::MAX);
         if !self.output.is_empty() {
@@ -73,17 +115,22 @@ impl<'a> Printer<'a> {
         if self.output.is_empty() {
             return;
         }
-        if self.space_before(item).matches('\n').nth(1).is_some() {
-            self.new_line(0);
-        }
+        self.keep_gap(item, true);
         self.new_line(0);
     }
 
+    /// Leaves one blank line if there were any before `item`.
+    fn keep_gap(&mut self, item: Span, is_wanted: bool) {
+        if is_wanted && self.space_before(item).matches('\n').nth(1).is_some() {
+            self.new_line(0);
+        }
+    }
+
     /// Writes `node` where the output stands, on a line indented by `indent`. `closers` brackets follow it.
-    fn node(&mut self, node: &Node, indent: usize, closers: usize) {
+    fn node(&mut self, node: &Node, layout: Layout, indent: usize, closers: usize) {
         match node.list() {
-            Some(items) if !self.fits(node, self.column + closers) => {
-                self.broken(node.span, items, indent, closers)
+            Some(items) if layout == Layout::Steps || !self.fits(node, self.column + closers) => {
+                self.broken((node, items), layout, indent, closers)
             }
             _ => self.flat(node),
         }
@@ -101,39 +148,50 @@ impl<'a> Printer<'a> {
         self.write(")");
     }
 
-    fn broken(&mut self, span: Span, items: &[Node], indent: usize, closers: usize) {
+    fn broken(&mut self, (node, items): (&Node, &[Node]), layout: Layout, indent: usize, closers: usize) {
         let is_list = |item: &Node| item.list().is_some();
         // A list of lists has no head to indent under, so its items line up.
-        let inner = if items.first().is_some_and(is_list) { self.column + 1 } else { indent + INDENT };
+        let is_aligned =
+            items.first().is_some_and(is_list) || matches!(layout, Layout::Pairs | Layout::Filled);
+        let inner = if is_aligned { self.column + 1 } else { indent + INDENT };
         // The operands of `and` and its like go one to a line.
-        let is_stacked =
-            items.iter().take_while(|item| !is_option(item)).filter(|item| is_list(item)).count() > 1;
-        let mut line_indent = if items.first().is_some_and(is_list) { inner } else { indent };
+        let is_stacked = layout == Layout::Plain
+            && items.iter().take_while(|item| !is_option(item)).filter(|item| is_list(item)).count() > 1;
+        let mut line_indent = if is_aligned { inner } else { indent };
         let mut line_is_full = false;
         self.write("(");
         for (index, item) in items.iter().enumerate() {
             let closers = if index + 1 == items.len() { closers + 1 } else { 0 };
-            let follows_comment = self.inner_comments(item.span.start, inner);
+            let keeps_gaps = layout == Layout::Steps && index > 1;
+            let follows_comment = self.inner_comments(item.span.start, inner, keeps_gaps);
             let is_option_value = index > 1 && is_option(&items[index - 1]);
             let starts_line = if follows_comment || index == 0 {
                 follows_comment
             } else if is_option(item) || line_is_full {
                 true
+            } else if layout == Layout::Pairs {
+                index % 2 == 0
+            } else if matches!(layout, Layout::Headed | Layout::Steps) {
+                index > 1 && !is_option_value
             } else if is_option_value || (items.len() == 2 && !is_list(&items[0]) && self.can_hang(item)) {
                 false
             } else {
                 (is_stacked && is_list(item)) || !self.fits(item, self.column + 1 + closers)
             };
             if starts_line {
+                self.keep_gap(item.span, keeps_gaps);
                 self.new_line(inner);
                 line_indent = inner;
             } else if index > 0 {
                 self.write(" ");
             }
             line_is_full = is_list(item) && (is_stacked || !self.fits(item, self.column + closers));
-            self.node(item, line_indent, closers);
+            // What is broken on the first line stands further in than the lines after it.
+            let is_heading = layout == Layout::Headed && index == 1 && !starts_line;
+            let item_indent = if is_heading { inner } else { line_indent };
+            self.node(item, Layout::within(node, items, index), item_indent, closers);
         }
-        if self.inner_comments(span.end, inner) {
+        if self.inner_comments(node.span.end, inner, layout == Layout::Steps) {
             self.new_line(indent);
         }
         self.write(")");
@@ -145,10 +203,11 @@ impl<'a> Printer<'a> {
     }
 
     /// Writes the comments before the offset `before`, and says whether there were any.
-    fn inner_comments(&mut self, before: u32, indent: usize) -> bool {
+    fn inner_comments(&mut self, before: u32, indent: usize, keeps_gaps: bool) -> bool {
         let count = self.comments.len();
         while let Some(comment) = self.take_comment(before) {
             if !self.write_if_trailing(comment) {
+                self.keep_gap(comment, keeps_gaps);
                 self.new_line(indent);
                 self.write(self.text[comment.range()].trim_end());
             }

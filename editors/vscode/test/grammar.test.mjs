@@ -59,6 +59,14 @@ test("each kind of token has its scope", () => {
   );
 });
 
+test("the words of history and of scenarios are coloured only at the start of a list", () => {
+  const { tokens } = tokenize("(scenario (given) (stub) (calls) (called) (lookup) (now) (session) now)");
+  assert.deepEqual(
+    tokens.filter((token) => !"()".includes(token.text)).map((token) => token.scopes.at(-1).split(".")[0]),
+    [...Array(3).fill("storage"), ...Array(5).fill("support"), "meta"],
+  );
+});
+
 test("every sound file of the corpus is balanced, and each of its forms starts with a keyword", () => {
   const files = readdirSync("../../corpus", { recursive: true }).filter(
     (name) => name.endsWith(".meld") && !name.startsWith("broken"),

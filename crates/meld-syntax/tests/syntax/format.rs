@@ -34,6 +34,31 @@ fn layout() {
 }
 
 #[test]
+fn loops_definitions_reasons_and_scenarios() {
+    let text = r#"
+(define (order) (lookup orders (arg order_id)))
+(define (spent ?method) (sum (each (?call (calls refund :within 86400 :status (ok unknown) :args ((method ?method)))) (field ?call args.amount) :where (present (field ?call result)))))
+(forbiddenToDo * (exchange ?old ?new) :when (some (?before (each (?id ?old) (field (lookup items ?id) product)) ?after (each (?id ?new) (field (lookup items ?id) product))) (!= ?before ?after)) :because ("Order " (arg order_id) " can exchange an item only for another of the same product, and " (count ?new) " were asked for."))
+(forbiddenToDo * (push ?branch) :when (not (called (run cargo (test "--workspace")) :since (alter (glob "crates/**/src/**")) :within 3600 :args ((branch ?branch)))))
+(define (fee) (if (and (= (field (lookup customers (arg customer_id)) membership) gold) (< (count (calls refund)) 3)) 0 (* 50 (count (arg bags)))))
+(scenario "short" (given bot login) (expect permitted bot pay))
+(scenario
+  "in parts"
+
+  (stub orders W1 (map (user_id ann) (status delivered) (parcels (7 8 9)) (address "1 Long Road, Far Town")))
+
+
+  ; Before the login.
+  (expect forbidden bot (cancelOrder W1)) ; not yet
+
+  (given bot (findUser "ann@example.org") :result (map (id ann) (tier gold)) :time "2026-01-05T10:00:00Z"))
+(scenario ada (ward 7))"#;
+    let once = formatted(text);
+    assert_eq!(formatted(&once), once);
+    insta::assert_snapshot!(once);
+}
+
+#[test]
 fn a_form_breaks_only_past_100_columns() {
     let form = |width: usize| format!("(a {} :id x)\n", "ä".repeat(width - 10));
     assert_eq!(formatted(&form(100)), form(100));
