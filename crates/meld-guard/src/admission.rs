@@ -5,13 +5,17 @@ use std::time::SystemTime;
 use serde::{Deserialize, Serialize};
 
 use crate::approval::{Approval, ApprovalState};
-use crate::assessment::{Assessment, Findings, Review, Stage, shortened};
+use crate::assessment::{Assessment, Findings, InSession, Review, Stage, shortened};
 use crate::charge::Charge;
+use crate::citation::Citation;
 use crate::error::Result;
 use crate::judgement::{Judgement, Outcome};
+use crate::judging::SNAPSHOT_PERIOD;
 use crate::limit::{LimitCheck, pause_of};
 use crate::objection::{MAX_WAITING, Objection};
 use crate::record::Record;
+use crate::session::log::{Appended, Head};
+use crate::session::row::CallRow;
 use crate::store::{Collection, Locking, Scope, Store, Transaction};
 use crate::time::Time;
 use crate::trail;
@@ -39,7 +43,8 @@ pub(crate) fn admit(
     now: SystemTime,
 ) -> Result<Vec<Option<Judgement>>> {
     let scopes: Vec<&Scope> = calls.iter().map(|call| &call.scope).collect();
-    store.write(&scopes, locking, now, |store| {
+    let mut appended: Vec<Appended> = Vec::new();
+    let judgements = store.write(&scopes, locking, now, |store| {
         let locked = || calls.iter().enumerate().filter(|(place, _)| store.is_locked(*place));
         let mut judgements = vec![None; calls.len()];
         if locked().next().is_none() {
@@ -56,10 +61,13 @@ pub(crate) fn admit(
             }
         }
         for (place, call) in locked() {
-            judgements[place] = Some(Admission { store, call }.run()?);
+            judgements[place] = Some(Admission { store, call }.run(&mut appended)?);
         }
         Ok(judgements)
-    })
+    })?;
+    store.is_snapshot_due = appended.last().is_some_and(|row| row.passes(SNAPSHOT_PERIOD));
+    appended.into_iter().for_each(|row| store.sessions.advance(row));
+    Ok(judgements)
 }
 
 /// One call within its transaction.
@@ -85,8 +93,18 @@ impl Ruled {
 }
 
 impl Admission<'_> {
-    fn run(&self) -> Result<Judgement> {
-        let call = self.call;
+    fn run(&self, appended: &mut Vec<Appended>) -> Result<Judgement> {
+        let Admission { store, call } = *self;
+        let session =
+            call.session.as_ref().map(|it| Head::open(store, &it.id, &it.key).map(|head| (it, head)));
+        let session = session.transpose()?;
+        if session
+            .as_ref()
+            .is_some_and(|(it, head)| it.version.is_some_and(|version| version != head.version()))
+            || call.judged_at.is_some_and(|time| time.is_far_from(store.now()))
+        {
+            return Ok(Judgement::outdated(store.now()));
+        }
         let Ruled { outcome, findings, approval } = self.decide()?;
         let Findings { stored, shown } = findings.and(&call.notes, &call.settings);
         let draft = match &call.denial_record {
@@ -100,13 +118,15 @@ impl Admission<'_> {
             approval: approval.clone(),
             ..draft.clone()
         };
-        let record = Some(trail::append(self.store, record)?);
-        Ok(Judgement {
-            outcome: if call.is_shadow { Outcome::Allow } else { outcome },
-            findings: shown,
-            approval,
-            record,
-        })
+        let (record, outcome) =
+            (trail::append(store, record)?, if call.is_shadow { Outcome::Allow } else { outcome });
+        if let Some((InSession { key, row: Some(row), gateway, .. }, head)) = session
+            && matches!(outcome, Outcome::Allow | Outcome::Ask)
+        {
+            let terms = (gateway.as_deref(), call.settings.session_lifetime);
+            appended.extend(head.append_call(store, key, CallRow { record, ..row.clone() }, terms)?);
+        }
+        Ok(Judgement { outcome, findings: shown, approval, record: Some(record), outdated_at: None })
     }
 
     fn deny(&self, objections: &[Objection]) -> Ruled {
@@ -191,6 +211,15 @@ impl Admission<'_> {
             return Ok(None);
         };
         if let Some(found) = Approval::standing(store, key)? {
+            let has_shown_all = |grounds: &Vec<Citation>| {
+                grounds.iter().all(|ground| found.norms.contains(ground))
+                    && (!review.is_undecidable || found.findings.iter().any(|it| it.cause == "undecidable"))
+            };
+            if found.state != ApprovalState::Denied && !review.grounds.as_ref().is_none_or(has_shown_all) {
+                // New doubt holds the call again, and the old question is void.
+                Approval { state: ApprovalState::Expired, expires: store.now(), ..found }.save(store)?;
+                return Ok(None);
+            }
             return Ok(Some(found));
         }
         let Some(digest) = rules.former_digest(store)? else { return Ok(None) };

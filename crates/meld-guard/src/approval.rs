@@ -19,6 +19,9 @@ pub struct Approval {
     pub state: ApprovalState,
     /// The agent.
     pub agent: String,
+    /// The session in which the call is made.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub session: Option<String>,
     /// The action or tool.
     pub action: String,
     /// The whole request in JSON, uncut, with secrets masked.

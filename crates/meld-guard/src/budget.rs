@@ -5,7 +5,7 @@ use std::time::SystemTime;
 use ddic_engine::{Bundle, normalize};
 use serde::Serialize;
 
-use crate::charge::limit_of;
+use crate::charge::{holder, limit_of};
 use crate::error::{Error, ErrorKind, Result};
 use crate::limit::{Pause, SHADOW, pause_of, spent};
 use crate::record::{Event, Record};
@@ -16,7 +16,7 @@ use crate::trail;
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Spending {
-    /// The agent.
+    /// The agent; or for a limit with a `:key`, that word and a hash of the value.
     pub agent: String,
     /// `limitRate` or `limitBudget`.
     pub check: &'static str,
@@ -59,6 +59,7 @@ impl Store {
     }
 
     /// Ends an agent's pause and sets its budgets back to zero, on record. Its rates stay as they are.
+    /// The name `:key VALUE` stands for the budgets that count by that value.
     pub fn reset_budget(
         &mut self,
         agent: &str,
@@ -68,8 +69,10 @@ impl Store {
     ) -> Result<()> {
         let agent = normalize(agent);
         let mut counters = self.read(|store| store.counters())?;
+        let keyed = agent.strip_prefix(":key ").map(holder);
         counters.retain(|counter| {
-            counter.agent == agent && counter.name.trim_start_matches(SHADOW).starts_with("limitBudget ")
+            (counter.agent == agent || Some(&counter.agent) == keyed.as_ref())
+                && counter.name.trim_start_matches(SHADOW).starts_with("limitBudget ")
         });
         let scope = Scope { counters, ..Scope::default() };
         self.command(&scope, now, |store| {

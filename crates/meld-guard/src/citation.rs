@@ -16,12 +16,18 @@ pub struct Citation {
     pub source: String,
 }
 
-/// What applies to the effects that need a person, or is in doubt. No ban is left out, however many there are.
+fn quote(file: &str, line: u32, form: &dyn ToString) -> Citation {
+    Citation { rule: format!("{file}:{line}"), source: form.to_string() }
+}
+
+/// What an approver must have been shown: the bans in doubt, and the checks that ask for a person.
+pub(crate) fn grounds(call: &Call<'_>) -> Vec<Citation> {
+    let bans = call.bans_in_doubt.iter().map(|ban| quote(ban.file(), ban.line(), ban));
+    bans.chain(call.holding_checks.iter().map(|check| quote(check.file(), check.line(), check))).collect()
+}
+
+/// What applies to the effects that need a person, or is in doubt. None of its [`grounds`] is left out, however many there are.
 pub(crate) fn citations(call: &Call<'_>) -> Vec<Citation> {
-    let quote = |file: &str, line: u32, form: &dyn ToString| Citation {
-        rule: format!("{file}:{line}"),
-        source: form.to_string(),
-    };
     let mut others = Vec::new();
     for Decided { explanation, .. } in call.decided(Severity::Held) {
         others.extend(deciding_norms(explanation).map(|norm| quote(norm.file(), norm.line(), norm)));
@@ -34,7 +40,7 @@ pub(crate) fn citations(call: &Call<'_>) -> Vec<Citation> {
             citations.push(citation);
         }
     }
-    let bans = call.bans_in_doubt.iter().map(|ban| quote(ban.file(), ban.line(), ban));
-    let bans: Vec<Citation> = bans.filter(|ban| !citations.contains(ban)).collect();
-    [citations, bans].concat()
+    let rest: Vec<Citation> =
+        grounds(call).into_iter().filter(|ground| !citations.contains(ground)).collect();
+    [citations, rest].concat()
 }

@@ -71,7 +71,6 @@ impl Fingerprint {
     }
 
     /// The first 64 bits.
-    #[cfg(feature = "postgres")]
     pub(crate) fn number(&mut self) -> i64 {
         self.0.finalize_reset().first_chunk().map_or(0, |bytes| i64::from_le_bytes(*bytes))
     }

@@ -35,6 +35,8 @@ pub enum ErrorKind {
     Settled,
     /// An archive of records cannot be written or read.
     Archive,
+    /// An event names no session, or has what only the guard may supply.
+    InvalidEvent,
 }
 
 pub(crate) type Result<T> = std::result::Result<T, Error>;
@@ -73,7 +75,11 @@ impl Error {
             }
             ErrorKind::TooNew => Some("upgrade MELD"),
             ErrorKind::InvalidLocation => Some("name a folder, or write `postgres://USER@HOST/DATABASE`"),
-            ErrorKind::Unavailable | ErrorKind::NotFound | ErrorKind::Settled | ErrorKind::Archive => None,
+            ErrorKind::Unavailable
+            | ErrorKind::NotFound
+            | ErrorKind::Settled
+            | ErrorKind::Archive
+            | ErrorKind::InvalidEvent => None,
         }
     }
 }

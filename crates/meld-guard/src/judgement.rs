@@ -5,6 +5,9 @@ use std::fmt;
 use ddic_engine::printable;
 use serde::{Deserialize, Serialize};
 
+use crate::secrets::Secrets;
+use crate::time::Time;
+
 /// What is to happen to a call. Only [`Outcome::Allow`] lets it run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -44,6 +47,9 @@ pub struct Judgement {
     pub approval: Option<String>,
     /// The number of its audit record. There is none if the store failed.
     pub record: Option<u64>,
+    /// The store's time, if the session or the clock had moved on, so that nothing was done.
+    #[serde(skip)]
+    pub(crate) outdated_at: Option<Time>,
 }
 
 impl Judgement {
@@ -57,7 +63,17 @@ impl Judgement {
         let help = help.map_or(String::new(), |help| format!(", who can {help}"));
         let finding = Finding::new("store", format!("the call cannot be recorded, since {cause}"))
             .help(format!("tell the operator{help}"));
-        Judgement { outcome: Outcome::Deny, findings: vec![finding], approval: None, record: None }
+        Judgement {
+            outcome: Outcome::Deny,
+            findings: vec![finding],
+            approval: None,
+            record: None,
+            outdated_at: None,
+        }
+    }
+
+    pub(crate) fn outdated(now: Time) -> Judgement {
+        Judgement { outdated_at: Some(now), ..Judgement::unrecorded(&"its session has changed", None) }
     }
 }
 
@@ -85,7 +101,7 @@ impl fmt::Display for Judgement {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Finding {
-    /// `forbidden`, `undecidable`, `invalid_request`, `paused`, `refused`, `hold_limit`, `store`, or the name of a
+    /// `forbidden`, `undecidable`, `invalid_request`, `paused`, `refused`, `hold_limit`, `lookup`, `store`, or the name of a
     /// check's form.
     pub cause: String,
     /// What was found.
@@ -96,6 +112,9 @@ pub struct Finding {
     /// That rule's `:because`, or a person's reason.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub because: Option<String>,
+    /// The earlier calls and records that the rule read.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub evidence: Vec<String>,
     /// What the caller can do.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub help: Option<String>,
@@ -107,7 +126,23 @@ pub struct Finding {
 impl Finding {
     pub(crate) fn new(cause: &str, message: impl Into<String>) -> Finding {
         let (cause, message) = (cause.to_owned(), message.into());
-        Finding { cause, message, rule: None, because: None, help: None, retry_after: None }
+        Finding {
+            cause,
+            message,
+            rule: None,
+            because: None,
+            evidence: Vec::new(),
+            help: None,
+            retry_after: None,
+        }
+    }
+
+    /// Masks these values in all that may quote a call.
+    #[doc(hidden)]
+    pub fn mask(&mut self, secrets: &Secrets) {
+        for text in [&mut self.message].into_iter().chain(&mut self.because).chain(&mut self.evidence) {
+            *text = secrets.mask(text).into_owned();
+        }
     }
 
     pub(crate) fn help(self, help: impl Into<String>) -> Finding {
@@ -123,6 +158,7 @@ impl fmt::Display for Finding {
         self.because
             .iter()
             .try_for_each(|because| write!(formatter, "\n  because: {}", printable(because)))?;
+        self.evidence.iter().try_for_each(|found| write!(formatter, "\n  found: {}", printable(found)))?;
         self.help.iter().try_for_each(|help| write!(formatter, "\n  help: {}", printable(help)))
     }
 }

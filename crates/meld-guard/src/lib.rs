@@ -32,7 +32,9 @@ mod error;
 mod guard;
 mod head;
 mod judgement;
+mod judging;
 mod limit;
+mod lookup;
 mod objection;
 mod pool;
 mod proposal;
@@ -41,6 +43,7 @@ mod record;
 mod redact;
 mod screen;
 mod secrets;
+mod session;
 mod store;
 mod style;
 mod time;
@@ -55,18 +58,26 @@ pub use audit::{Change, Filter, Page, Verification};
 pub use audit::{Pruning, Retention, verify_archives};
 pub use budget::Spending;
 pub use call::Call;
+#[doc(hidden)]
+pub use call::Placement;
 pub use citation::Citation;
 pub use error::{Error, ErrorKind};
 pub use guard::Guard;
 pub use head::Head;
 pub use judgement::{Finding, Judgement, Outcome};
+#[doc(hidden)]
+pub use judging::{StoreAccess, judge};
 pub use limit::Pause;
+#[doc(hidden)]
+pub use lookup::{Source, Sources};
 #[doc(hidden)]
 pub use pool::{Pool, Waiter};
 #[doc(hidden)]
 pub use proposal::{Proposal, ProposalState};
-pub use record::{Effect, Event, Record, Ruling};
+pub use record::{Effect, Event, Lookup, Record, Ruling};
 pub use secrets::Secrets;
+#[doc(hidden)]
+pub use session::{Reported, SessionCall, SessionSummary};
 pub use store::Store;
 #[doc(hidden)]
 pub use style::{Level, Measurement, StyleReport};

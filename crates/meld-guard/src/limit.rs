@@ -132,7 +132,7 @@ impl<'a> LimitCheck<'a> {
     ) -> Result<LimitCheck<'a>> {
         let (mut check, now) =
             (LimitCheck { store, items: Vec::new(), exceeded: Vec::new(), pause: None }, store.now());
-        for (counter, Charge { source, limit, amount, max }) in counters.iter().zip(charges) {
+        for (counter, Charge { source, limit, key, amount, max }) in counters.iter().zip(charges) {
             let reading = Reading::take(store, counter, *limit, now)?;
             if let Some(lead) = &reading.lead {
                 store.put(Collection::Leads, &counter.key(), lead)?;
@@ -144,7 +144,7 @@ impl<'a> LimitCheck<'a> {
                     source.clone(),
                     CheckResult::OverLimit { limit: *limit, spent, wait },
                 ));
-                if limit.seconds.is_none() {
+                if limit.seconds.is_none() && key.is_none() {
                     check.pause = Some(Pause {
                         agent: counter.agent.clone(),
                         since: now,

@@ -1,6 +1,6 @@
 //! What a check, or the state of the store, has against a call. `wording` puts it into words.
 
-use ddic_engine::{Check, Number, Pii};
+use ddic_engine::{Check, Explanation, Norm, Number, Pii, ReasonPart};
 
 /// A hold keeps its request and effects whole, up to so many bytes of JSON.
 pub(crate) const MAX_HOLD_BYTES: usize = 64 << 10;
@@ -15,14 +15,24 @@ pub(crate) struct Source {
     pub(crate) form: &'static str,
     /// As `FILE:LINE`.
     pub(crate) rule: String,
-    pub(crate) because: Option<String>,
+    pub(crate) because: Vec<ReasonPart>,
+    /// What is masked in that.
+    pub(crate) screened: Vec<Pii>,
 }
 
 impl Source {
-    pub(crate) fn of(check: &Check<'_>) -> Source {
+    pub(crate) fn of<'a>(check: &Check<'a>, explanation: &Explanation<'a>, screened: &[Pii]) -> Source {
         let (rule, because) =
-            (format!("{}:{}", check.file(), check.line()), check.because().map(str::to_owned));
-        Source { form: check.kind().as_str(), rule, because }
+            (format!("{}:{}", check.file(), check.line()), reason(check.as_norm(), explanation));
+        Source { form: check.kind().as_str(), rule, because, screened: screened.to_vec() }
+    }
+}
+
+/// A norm's `:because` for one request. It is empty if there is none.
+pub(crate) fn reason<'a>(norm: &Norm<'a>, explanation: &Explanation<'a>) -> Vec<ReasonPart> {
+    match explanation.reason_parts(norm) {
+        Some(parts) => parts.to_vec(),
+        None => explanation.because(norm).map(|words| ReasonPart::Words(words.into())).into_iter().collect(),
     }
 }
 
@@ -35,16 +45,33 @@ pub(crate) struct Limit {
     pub(crate) seconds: Option<u32>,
 }
 
-/// None of these holds a screened value.
+/// None of these holds a screened value, but for a reason and a failed lookup, which are masked when they are worded.
 #[derive(Clone, PartialEq)]
 pub(crate) enum Objection {
     Check(Source, CheckResult),
     KeyInOtherCase(String),
+    /// The host denies it, whatever the rules say.
+    Forbidden(String),
+    /// The request has what only the guard or the host may say.
+    Invalid(&'static str),
+    LookupFailed {
+        table: String,
+        key: String,
+        cause: String,
+    },
+    TooManyLookups,
     NameTooLongToCount,
     TooLargeToHold,
     TooManyWaiting,
-    Paused { agent: String, rule: Option<String> },
-    TurnedDown { approval: String, by: Option<String>, because: Option<String> },
+    Paused {
+        agent: String,
+        rule: Option<String>,
+    },
+    TurnedDown {
+        approval: String,
+        by: Option<String>,
+        because: Option<String>,
+    },
 }
 
 #[derive(Clone, PartialEq)]
@@ -52,6 +79,7 @@ pub(crate) enum CheckResult {
     NeedsApproval,
     NegativeCost,
     NoCost,
+    NoKey,
     /// `wait` is in how many seconds there will be room, if ever.
     OverLimit {
         limit: Limit,

@@ -39,6 +39,12 @@ pub enum Event {
     Pruned,
     /// A call or command drew this number, and then failed to commit. Only PostgreSQL has these.
     Skipped,
+    /// A host added what it saw to a session.
+    Seen,
+    /// A person said how a call ended.
+    Resolved,
+    /// A person emptied a session's history.
+    SessionReset,
 }
 
 impl Event {
@@ -55,6 +61,9 @@ impl Event {
             Event::Rejected => "rejected",
             Event::Pruned => "pruned",
             Event::Skipped => "skipped",
+            Event::Seen => "seen",
+            Event::Resolved => "resolved",
+            Event::SessionReset => "session_reset",
         }
     }
 }
@@ -72,6 +81,9 @@ pub struct Record {
     /// The agent concerned.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub agent: Option<String>,
+    /// The session concerned.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub session: Option<String>,
     /// What the guard answered; or, in shadow mode, would have.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub outcome: Option<Outcome>,
@@ -93,6 +105,9 @@ pub struct Record {
     /// How many effects such a call had. Not all need be listed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub effect_count: Option<usize>,
+    /// The first of the records that the rules were given.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub lookups: Vec<Lookup>,
     /// The grounds for the outcome.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub findings: Vec<Finding>,
@@ -102,6 +117,9 @@ pub struct Record {
     /// The correction concerned, as `KEY: VALUE`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub correction: Option<String>,
+    /// The call whose end a person has told, as `RECORD: STATUS`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub resolved: Option<String>,
     /// The record of the call that this one continues.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub resumes: Option<u64>,
@@ -120,6 +138,18 @@ pub struct Record {
     /// The SHA-256 of the previous record's hash followed by this record's JSON without this field.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub hash: Option<String>,
+}
+
+/// Which record of the host's a call was judged with. Its content is not kept.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Lookup {
+    /// Its table.
+    pub table: String,
+    /// Its key, masked.
+    pub key: String,
+    /// Whether there was such a record.
+    pub found: bool,
 }
 
 /// One thing that a call would do.
@@ -192,7 +222,10 @@ impl Record {
             time: Time(0),
             event,
             agent: None,
+            session: None,
             outcome: None,
+            lookups: Vec::new(),
+            resolved: None,
             shadow: false,
             request: None,
             redacted: false,

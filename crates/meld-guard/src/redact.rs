@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use ddic_engine::{Entry, Pii, Request, Value};
+use ddic_engine::{Entry, Pii, ReasonPart, Request, Value};
 use meld_json::Json;
 use serde_json::value::RawValue;
 
@@ -92,6 +92,16 @@ impl<'hidden> Redactor<'hidden> {
         self.fit(self.masked(text))
     }
 
+    /// A `:because`, with its values masked.
+    pub(crate) fn reason(&mut self, parts: &[ReasonPart]) -> String {
+        let texts = parts.iter().map(|part| match part {
+            ReasonPart::Words(words) => words.into(),
+            ReasonPart::Value(_, Some(name)) if names_a_secret(name.as_bytes()) => "[secret]".into(),
+            ReasonPart::Value(text, _) => self.text(text),
+        });
+        texts.collect::<String>().split_whitespace().collect::<Vec<_>>().join(" ")
+    }
+
     fn fit<'a>(&mut self, text: Cow<'a, str>) -> Cow<'a, str> {
         let text = if self.room.is_some() { cut(text) } else { text };
         self.has_altered |= matches!(text, Cow::Owned(_));
@@ -170,7 +180,7 @@ impl<'hidden> Redactor<'hidden> {
         copy
     }
 
-    fn value<'a>(&mut self, value: &'a Value<'_>) -> Value<'a> {
+    pub(crate) fn value<'a>(&mut self, value: &'a Value<'_>) -> Value<'a> {
         self.spend(0);
         match value {
             Value::Null => Value::Null,

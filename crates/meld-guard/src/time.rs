@@ -32,6 +32,15 @@ impl Time {
         self.0 > other.0 + SLACK
     }
 
+    /// Whether a call that was judged at this moment must be judged again at `other`.
+    pub(crate) fn is_far_from(self, other: Time) -> bool {
+        self.0.abs_diff(other.0) > 2 * SLACK.unsigned_abs()
+    }
+
+    pub(crate) fn seconds(self) -> i64 {
+        self.0.div_euclid(1000)
+    }
+
     pub(crate) fn after(self, duration: Duration) -> Time {
         Time((self.0 + milliseconds(duration)).min(LAST))
     }

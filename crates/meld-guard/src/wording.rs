@@ -1,11 +1,15 @@
 //! Verdicts and objections in words for the model that made the call.
 
-use ddic_engine::{Decision, Explanation, Modality, Norm, Pii, Quoted, Reason, Request};
+use ddic_engine::{Decision, Explanation, Modality, Norm, Pii, Quoted, Reason, ReasonPart, Request};
 
 use crate::judgement::Finding;
-use crate::objection::{CheckResult, MAX_COUNTED_NAME_BYTES, MAX_HOLD_BYTES, MAX_WAITING, Objection, Source};
+use crate::lookup::{MAX_RECORDS, MAX_ROUNDS};
+use crate::objection::{
+    CheckResult, MAX_COUNTED_NAME_BYTES, MAX_HOLD_BYTES, MAX_WAITING, Objection, Source, reason,
+};
 use crate::redact::{Hidden, Redactor};
 use crate::screen::mask;
+use crate::secrets::Secrets;
 
 /// So many characters of a request are quoted.
 const MAX_QUOTE_CHARS: usize = 200;
@@ -22,10 +26,10 @@ fn quote(request: &Request<'_>, hidden: Hidden<'_>) -> (String, bool) {
 }
 
 /// Why the norms do not permit a request. It is empty if they do.
-pub(crate) fn of_verdict(
+pub(crate) fn of_verdict<'a>(
     request: &Request<'_>,
-    explanation: &Explanation<'_>,
-    hidden: Hidden<'_>,
+    explanation: &Explanation<'a>,
+    (hidden, reads_facts): (Hidden<'_>, bool),
 ) -> Vec<Finding> {
     let verdict = explanation.before_checks;
     if verdict.is_permitted() {
@@ -33,11 +37,18 @@ pub(crate) fn of_verdict(
     }
     let (subject, is_verbatim) = quote(request, hidden);
     let place = |norm: &Norm<'_>| format!("{}:{}", norm.file(), norm.line());
-    let cite = |finding: Finding, norm: &Norm<'_>| Finding {
+    let evidence = |norm: Option<&Norm<'a>>| -> Vec<String> {
+        let own = explanation.evidence.iter().filter(|evidence| Some(&evidence.norm) == norm);
+        own.map(|evidence| Redactor::cutting(hidden).text(&evidence.text).into_owned()).collect()
+    };
+    let cite = |finding: Finding, norm: &Norm<'a>| Finding {
         rule: Some(place(norm)),
-        because: norm.because().map(one_line),
+        because: worded(&reason(norm, explanation), hidden),
+        evidence: evidence(Some(norm)),
         ..finding
     };
+    // A ban that is only in doubt is not the reason.
+    let winning = || explanation.winning.iter().filter(|norm| explanation.is_certain(norm));
     let undecidable =
         |why: &str| Finding::new("undecidable", format!("the rules cannot decide {subject}: {why}"));
     let findings: Vec<Finding> = match (verdict.decision(), verdict.reason()) {
@@ -53,7 +64,7 @@ pub(crate) fn of_verdict(
                     .help("do it in smaller steps"),
             ]
         }
-        (Decision::Forbidden, _) if explanation.winning.is_empty() => {
+        (Decision::Forbidden, _) if winning().next().is_none() => {
             vec![
                 Finding::new("forbidden", format!("no rule allows {subject} for this agent")).help(OTHERWISE),
             ]
@@ -62,7 +73,7 @@ pub(crate) fn of_verdict(
             let forbidden = Finding::new("forbidden", format!("{subject} is forbidden"));
             let advise =
                 |finding: Finding| if finding.because.is_none() { finding.help(OTHERWISE) } else { finding };
-            explanation.winning.iter().map(|norm| advise(cite(forbidden.clone(), norm))).collect()
+            winning().map(|norm| advise(cite(forbidden.clone(), norm))).collect()
         }
         (_, Reason::NoApplicableNorm) => vec![undecidable("none of them covers it")],
         (_, Reason::IncompleteRequest) => {
@@ -72,8 +83,12 @@ pub(crate) fn of_verdict(
                 let problem = if is_safe { &doubt.problem } else { "is not a known value" };
                 // The rule may not apply at all, so its reason would mislead.
                 let finding = undecidable(&format!("{} {problem}", doubt.value));
-                let finding = Finding { rule: doubt.norm.as_ref().map(place), ..finding };
-                finding.help("if you can, give that value in a form that the rule can test")
+                let norm = doubt.norm.as_ref();
+                Finding { rule: norm.map(place), evidence: evidence(norm), ..finding }.help(if reads_facts {
+                    "if you can, supply what is missing or take the missing step, and then try again"
+                } else {
+                    "if you can, give that value in a form that the rule can test"
+                })
             });
             findings.collect()
         }
@@ -85,17 +100,30 @@ pub(crate) fn of_verdict(
     if findings.is_empty() { vec![undecidable(verdict.reason().as_str())] } else { findings }
 }
 
-fn one_line(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ")
+fn worded(reason: &[ReasonPart], hidden: Hidden<'_>) -> Option<String> {
+    (!reason.is_empty()).then(|| Redactor::cutting(hidden).reason(reason))
 }
 
-pub(crate) fn of_objection(objection: &Objection) -> Finding {
+pub(crate) fn of_objection(objection: &Objection, secrets: &Secrets) -> Finding {
     match objection {
-        Objection::Check(Source { form, rule, because }, result) => Finding {
+        Objection::Check(Source { form, rule, because, screened }, result) => Finding {
             rule: Some(rule.clone()),
-            because: because.as_deref().map(one_line),
+            because: worded(because, Hidden { kinds: screened, secrets }),
             ..of_check(form, result)
         },
+        Objection::Forbidden(cause) => Finding::new("forbidden", cause).help(OTHERWISE),
+        Objection::Invalid(cause) => Finding::new("invalid_request", *cause),
+        Objection::LookupFailed { table, key, cause } => {
+            let mut redactor = Redactor::cutting(Hidden { kinds: Pii::ALL, secrets });
+            let [table, key, cause] = [table, key, cause].map(|text| redactor.text(text));
+            Finding::new("lookup", format!("the record `{key}` in `{table}` cannot be looked up: {cause}"))
+                .help("try again later, or tell the user")
+        }
+        Objection::TooManyLookups => {
+            let message =
+                format!("the rules need over {MAX_RECORDS} records, or over {MAX_ROUNDS} rounds of lookups");
+            Finding::new("lookup", message).help("do it in smaller steps")
+        }
         Objection::KeyInOtherCase(key) => Finding::new(
             "invalid_request",
             format!("the key `{key}` differs only in case from one that the rules test"),
@@ -140,6 +168,9 @@ fn of_check(form: &str, result: &CheckResult) -> Finding {
         CheckResult::NegativeCost => Finding::new(form, "the call's cost is negative"),
         CheckResult::NoCost => Finding::new(form, "the call's cost is missing, or is not a number"),
         // The cost is not named: it may be any argument, and so a screened value.
+        CheckResult::NoKey => {
+            Finding::new(form, "the limit's `:key` is missing, or is neither text nor a number")
+        }
         CheckResult::OverLimit { limit, spent, wait } => {
             let window = limit.seconds.map_or(String::new(), |seconds| format!(" in {seconds} seconds"));
             let (noun, verb) = if limit.is_rate { ("limit", "used") } else { ("budget", "spent") };

@@ -20,6 +20,7 @@ mod escape;
 mod facts;
 mod reader;
 mod request;
+mod tool_result;
 mod value;
 mod write;
 
@@ -30,5 +31,7 @@ pub use escape::{to_string, write_line};
 pub use facts::{Report, read_report};
 pub use reader::{MAX_BYTES, MAX_DEPTH};
 pub use request::{read_plan, read_plan_by, read_request, read_request_by};
+#[doc(hidden)]
+pub use tool_result::{read_tool_result, read_tool_text};
 pub use value::read_value;
 pub use write::{ExplainedPlan, Json};

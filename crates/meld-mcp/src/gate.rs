@@ -1,7 +1,6 @@
 //! Where each of the client's messages goes.
 
 use std::sync::{Arc, Mutex};
-use std::time::SystemTime;
 
 use ddic_engine::{Entry, Request, Value};
 use meld_effects::Environment;
@@ -11,9 +10,10 @@ use serde_json::value::RawValue;
 use sha2::{Digest, Sha256};
 
 use crate::error::Invalid;
-use crate::ledger::{Allowed, Ledger, lock};
+use crate::ledger::{Allowed, Ledger};
 use crate::message::{self, INVALID_REQUEST, Object, PARSE_ERROR, SERVER_ENDED, fold, id_key};
 use crate::paths::{Resolved, resolve};
+use crate::server::{Server, lock, random_name};
 
 const TOOL_CALL: &str = "tools/call";
 /// What a client answers to a tool that has interrupted its call with questions.
@@ -27,14 +27,15 @@ pub(crate) enum Route {
 
 /// Judges the calls of one connection.
 pub struct Gate {
-    runtime: Runtime,
+    pub(crate) runtime: Runtime,
     /// The agent, its roles and the context.
     caller: Request<'static>,
     /// Where paths are resolved, if they are.
     environment: Option<Environment>,
-    /// What the style gate counts denials under.
+    /// Its session, and what the style gate counts denials under.
     connection: String,
     pub(crate) ledger: Arc<Mutex<Ledger>>,
+    pub(crate) server: Arc<Server>,
 }
 
 struct Message<'a> {
@@ -67,9 +68,12 @@ impl<'a> Message<'a> {
 
 impl Gate {
     /// `caller` has the agent, its roles and the context. With an `environment`, arguments of type `Path` are resolved there.
-    pub fn new(runtime: Runtime, caller: Request<'static>, environment: Option<Environment>) -> Gate {
-        let connection = format!("{} {:?}", std::process::id(), SystemTime::now());
-        Gate { runtime, caller, environment, connection, ledger: Arc::default() }
+    pub fn new(mut runtime: Runtime, caller: Request<'static>, environment: Option<Environment>) -> Gate {
+        let (connection, server) = (format!("mcp-{}", random_name()), Arc::new(Server::new()));
+        let tools = server.clone();
+        runtime
+            .set_tools(Arc::new(move |tool, argument, time_left| tools.call_tool(tool, argument, time_left)));
+        Gate { runtime, caller, environment, connection, ledger: Arc::default(), server }
     }
 
     pub(crate) fn route(&mut self, line: &[u8]) -> Route {
@@ -154,16 +158,14 @@ impl Gate {
         let named =
             parameters.and_then(|object| Ok((object.text("name")?.ok_or(Invalid::Missing("name"))?, object)));
         let (tool, parameters) = named.map_err(|cause| self.refuse("", &cause))?;
-        let (judgement, identity) =
-            self.judge_tool(&tool, &parameters).map_err(|cause| self.refuse(&tool, &cause))?;
-        match judgement.record {
-            Some(record) if judgement.is_allowed() => Ok(Allowed { identity, record }),
-            _ => Err(judgement),
-        }
+        self.judge_tool(&tool, &parameters).map_err(|cause| self.refuse(&tool, &cause))?
     }
 
-    /// Gives the call's [identity](Allowed::identity) too.
-    fn judge_tool(&mut self, tool: &str, parameters: &Object<'_>) -> Result<(Judgement, [u8; 32]), Invalid> {
+    fn judge_tool(
+        &mut self,
+        tool: &str,
+        parameters: &Object<'_>,
+    ) -> Result<Result<Allowed, Judgement>, Invalid> {
         let json = parameters.get("arguments")?.map_or("{}", RawValue::get);
         let Value::Map(arguments) = meld_json::read_value(json.as_bytes())? else {
             return Err(Invalid::Arguments);
@@ -187,7 +189,7 @@ impl Gate {
             None => Resolved { targets: arguments, links: None },
         };
         let by_links = links.map(|links| request(&self.caller, tool, links));
-        let request = request(&self.caller, tool, targets);
+        let request = request(&self.caller, tool, targets).session(&self.connection);
         let mut call = match answers {
             Some(answers) => Call::with_answers(rules, &request, ANSWERS, answers.into_owned()),
             None => Call::of(rules, request.into_owned()),
@@ -198,7 +200,16 @@ impl Gate {
         if let Some(record) = resumed {
             call = call.resumes(record);
         }
-        Ok((self.runtime.judge(call.bind(binding).task(&self.connection)), identity))
+        if call.is_deferred() {
+            self.server.note_protocol(parameters.get("_meta")?);
+        }
+        let judgement = self.runtime.judge(call.bind(binding).task(&self.connection));
+        Ok(match judgement.record {
+            Some(record) if judgement.is_allowed() => {
+                Ok(Allowed { identity, record: resumed.unwrap_or(record), rules: policy.bundle.clone() })
+            }
+            _ => Err(judgement),
+        })
     }
 }
 

@@ -1,12 +1,11 @@
 //! The client's requests that the server has yet to answer.
 
 use std::collections::{HashMap, VecDeque};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
-use serde::Deserialize;
-use serde::de::IgnoredAny;
-use serde_json::value::RawValue;
+use ddic_engine::Bundle;
 
+use crate::answer::Answer;
 use crate::message::id_key;
 
 /// The oldest question is forgotten past so many, and its call then counts anew.
@@ -17,7 +16,9 @@ const MAX_QUESTIONS: usize = 64;
 pub(crate) struct Allowed {
     /// The SHA-256 of its rules, tool and arguments.
     pub(crate) identity: [u8; 32],
+    /// Its record, or that of the call which it resumes.
     pub(crate) record: u64,
+    pub(crate) rules: Arc<Bundle>,
 }
 
 #[derive(Default)]
@@ -29,29 +30,11 @@ pub(crate) struct Ledger {
     is_closed: bool,
 }
 
-#[derive(Deserialize)]
-struct Answer<'a> {
-    #[serde(borrow)]
-    id: Option<&'a RawValue>,
-    method: Option<IgnoredAny>,
-    result: Option<&'a RawValue>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Interruption {
-    result_type: String,
-    request_state: Option<String>,
-}
-
-pub(crate) fn lock(ledger: &Mutex<Ledger>) -> MutexGuard<'_, Ledger> {
-    ledger.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 impl Ledger {
     /// Gives `false` if no answer can come any more.
     pub(crate) fn expect(&mut self, id: String, call: Option<Allowed>) -> bool {
-        self.open.insert(id, call);
+        // With two requests under one id, there is no telling which an answer is for.
+        self.open.entry(id).and_modify(|first| *first = None).or_insert(call);
         !self.is_closed
     }
 
@@ -68,21 +51,13 @@ impl Ledger {
         self.questions.remove(asked?).map(|(call, _)| call.record)
     }
 
-    /// The server's own requests have ids too, from a series of their own.
-    pub(crate) fn note_answers(&mut self, line: &[u8]) {
-        let one = serde_json::from_slice::<Answer<'_>>(line).map(|answer| vec![answer]);
-        let answers = if line.starts_with(b"[") { serde_json::from_slice(line) } else { one };
-        for answer in answers.unwrap_or_default().into_iter().filter(|answer| answer.method.is_none()) {
-            let call = answer.id.and_then(|id| self.open.remove(&id_key(id))).flatten();
-            let result =
-                call.as_ref().and(answer.result).and_then(|result| serde_json::from_str(result.get()).ok());
-            if let Some((call, Interruption { result_type, request_state })) = call.zip(result)
-                && result_type == "input_required"
-            {
-                self.questions.push_front((call, request_state));
-                self.questions.truncate(MAX_QUESTIONS);
-            }
-        }
+    /// Gives the call that an answer ends, if any.
+    pub(crate) fn note_answer(&mut self, answer: &Answer<'_>) -> Option<Allowed> {
+        let call = self.open.remove(&id_key(answer.id?))??;
+        let Some(state) = answer.question() else { return Some(call) };
+        self.questions.push_front((call, state));
+        self.questions.truncate(MAX_QUESTIONS);
+        None
     }
 
     /// The ids that will never be answered.

@@ -2,11 +2,13 @@
 //!
 //! This crate's items serve `meldc` alone, and are not a stable interface.
 
+mod answer;
 mod error;
 mod gate;
 mod ledger;
 mod message;
 mod paths;
+mod server;
 mod stdio;
 
 pub use error::Error;

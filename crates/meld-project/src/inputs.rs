@@ -38,6 +38,11 @@ impl Inputs {
         Inputs { files, folders }
     }
 
+    /// Just these files.
+    pub fn of_files(files: Vec<PathBuf>) -> Inputs {
+        Inputs { files, folders: Vec::new() }
+    }
+
     /// Resolves the paths, for questions about many changes.
     pub fn resolve(self) -> ResolvedInputs {
         let mut ways: Vec<PathBuf> = Vec::new();

@@ -12,7 +12,7 @@ use crate::names::tidied;
 use crate::project::Reader;
 use crate::search::{Found, ends_with, is_dropping, search};
 use crate::secret::Origin;
-use crate::{LoadError, MANIFEST_NAME};
+use crate::{LoadError, LookupSource, MANIFEST_NAME};
 
 /// For each rule file's real path, the layer that lists it, and where.
 type Owners = HashMap<PathBuf, (usize, Span)>;
@@ -25,6 +25,13 @@ pub(crate) fn read_project(reader: &mut Reader, entry: &Entry) -> Result<(), Loa
     reader.project.guard = manifest.guard;
     let folder = reader.disk.entry(folder_of(&entry.path))?;
     reader.project.archive_folder = manifest.archive_folder.map(|path| folder.path.join(path));
+    reader.project.lookups = manifest.lookups;
+    for lookup in &mut reader.project.lookups {
+        if let LookupSource::File(path) = &mut lookup.source {
+            // A long-lived process may change its folder before it reads the file.
+            *path = std::path::absolute(folder.path.join(&path)).unwrap_or_else(|_| folder.path.join(&path));
+        }
+    }
     reader.project.secrets = manifest.secrets;
     for secret in &mut reader.project.secrets {
         if let Origin::File(path) = &mut secret.origin {

@@ -19,6 +19,7 @@ mod inputs;
 mod keys;
 mod layers;
 mod load;
+mod lookup;
 mod manifest;
 mod names;
 mod project;
@@ -36,6 +37,8 @@ pub use keys::{Half, TrustedKeys};
 #[doc(hidden)]
 pub use load::{MAX_BUNDLE_BYTES, load_with, nearest_manifest};
 pub use load::{load, load_trusted};
+#[doc(hidden)]
+pub use lookup::{KEY_MARK, Lookup, LookupSource};
 pub use manifest::GuardOptions;
 #[doc(hidden)]
 pub use manifest::{MANIFEST_NAME, MAX_LAYERS};

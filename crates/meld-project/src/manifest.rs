@@ -9,6 +9,7 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 use unicode_normalization::UnicodeNormalization;
 
+use crate::lookup::Lookup;
 use crate::secret::{DEFAULT_SCOPE, Origin, Secret};
 
 /// The name of a project's file.
@@ -34,6 +35,7 @@ pub(crate) struct Manifest {
     pub(crate) guard: GuardOptions,
     pub(crate) archive_folder: Option<String>,
     pub(crate) secrets: Vec<Secret>,
+    pub(crate) lookups: Vec<Lookup>,
 }
 
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
@@ -48,11 +50,21 @@ pub struct GuardOptions {
     pub approval_lifetime: Duration,
     /// `retention_days`: how long records are kept. For ever by default.
     pub retention: Option<Duration>,
+    /// `undecidable = "deny"`: what the rules cannot decide is denied, and not held.
+    pub deny_undecidable: bool,
+    /// `session_seconds`: after how long without a call a session is dropped. 7 days by default.
+    pub session_lifetime: Duration,
 }
 
 impl Default for GuardOptions {
     fn default() -> GuardOptions {
-        GuardOptions { shadow: false, approval_lifetime: DAY, retention: None }
+        GuardOptions {
+            shadow: false,
+            approval_lifetime: DAY,
+            retention: None,
+            deny_undecidable: false,
+            session_lifetime: DAY * 7,
+        }
     }
 }
 
@@ -76,9 +88,9 @@ impl Manifest {
     }
 }
 
-type Value<'text> = Spanned<DeValue<'text>>;
+pub(crate) type Value<'text> = Spanned<DeValue<'text>>;
 
-struct Checker<'a> {
+pub(crate) struct Checker<'a> {
     sources: &'a Sources,
     file: FileId,
     diagnostics: Vec<Diagnostic>,
@@ -87,8 +99,8 @@ struct Checker<'a> {
 impl Checker<'_> {
     fn manifest(&mut self, table: &DeTable) -> Manifest {
         let mut manifest = Manifest::default();
-        let [layers, settings, guard, secrets] =
-            self.keys(table, ["layer", "settings", "guard", "secret"], "`meld.toml`");
+        let [layers, settings, guard, secrets, lookups] =
+            self.keys(table, ["layer", "settings", "guard", "secret", "lookup"], "`meld.toml`");
         match layers.map(|layers| (layers, layers.get_ref().as_array())) {
             Some((_, Some(layers))) if !layers.is_empty() => manifest.layers = self.layers(layers),
             Some((other, None)) => self.wrong_type(other, "`layer`", "a list of tables", Some(LAYER_SHAPE)),
@@ -109,6 +121,7 @@ impl Checker<'_> {
             Some((other, None)) => self.wrong_type(other, "`secret`", "a list of tables", Some(SECRET_SHAPE)),
             None => {}
         }
+        manifest.lookups = lookups.map(|lookups| self.lookups(lookups)).unwrap_or_default();
         manifest
     }
 
@@ -163,14 +176,31 @@ impl Checker<'_> {
     /// The options, and the folder for archives.
     fn guard(&mut self, table: &DeTable) -> (GuardOptions, Option<String>) {
         let mut options = GuardOptions::default();
-        let [mode, seconds, days, folder] =
-            self.keys(table, ["mode", "approval_seconds", "retention_days", "archive_folder"], "`[guard]`");
+        let names = [
+            "mode",
+            "undecidable",
+            "approval_seconds",
+            "session_seconds",
+            "retention_days",
+            "archive_folder",
+        ];
+        let [mode, undecidable, seconds, idle_seconds, days, folder] = self.keys(table, names, "`[guard]`");
         if let Some((mode, span)) = mode.and_then(|mode| self.text(mode, "`mode`")) {
             options.shadow = mode == "shadow";
             if !options.shadow && mode != "enforce" {
                 let help = Some("the modes are `enforce` and `shadow`");
                 self.error("unknown-choice", span.range(), format!("unknown mode `{mode}`"), help);
             }
+        }
+        if let Some((choice, span)) = undecidable.and_then(|choice| self.text(choice, "`undecidable`")) {
+            options.deny_undecidable = choice == "deny";
+            if !options.deny_undecidable && choice != "hold" {
+                let help = Some("`undecidable` is `hold` or `deny`");
+                self.error("unknown-choice", span.range(), format!("unknown choice `{choice}`"), help);
+            }
+        }
+        if let Some(seconds) = idle_seconds.and_then(|value| self.count(value, "session_seconds")) {
+            options.session_lifetime = Duration::from_secs(seconds.into());
         }
         if let Some(seconds) = seconds.and_then(|value| self.count(value, "approval_seconds")) {
             options.approval_lifetime = Duration::from_secs(seconds.into());
@@ -238,7 +268,7 @@ impl Checker<'_> {
     }
 
     /// The values of the `known` keys. Any other key is an error.
-    fn keys<'a, 'text, const COUNT: usize>(
+    pub(crate) fn keys<'a, 'text, const COUNT: usize>(
         &mut self,
         table: &'a DeTable<'text>,
         known: [&str; COUNT],
@@ -284,7 +314,7 @@ impl Checker<'_> {
         items.iter().filter_map(|item| self.text(item, &subject)).collect()
     }
 
-    fn text(&mut self, value: &Value, subject: &str) -> Option<Text> {
+    pub(crate) fn text(&mut self, value: &Value, subject: &str) -> Option<Text> {
         match value.get_ref().as_str() {
             Some(text) if !text.trim().is_empty() => return Some((text.to_owned(), self.span(value.span()))),
             Some(_) => self.error("empty-value", value.span(), format!("{subject} is empty"), None),
@@ -306,7 +336,7 @@ impl Checker<'_> {
         self.diagnostics.push(diagnostic);
     }
 
-    fn wrong_type(&mut self, value: &Value, subject: &str, expected: &str, help: Option<&str>) {
+    pub(crate) fn wrong_type(&mut self, value: &Value, subject: &str, expected: &str, help: Option<&str>) {
         let found = match value.get_ref() {
             DeValue::String(_) => "a string",
             DeValue::Integer(_) | DeValue::Float(_) => "a number",
@@ -318,7 +348,13 @@ impl Checker<'_> {
         self.error("wrong-type", value.span(), format!("{subject} must be {expected}, not {found}"), help);
     }
 
-    fn error(&mut self, code: &'static str, range: Range<usize>, message: String, help: Option<&str>) {
+    pub(crate) fn error(
+        &mut self,
+        code: &'static str,
+        range: Range<usize>,
+        message: String,
+        help: Option<&str>,
+    ) {
         let mut diagnostic = Diagnostic::error(code, self.span(range), message);
         diagnostic.help = help.map(str::to_owned);
         self.diagnostics.push(diagnostic);

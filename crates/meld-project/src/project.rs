@@ -12,7 +12,7 @@ use xxhash_rust::xxh3::Xxh3Default;
 use crate::disk::{Disk, Entry, folder_of, real_path};
 use crate::names::unique_names;
 use crate::search::{Findings, Found};
-use crate::{GuardOptions, LoadError, Secret};
+use crate::{GuardOptions, LoadError, Lookup, Secret};
 
 /// What a `RULES` argument led to.
 #[derive(Debug)]
@@ -84,6 +84,9 @@ pub struct Project {
     /// Its `[[secret]]` tables.
     #[doc(hidden)]
     pub secrets: Vec<Secret>,
+    /// Its `[[lookup]]` tables.
+    #[doc(hidden)]
+    pub lookups: Vec<Lookup>,
     /// Where records go when their retention ends.
     #[doc(hidden)]
     pub archive_folder: Option<PathBuf>,

@@ -7,8 +7,9 @@ mod loader;
 mod policy;
 mod runtime;
 mod shared;
+mod sources;
 
 pub use loader::{LoadFailure, Loader};
 pub use policy::Policy;
-pub use runtime::Runtime;
+pub use runtime::{Runtime, ToolCaller};
 pub use shared::SharedGuard;

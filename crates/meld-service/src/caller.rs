@@ -48,6 +48,18 @@ impl Caller {
         }
     }
 
+    /// The name under which it makes calls for others.
+    pub(crate) fn gateway(&self) -> Option<&str> {
+        if let Caller::Gateway { name } = self { Some(name) } else { None }
+    }
+
+    pub(crate) fn require_gateway(&self) -> Result<(), Refusal> {
+        match self {
+            Caller::Gateway { .. } | Caller::Anyone => Ok(()),
+            _ => Err(Refusal::forbidden("this needs a gateway's token")),
+        }
+    }
+
     /// Holds a request to the token. An agent has all its roles, so that it cannot shed one that is under a ban.
     pub(crate) fn vouch<'a>(&self, mut request: Request<'a>) -> Result<Request<'a>, Refusal> {
         let Caller::Agent { name, roles } = self else { return Ok(request) };
@@ -56,6 +68,15 @@ impl Caller {
             return Err(Refusal::forbidden(format!(
                 "the token is for `{name}`, and cannot speak as another agent"
             )));
+        }
+        // It could start a new session to shed its past, or write its own records.
+        if request
+            .facts()
+            .is_some_and(|it| it.session.is_some() || it.history.is_some() || !it.lookups.is_empty())
+        {
+            return Err(Refusal::forbidden(
+                "only a gateway's token may send `session`, `history` or `lookups`",
+            ));
         }
         if !request.roles().iter().all(|claimed| roles.iter().any(|role| is_same(role, claimed))) {
             return Err(Refusal::forbidden(format!(

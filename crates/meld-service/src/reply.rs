@@ -89,6 +89,7 @@ impl From<meld_guard::Error> for Refusal {
         match error.kind() {
             ErrorKind::NotFound => Refusal::new(StatusCode::NOT_FOUND, error),
             ErrorKind::Settled => Refusal::new(StatusCode::CONFLICT, error),
+            ErrorKind::InvalidEvent => Refusal::invalid(error),
             _ => Refusal::unavailable(error),
         }
     }

@@ -1,5 +1,6 @@
 //! What all requests share: the rules in force, the tokens, and the way to the guard and its store.
 
+use std::hash::{BuildHasher, RandomState};
 use std::num::NonZero;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, PoisonError, RwLock};
@@ -29,6 +30,9 @@ const QUEUE_TIMEOUT: Duration = Duration::from_secs(5);
 const MAX_BODY_BYTES: usize = 32 << 20;
 const MAX_BODY_BYTES_EACH: usize = 8 << 20;
 const MAX_HEAVY_THREADS: usize = 8;
+/// So many requests may wait for sessions and lookups, each on a thread; and one caller's share.
+const MAX_WAITING_THREADS: usize = 256;
+const MAX_WAITING_THREADS_EACH: usize = 64;
 
 /// A value that is replaced whole.
 struct Current<T>(RwLock<T>);
@@ -44,13 +48,20 @@ impl<T: Clone> Current<T> {
 }
 
 /// A call on its way to the store.
-pub(crate) struct Assessed {
+pub(crate) struct Assessed<'rules> {
     entrance: Entrance,
     /// Its rules, and its agent with the roles. An attempt that cannot be read has neither.
     origin: Option<(Arc<Policy>, Request<'static>)>,
-    assessment: Result<Assessment, meld_guard::Error>,
+    work: Work<'rules>,
     /// The body that it came from. It counts against the caller's share until the store is done with the call.
     pub(crate) body: Bytes,
+}
+
+#[expect(clippy::large_enum_variant, reason = "the large one is the usual one")]
+enum Work<'rules> {
+    Ready(Result<Assessment, meld_guard::Error>),
+    /// It needs the time, its session's history or some records. With the name of whom it counts against.
+    Deferred(Box<Call<'rules>>, Settings, String),
 }
 
 struct Reply(
@@ -114,6 +125,8 @@ pub(crate) struct Service {
     pub(crate) body_bytes: FairSemaphore,
     /// For work that is too long for the threads that serve connections.
     pub(crate) heavy_threads: FairSemaphore,
+    waiting_threads: FairSemaphore,
+    share_hasher: RandomState,
     pub(crate) vault: Vault,
     pub(crate) metrics: Metrics,
     pub(crate) options: Options,
@@ -151,6 +164,8 @@ impl Service {
             proxy_clients: Connections::new(capacity),
             body_bytes: FairSemaphore::new(MAX_BODY_BYTES, MAX_BODY_BYTES_EACH),
             heavy_threads: FairSemaphore::new(threads, threads / 2),
+            waiting_threads: FairSemaphore::new(MAX_WAITING_THREADS, MAX_WAITING_THREADS_EACH),
+            share_hasher: RandomState::new(),
             vault,
             metrics: Metrics::new(),
             options: options.clone(),
@@ -237,12 +252,22 @@ impl Service {
     }
 
     /// `call` must be under the rules of `policy`.
-    pub(crate) fn assess(&self, policy: &Arc<Policy>, entrance: Entrance, call: Call<'_>) -> Assessed {
+    pub(crate) fn assess<'rules>(
+        &self,
+        policy: &Arc<Policy>,
+        entrance: Entrance,
+        call: Call<'rules>,
+    ) -> Assessed<'rules> {
         // Shadow mode is for trying rules out. It opens neither a secret nor the private network.
         let always_enforces = matches!(entrance, Entrance::Secret | Entrance::PrivateNetwork);
         let settings = self.with_secrets(Settings { always_enforces, ..policy.settings() });
-        let origin = Some((policy.clone(), call.caller()));
-        Assessed { entrance, origin, assessment: Assessment::of(call, settings), body: Bytes::new() }
+        let caller = call.caller();
+        let work = if call.is_deferred() {
+            Work::Deferred(call.into(), settings, caller.agent().to_owned())
+        } else {
+            Work::Ready(Assessment::of(call, settings))
+        };
+        Assessed { entrance, origin: Some((policy.clone(), caller)), work, body: Bytes::new() }
     }
 
     /// The denial of an attempt that cannot be put to the rules.
@@ -251,27 +276,42 @@ impl Service {
         entrance: Entrance,
         attempt: &Request<'_>,
         cause: &str,
-    ) -> Assessed {
+    ) -> Assessed<'static> {
         let assessment = Assessment::of_unreadable(attempt, cause, self.with_secrets(Settings::default()));
-        Assessed { entrance, origin: None, assessment, body: Bytes::new() }
+        Assessed { entrance, origin: None, work: Work::Ready(assessment), body: Bytes::new() }
     }
 
     fn with_secrets(&self, settings: Settings) -> Settings {
         Settings { secrets: self.vault.masks(), masks_judgements: false, ..settings }
     }
 
+    /// Runs work that waits for a session or a lookup, once it is `caller`'s turn. `None` if that took too long.
+    pub(crate) async fn wait_on_thread<T>(&self, caller: &str, work: impl FnOnce() -> T) -> Option<T> {
+        // The shares are kept for good, and a gateway may name any number of agents.
+        let share = (self.share_hasher.hash_one(caller) % 1024).to_string();
+        let _turn =
+            tokio::time::timeout(QUEUE_TIMEOUT, self.waiting_threads.acquire(&share, 1)).await.ok()??;
+        Some(tokio::task::block_in_place(work))
+    }
+
     /// Takes a call to the store.
-    pub(crate) async fn judge(&self, Assessed { entrance, origin, assessment, body }: Assessed) -> Judgement {
+    pub(crate) async fn judge(&self, Assessed { entrance, origin, work, body }: Assessed<'_>) -> Judgement {
         let (sender, receiver) = oneshot::channel();
-        let mut judgement = match assessment {
-            Ok(assessment) => {
+        let mut judgement = match work {
+            Work::Deferred(call, settings, agent) => {
+                let judged = self.wait_on_thread(&agent, || self.guard.judge(*call, &settings)).await;
+                judged.unwrap_or_else(|| {
+                    Judgement::unrecorded(&"too many calls wait for sessions and lookups", None)
+                })
+            }
+            Work::Ready(Ok(assessment)) => {
                 self.guard.submit(assessment, Box::new(Reply(sender, body)));
                 receiver.await.map_or_else(
                     |_| Judgement::unrecorded(&Error::Internal, None),
                     |(judgement, _)| judgement,
                 )
             }
-            Err(error) => Judgement::unrecorded(&error, error.help()),
+            Work::Ready(Err(error)) => Judgement::unrecorded(&error, error.help()),
         };
         if let Some((policy, caller)) = origin {
             if judgement.record.is_some() {
@@ -279,7 +319,7 @@ impl Service {
             }
             if !judgement.findings.is_empty() {
                 let own = self.vault.masks_for(&caller, &policy);
-                judgement.findings.iter_mut().for_each(|it| it.message = own.mask(&it.message).into_owned());
+                judgement.findings.iter_mut().for_each(|finding| finding.mask(&own));
             }
         }
         let fault = if judgement.record.is_none() { judgement.findings.first() } else { None };

@@ -40,6 +40,16 @@ impl<'rules> Evaluation<'rules, '_> {
                 && self.matches.iter().any(|found| reads_facts(self.bundle.norm(found.index)))
     }
 
+    /// Whether knowing more could change the decision, or which checks apply.
+    #[doc(hidden)]
+    pub fn is_open(&self) -> bool {
+        match self.before_checks().decision() {
+            Decision::Forbidden => false,
+            Decision::Undecidable => self.matches.iter().any(|found| found.in_doubt),
+            Decision::Permitted => self.matches.iter().any(|found| found.in_doubt && found.run.is_for_checks()),
+        }
+    }
+
     /// The records that could settle the verdict or a check, or that a cost, a key or a reason reads.
     /// With these there may be more.
     #[doc(hidden)]

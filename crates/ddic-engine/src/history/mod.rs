@@ -69,6 +69,17 @@ impl History {
         Some(call)
     }
 
+    /// A copy without some calls.
+    #[doc(hidden)]
+    pub fn without(&self, is_left_out: impl Fn(&EarlierCall) -> bool) -> History {
+        let gone: Vec<u32> = (0..).zip(self.calls()).filter(|it| is_left_out(it.1)).map(|it| it.0).collect();
+        let renumber = |call: &EarlierCall| match call.end {
+            EarlierCall::RUNNING => call.clone(),
+            end => EarlierCall { end: end - gone.partition_point(|&it| it < end) as u32, ..call.clone() },
+        };
+        self.calls().filter(|call| !is_left_out(call)).map(renumber).collect()
+    }
+
     /// Takes back the calls from a position on.
     #[doc(hidden)]
     pub fn truncate(&mut self, length: usize) {

@@ -98,7 +98,7 @@ struct Search {
     #[arg(long, value_parser = ["allow", "ask", "hold", "deny"])]
     outcome: Option<String>,
     /// Only records of this kind
-    #[arg(long, value_parser = ["call", "rules", "approved", "denied", "budget_reset", "proposed", "accepted", "rejected", "pruned", "skipped"])]
+    #[arg(long, value_parser = ["call", "rules", "approved", "denied", "budget_reset", "proposed", "accepted", "rejected", "pruned", "skipped", "seen", "resolved", "session_reset"])]
     event: Option<String>,
     /// Only those that hold this text, in any case
     #[arg(long)]
@@ -129,22 +129,28 @@ impl Audit {
     fn replay(&self, period: &Period, format: Format) -> Outcome {
         let rules = bundle_of(meld_project::load(&self.store.rules)?, format)?;
         let store = self.store.store.open(&[]).or_else(|_| self.store.open())?;
-        let (mut replayed, mut changed) = (0, 0);
+        let (mut replayed, mut changed, mut untold) = (0, 0, 0);
         each_record(store, period, |output, record| {
             let results = record.replay(&rules);
             replayed += results.len();
             results.iter().flatten().try_for_each(|change| {
-                changed += 1;
+                *(if change.cannot_tell { &mut untold } else { &mut changed }) += 1;
                 if format == Format::Json {
                     return meld_json::write_line(&mut *output, change);
                 }
                 let masked = if change.redacted { " (masked or cut)" } else { "" };
                 let (request, before, after) = (shown(change.request.get()), change.before, &change.after);
+                let after = if change.cannot_tell { "cannot be told".to_owned() } else { after.to_string() };
                 writeln!(output, "{}  {before} → {after}  {request}{masked}", change.record)
             })
         })?;
         if format == Format::Text {
             print(&format!("{changed} of {} would change\n", counted(replayed, "verdict")))?;
+            if untold > 0 {
+                print(&format!(
+                    "{untold} cannot be told, since the trail keeps no histories and no looked-up records\n"
+                ))?;
+            }
         }
         Ok(Status::Yes)
     }
@@ -205,6 +211,13 @@ fn summary(record: &Record) -> String {
         (Event::Pruned, ..) => {
             format!("pruned  up to record {}", record.pruned.as_ref().map_or(0, Head::number))
         }
+        (Event::Seen, ..) => format!(
+            "seen  {} in {}",
+            record.request.as_ref().map_or("", |it| it.get()),
+            text(&record.session)
+        ),
+        (Event::Resolved, ..) => format!("resolved  {} by {by}", text(&record.resolved)),
+        (Event::SessionReset, ..) => format!("session reset  {} by {by}", text(&record.session)),
         (Event::Skipped, ..) => "skipped".to_owned(),
         (event, ..) => format!("{}  {} {by}", event.as_str(), text(&record.correction)),
     };

@@ -28,7 +28,7 @@ enum Action {
     List,
     /// End an agent's pause, and set its budgets back to zero
     Reset {
-        /// The agent
+        /// The agent, or `:key VALUE` for the budgets that count by that value
         agent: String,
         #[command(flatten)]
         signature: Signature,

@@ -4,6 +4,7 @@ mod approvals;
 mod audit;
 mod budget;
 mod mcp;
+mod session;
 pub(crate) mod store;
 mod style;
 
@@ -22,6 +23,8 @@ pub(crate) enum Command {
     Audit(audit::Audit),
     /// Show what agents have spent, and end a pause
     Budget(budget::Budget),
+    /// Show the histories of sessions, and clear doubt in them
+    Session(session::Session),
     /// Measure a text as the style gate does
     Style(style::Style),
 }
@@ -33,6 +36,7 @@ impl Command {
             Command::Approvals(command) => command.run(),
             Command::Audit(command) => command.run(),
             Command::Budget(command) => command.run(),
+            Command::Session(command) => command.run(),
             Command::Style(command) => command.run(),
         }
     }

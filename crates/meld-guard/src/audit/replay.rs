@@ -16,6 +16,9 @@ pub struct Change<'a> {
     pub request: &'a RawValue,
     /// Whether something in it is masked or cut, which may be the cause of the change.
     pub redacted: bool,
+    /// Whether the rules read a history or records, which the trail does not keep. Then `after` tells nothing.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub cannot_tell: bool,
     /// What the rules said then.
     pub before: &'a Ruling,
     /// What the other rules say.
@@ -31,9 +34,15 @@ impl Record {
         let requests = effects.chain(whole.map(|(request, verdict)| (request, self.redacted, verdict)));
         let replayed = requests.filter_map(|(request, redacted, before)| {
             // A request that was invalid has nothing to replay.
-            let after = Ruling::of(&rules.explain(&meld_json::read_request(request.get().as_bytes()).ok()?));
+            let mut asked = meld_json::read_request(request.get().as_bytes()).ok()?.time(self.time.seconds());
+            asked.facts_mut().session = self.session.as_deref().map(Into::into);
+            let evaluation = rules.evaluate(&asked);
+            let after = Ruling::of(&evaluation.explain());
             let differs = after.decision != before.decision || after.checks != before.checks;
-            Some(differs.then_some(Change { record: self.number, request, redacted, before, after }))
+            let may_lack = self.session.is_some() && rules.reads_history() || !evaluation.needs().is_empty();
+            let cannot_tell = may_lack && evaluation.depends_on_facts() && evaluation.is_open();
+            let change = Change { record: self.number, request, redacted, cannot_tell, before, after };
+            Some((differs || cannot_tell).then_some(change))
         });
         replayed.collect()
     }

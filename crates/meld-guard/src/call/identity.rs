@@ -10,8 +10,10 @@ use meld_json::Json;
 use crate::digest::Fingerprint;
 use crate::objection::MAX_HOLD_BYTES;
 
+#[derive(Clone)]
 pub(crate) struct Identity {
     pub(crate) tool: Arc<Request<'static>>,
+    pub(crate) session: Option<String>,
     pub(super) binding: String,
     /// The fingerprints of all effects that need a person. The same command may come to touch other files.
     held: BTreeSet<String>,
@@ -42,9 +44,9 @@ impl io::Write for Room {
 }
 
 impl Identity {
-    pub(super) fn new(tool: Request<'static>) -> Identity {
+    pub(super) fn new(tool: Request<'static>, session: Option<String>) -> Identity {
         let (binding, held, held_effects) = Default::default();
-        Identity { tool: tool.into(), binding, held, held_effects, room: Room(Some(MAX_HOLD_BYTES)) }
+        Identity { tool: tool.into(), session, binding, held, held_effects, room: Room(Some(MAX_HOLD_BYTES)) }
     }
 
     pub(super) fn add_held_effect(&mut self, effect: &Arc<Request<'static>>) {
@@ -63,6 +65,10 @@ impl Identity {
     pub(crate) fn fingerprint(&self, rules: &str) -> String {
         let mut fingerprint = Fingerprint::default();
         fingerprint.text(rules).text(&self.binding).request(&self.tool);
+        if let Some(session) = &self.session {
+            fingerprint.frame(b's', 0);
+            fingerprint.text(session);
+        }
         self.held.iter().fold(&mut fingerprint, |fingerprint, effect| fingerprint.text(effect)).finish()
     }
 }

@@ -1,21 +1,28 @@
 //! A call, and all that can be said of it without the store.
 
+mod checks;
 mod content;
+mod deferred;
+mod effects;
 mod identity;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use ddic_engine::{
-    Bundle, Check, CheckKind, Decision, Explanation, Norm, Pii, Reason, Request, StyleMode, Value,
+    Bundle, Check, Decision, Evaluation, Explanation, Facts, Norm, Pii, Reason, Request, Value,
 };
 
+use deferred::Deferred;
+pub(crate) use deferred::Pending;
+pub use effects::Placement;
 pub(crate) use identity::Identity;
 
-use crate::charge::{Charge, Charges};
+use crate::charge::Charges;
 use crate::digest::Fingerprint;
 use crate::judgement::note;
-use crate::objection::{CheckResult, Objection, Source};
+use crate::objection::Objection;
+use crate::session::{USER_SAYS, is_id};
 
 /// So many effects of each severity are kept for the record. All are judged.
 const MAX_KEPT: usize = 16;
@@ -36,6 +43,12 @@ pub(crate) fn is_final(explanation: &Explanation<'_>) -> bool {
         || matches!(verdict.reason(), Reason::InvalidRequest | Reason::TooManySteps)
 }
 
+/// The checks that the guard has surely carried out for a request that it allowed.
+fn sure_checks<'rules>(rules: &'rules Bundle, allowed: &Request<'_>) -> Vec<Check<'rules>> {
+    if rules.evaluate(allowed).depends_on_facts() { Vec::new() } else { rules.checks_for(allowed) }
+}
+
+#[derive(Clone)]
 pub(crate) struct Decided<'rules> {
     pub(crate) request: Arc<Request<'static>>,
     pub(crate) explanation: Explanation<'rules>,
@@ -44,6 +57,10 @@ pub(crate) struct Decided<'rules> {
 }
 
 /// One use of a tool, on its way to [`Guard::judge`](crate::Guard::judge). It runs, or is refused, as a whole.
+///
+/// Its request may name a [session](Request::session) and give [records](Request::lookup). The time and the history are
+/// the guard's to supply, and a request that has either is denied.
+#[derive(Clone)]
 #[must_use]
 pub struct Call<'rules> {
     pub(crate) rules: &'rules Bundle,
@@ -73,6 +90,11 @@ pub struct Call<'rules> {
     pub(crate) style_denials: Vec<Objection>,
     pub(crate) holds: Vec<Objection>,
     pub(crate) notes: Vec<Objection>,
+    /// The checks that ask for a person.
+    pub(crate) holding_checks: Vec<Check<'rules>>,
+    pub(crate) pending: Pending,
+    /// The same call may get another answer later.
+    pub(crate) reads_facts: bool,
 }
 
 impl<'rules> Call<'rules> {
@@ -86,7 +108,7 @@ impl<'rules> Call<'rules> {
     pub fn of(rules: &'rules Bundle, request: Request<'static>) -> Call<'rules> {
         let mut call = Call { is_composite: false, ..Call::empty(rules, request) };
         let tool = call.identity.tool.clone();
-        call.add_effect(&tool, || tool.clone());
+        call.add_effect(&tool, true, || tool.clone());
         call
     }
 
@@ -109,7 +131,7 @@ impl<'rules> Call<'rules> {
     /// A call that follows from one for `allowed`, which the guard has just let through: the address that a
     /// host's name leads to, say. The norms judge it alone, but an approval or a limit that matches both is not asked twice.
     pub fn following(rules: &'rules Bundle, allowed: &Request<'_>, request: &Request<'_>) -> Call<'rules> {
-        let carried_out = rules.checks_for(allowed);
+        let carried_out = sure_checks(rules, allowed);
         let mut call = Call { is_composite: false, carried_out, ..Call::with_effects(rules, request) };
         call.effect(request);
         call
@@ -123,10 +145,17 @@ impl<'rules> Call<'rules> {
         Call::empty(rules, tool.clone().into_owned())
     }
 
-    fn empty(rules: &'rules Bundle, tool: Request<'static>) -> Call<'rules> {
+    fn empty(rules: &'rules Bundle, mut tool: Request<'static>) -> Call<'rules> {
+        let denials = Call::fault_in(&tool).map(Objection::Invalid).into_iter();
+        let Facts { session, lookups, .. } = tool.take_facts();
+        let mut pending = Pending::default();
+        pending.lookups = lookups.into_owned();
         Call {
             rules,
-            identity: Identity::new(tool),
+            pending,
+            reads_facts: false,
+            holding_checks: Vec::new(),
+            identity: Identity::new(tool, session.filter(|id| is_id(id)).map(Into::into)),
             is_composite: true,
             effect_count: 0,
             kept: Default::default(),
@@ -141,7 +170,7 @@ impl<'rules> Call<'rules> {
             read_tool: BTreeSet::new(),
             carried_out: Vec::new(),
             charges: Charges::default(),
-            denials: Vec::new(),
+            denials: denials.collect(),
             style_denials: Vec::new(),
             holds: Vec::new(),
             notes: Vec::new(),
@@ -156,7 +185,8 @@ impl<'rules> Call<'rules> {
     }
 
     /// Names the host's conversation or connection, for a request without the context key `task`.
-    /// An approval does not depend on it.
+    /// An approval does not depend on it. If it is the request's session too, an approval depends on that only where
+    /// the rules read more than the call.
     pub fn task(mut self, task: impl Into<String>) -> Call<'rules> {
         self.task = Some(task.into());
         self
@@ -172,7 +202,7 @@ impl<'rules> Call<'rules> {
     /// Binds the canonical form of `json`, if the call needs an approval. All effects must have been added.
     #[doc(hidden)]
     pub fn bind_json(self, json: &[u8]) -> Call<'rules> {
-        if self.needs_person() { self.bind(meld_json::canonical(json)) } else { self }
+        if self.needs_person() || self.is_deferred() { self.bind(meld_json::canonical(json)) } else { self }
     }
 
     /// Says that the host can ask its user, so that [`Outcome::Ask`](crate::Outcome::Ask) takes the place of
@@ -192,21 +222,64 @@ impl<'rules> Call<'rules> {
     /// Decides one more thing that the call does. Beyond the first few, a permitted effect that no check
     /// matches costs one decision and no memory.
     pub fn effect(&mut self, request: &Request<'_>) {
-        self.add_effect(request, || request.clone().into_owned().into());
+        self.add_effect(request, !self.is_composite, || request.clone().into_owned().into());
     }
 
-    fn add_effect(&mut self, request: &Request<'_>, copy: impl FnOnce() -> Arc<Request<'static>>) {
+    /// `is_whole` says that the request stands for the whole call.
+    fn add_effect(
+        &mut self,
+        request: &Request<'_>,
+        is_whole: bool,
+        copy: impl FnOnce() -> Arc<Request<'static>>,
+    ) {
         self.effect_count += 1;
         self.is_composite |= self.effect_count > 1;
+        self.add(request, (is_whole, false), copy);
+    }
+
+    /// Decides a request now, unless its verdict depends on what only the guard can supply.
+    fn add(
+        &mut self,
+        request: &Request<'_>,
+        (is_whole, is_by_name): (bool, bool),
+        copy: impl FnOnce() -> Arc<Request<'static>>,
+    ) {
+        if request.action() == USER_SAYS {
+            note(&mut self.denials, Objection::Invalid("`userSays` is an event of the host, and no call"));
+        }
+        let (index, facts) = (self.pending.effects.count(), Facts::default());
+        if self.identity.session.is_some() {
+            self.pending.effects.add(self.rules, request, is_whole);
+        }
+        let evaluation = self.rules.evaluate_with(request, &facts);
+        if evaluation.depends_on_facts() {
+            self.pending.deferred.push(Deferred { request: copy(), index, is_by_name });
+        } else {
+            self.decide(&evaluation, request, is_by_name, copy);
+        }
+    }
+
+    /// Gives whether the evaluation counts.
+    fn decide(
+        &mut self,
+        evaluation: &Evaluation<'rules, '_>,
+        request: &Request<'_>,
+        is_by_name: bool,
+        copy: impl FnOnce() -> Arc<Request<'static>>,
+    ) -> bool {
+        let is_unfinished = evaluation.verdict().reason() == Reason::TooManySteps;
+        if is_by_name && !is_unfinished && !evaluation.prohibitions().any(|ban| ban.names_action()) {
+            return self.check_by_name(evaluation, request, copy);
+        }
+        self.effect_count += usize::from(is_by_name);
         // A tool that ignores case would take `TO` for `to`, where the rules have looked at `to` alone.
-        let evaluation = self.rules.evaluate(request);
         if let Some(key) = evaluation.key_in_other_case() {
             note(&mut self.denials, Objection::KeyInOtherCase(key));
         }
         if self.is_full(Severity::Refused)
             || self.is_full(Severity::Plain) && evaluation.verdict().is_permitted()
         {
-            return;
+            return false;
         }
         let explanation = evaluation.explain();
         let verdict = explanation.before_checks;
@@ -231,44 +304,49 @@ impl<'rules> Call<'rules> {
             }
         }
         if severity != Severity::Refused {
-            severity = severity.max(self.checks(&explanation.checks, request));
+            severity = severity.max(self.checks(evaluation, &explanation, request));
         }
         self.keep(severity, Decided { request: copy(), explanation, by_norms });
+        true
     }
 
     /// Judges the call's one request again, under other names for its values. No limit counts it twice.
     #[doc(hidden)]
     pub fn also_named(&mut self, request: &Request<'_>) {
-        self.carried_out.extend(self.rules.checks_for(&self.identity.tool));
-        self.effect(request);
+        self.carried_out.extend(sure_checks(self.rules, &self.identity.tool));
+        self.add_effect(request, true, || request.clone().into_owned().into());
     }
 
     /// Takes the tool itself for one more effect, as far as a ban or a check names it. The permissions for its
     /// effects are enough for it, and a rule for any action has met those effects already.
     #[doc(hidden)]
     pub fn tool_by_name(&mut self, request: &Request<'_>) {
-        let evaluation = self.rules.evaluate(request);
-        if evaluation.prohibitions().any(|ban| ban.names_action()) {
-            return self.effect(request);
-        }
-        let mut checks = self.rules.checks_for(request);
+        self.add(request, (true, true), || request.clone().into_owned().into());
+    }
+
+    fn check_by_name(
+        &mut self,
+        evaluation: &Evaluation<'rules, '_>,
+        request: &Request<'_>,
+        copy: impl FnOnce() -> Arc<Request<'static>>,
+    ) -> bool {
+        let is_unread = evaluation.verdict().reason() == Reason::InvalidRequest;
+        let mut checks = if is_unread { self.rules.checks() } else { evaluation.checks().collect() };
         checks.retain(Check::names_action);
         if checks.is_empty() {
-            return;
+            return false;
         }
         self.effect_count += 1;
-        let severity = self.checks(&checks, request);
         let mut explanation = evaluation.explain();
-        // Whether the norms permit the tool by its name does not count, so only its checks are cited.
-        if !explanation.before_checks.is_permitted() {
-            self.tool_checks.extend(checks);
-            return;
-        }
         explanation.checks = checks;
-        self.keep(
-            severity,
-            Decided { request: request.clone().into_owned().into(), explanation, by_norms: None },
-        );
+        let severity = self.checks(evaluation, &explanation, request);
+        // Whether the norms permit the tool by its name does not count, so only its checks are cited.
+        if explanation.before_checks.is_permitted() {
+            self.keep(severity, Decided { request: copy(), explanation, by_norms: None });
+        } else {
+            self.tool_checks.extend(explanation.checks);
+        }
+        true
     }
 
     fn keep(&mut self, severity: Severity, decided: Decided<'rules>) {
@@ -280,85 +358,8 @@ impl<'rules> Call<'rules> {
         }
     }
 
-    fn checks(&mut self, checks: &[Check<'rules>], request: &Request<'_>) -> Severity {
-        let (mut severity, mut charges) = (Severity::Plain, Charges::default());
-        for check in checks {
-            // A screen or a gate reads the arguments, and these are new.
-            let is_done = !matches!(check.kind(), CheckKind::Screen { .. } | CheckKind::Style { .. })
-                && self.carried_out.contains(check);
-            if !is_done {
-                severity = severity.max(self.check(check, request, &mut charges));
-            }
-        }
-        self.charges.add_effect(charges);
-        severity
-    }
-
     fn is_full(&self, severity: Severity) -> bool {
         self.kept[severity as usize].len() == MAX_KEPT
-    }
-
-    fn check(
-        &mut self,
-        check: &Check<'rules>,
-        request: &Request<'_>,
-        charges: &mut Charges<'rules>,
-    ) -> Severity {
-        let objection = |result: CheckResult| Objection::Check(Source::of(check), result);
-        let mut found = Vec::new();
-        let (objections, severity) = match check.kind() {
-            CheckKind::Approval => {
-                found.push(CheckResult::NeedsApproval);
-                (&mut self.holds, Severity::Held)
-            }
-            CheckKind::Rate { .. } | CheckKind::Budget { .. } => {
-                match Charge::of(check, request) {
-                    Ok(charge) => charges.add_check(check.key(), charge),
-                    Err(result) => found.push(result),
-                }
-                (&mut self.denials, Severity::Refused)
-            }
-            CheckKind::Screen { kinds } => {
-                self.screened.extend(kinds);
-                self.screened.sort_unstable();
-                self.screened.dedup();
-                self.subjects(check, request, |subject| content::screen(kinds, subject, &mut found));
-                (&mut self.denials, Severity::Refused)
-            }
-            CheckKind::Style { profiles, mode, .. } => {
-                let mut skipped = Vec::new();
-                self.subjects(check, request, |subject| {
-                    content::measure(profiles, subject, &mut found, &mut skipped)
-                });
-                skipped.into_iter().for_each(|result| note(&mut self.notes, objection(result)));
-                match mode {
-                    StyleMode::Warn => (&mut self.notes, Severity::Checked),
-                    StyleMode::Approval => (&mut self.holds, Severity::Held),
-                    StyleMode::Deny => (&mut self.style_denials, Severity::Held),
-                }
-            }
-            _ => {
-                found.push(CheckResult::Unsupported);
-                (&mut self.denials, Severity::Refused)
-            }
-        };
-        let severity = if found.is_empty() { Severity::Checked } else { severity };
-        found.into_iter().for_each(|result| note(objections, objection(result)));
-        severity
-    }
-
-    /// Shows `read` the requests whose arguments a check must read now.
-    fn subjects(&mut self, check: &Check<'rules>, effect: &Request<'_>, mut read: impl FnMut(&Request<'_>)) {
-        read(effect);
-        if !self.read_tool.insert(check.index()) {
-            return;
-        }
-        if self.is_composite {
-            read(&self.identity.tool);
-        }
-        if let Some(answers) = &self.answers {
-            read(answers);
-        }
     }
 
     /// The effects that were kept, the gravest first, down to those of `least` severity.
@@ -378,7 +379,12 @@ impl<'rules> Call<'rules> {
     /// Whether only a limit or a pause could stop it.
     #[doc(hidden)]
     pub fn is_unopposed(&self) -> bool {
-        !self.is_refused() && !self.needs_person()
+        !self.is_refused() && !self.needs_person() && !self.is_deferred()
+    }
+
+    /// Hooks and the MCP proxy name a session unasked. An approval must still outlive their restart, where it can.
+    pub(crate) fn is_approval_for_session(&self) -> bool {
+        self.task != self.identity.session || self.reads_facts || self.rules.reads_history()
     }
 
     /// What the style gate counts its denials under, if the call belongs to a task.

@@ -33,6 +33,8 @@ pub(crate) struct Scope {
     pub(crate) counters: Vec<Counter>,
     /// The agent, in NFC, whose approvals and style denials it may change.
     pub(crate) approvals_of: Option<String>,
+    /// The key of the session that it may change.
+    pub(crate) session: Option<String>,
     /// These are only read ahead, and not locked.
     pub(crate) documents: Vec<(Collection, String)>,
 }
@@ -58,7 +60,7 @@ pub(crate) enum Locking {
 /// A family of documents.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Collection {
-    /// What is known of the audit trail, under the keys [`END`], [`START`] and [`RULES`].
+    /// What is known of the audit trail, under the keys [`END`], [`START`], [`RULES`] and [`SWEPT`].
     Trail,
     /// The id of the latest approval that is not used up, by the call's fingerprint.
     Held,
@@ -70,6 +72,14 @@ pub(crate) enum Collection {
     Proposals,
     /// How far a counter is ahead of the clock, by counter.
     Leads,
+    /// The heads of sessions that have rows, by key.
+    Sessions,
+    /// The heads of those that have none any more.
+    DroppedSessions,
+    /// Their rows and snapshots.
+    SessionRows,
+    /// The calls that are still to be reported, by record or by ticket.
+    Running,
 }
 
 impl Collection {
@@ -81,6 +91,10 @@ impl Collection {
             Collection::StyleDenials => "style-denials",
             Collection::Proposals => "proposals",
             Collection::Leads => "leads",
+            Collection::Sessions => "sessions",
+            Collection::DroppedSessions => "dropped-sessions",
+            Collection::SessionRows => "session-rows",
+            Collection::Running => "running",
         }
     }
 }
@@ -91,6 +105,8 @@ pub(crate) const END: &str = "";
 pub(crate) const START: &str = "start";
 /// The key of the rules that were last put on record.
 pub(crate) const RULES: &str = "rules";
+/// The key of the time at which idle sessions were last removed.
+pub(crate) const SWEPT: &str = "swept";
 
 /// The end of the chain. It is kept apart from the records, so that removing the last of them leaves a gap.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -161,7 +177,7 @@ pub(crate) enum Approvals {
     Unexpired(Time),
 }
 
-/// What one check counts for one agent.
+/// What one check counts for one agent, or for one value of its `:key`.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Counter {
     pub(crate) agent: String,
@@ -215,6 +231,10 @@ pub(crate) trait Transaction {
     fn remove_records(&self, last: u64) -> Result<bool>;
 
     fn document(&self, collection: Collection, key: &str) -> Result<Option<String>>;
+    /// One for each key.
+    fn documents_at(&self, collection: Collection, keys: &[String]) -> Result<Vec<Option<String>>> {
+        keys.iter().map(|key| self.document(collection, key)).collect()
+    }
     /// `None` removes it.
     fn set_document(&self, collection: Collection, key: &str, text: Option<&str>) -> Result<()>;
     /// In the order in which they were added.

@@ -7,16 +7,18 @@ mod postgres;
 mod sqlite;
 
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, SystemTime};
 
 pub(crate) use database::{
-    ApprovalRow, Approvals, Collection, Counter, Index, Link, Locking, RULES, START, Scope, Selection,
+    ApprovalRow, Approvals, Collection, Counter, Index, Link, Locking, RULES, START, SWEPT, Scope, Selection,
     Transaction, Usage,
 };
 use database::{Database, Options, Write};
 use location::Location;
 
 use crate::error::{ErrorKind, Result};
+use crate::session::{Sessions, lock};
 use crate::time::Clock;
 
 /// The guard's memory. Any number of processes may share one.
@@ -27,6 +29,12 @@ pub struct Store {
     location: Location,
     options: Options,
     database: Option<Box<dyn Database>>,
+    /// Its duplicates share these.
+    pub(crate) sessions: Arc<Sessions>,
+    /// And they take turns here to write to SQLite, whose own lock has no queue.
+    writers: Arc<Mutex<()>>,
+    /// Whether the last call took its session a good way past its snapshot.
+    pub(crate) is_snapshot_due: bool,
 }
 
 impl Store {
@@ -34,7 +42,14 @@ impl Store {
     /// the disk. Using it blocks the thread, so async code must do so on one that may block.
     pub fn new(location: impl Into<PathBuf>) -> Store {
         let options = Options { is_quick: false, has_own_clock: true, wait: Duration::from_secs(5) };
-        Store { location: Location::of(location.into()), options, database: None }
+        Store {
+            location: Location::of(location.into()),
+            options,
+            database: None,
+            sessions: Arc::default(),
+            writers: Arc::default(),
+            is_snapshot_due: false,
+        }
     }
 
     /// Flushes a folder only now and then, which suits a process that lives for one call. Commits still outlive
@@ -64,7 +79,14 @@ impl Store {
     #[doc(hidden)]
     #[must_use]
     pub fn duplicate(&self) -> Store {
-        Store { location: self.location.clone(), options: self.options, database: None }
+        Store {
+            location: self.location.clone(),
+            options: self.options,
+            database: None,
+            sessions: self.sessions.clone(),
+            writers: self.writers.clone(),
+            is_snapshot_due: false,
+        }
     }
 
     /// Closes the connection. The next use opens another.
@@ -76,6 +98,10 @@ impl Store {
     /// The folder, if it is in one.
     pub fn folder(&self) -> Option<&Path> {
         if let Location::Folder(folder) = &self.location { Some(folder) } else { None }
+    }
+
+    pub(crate) fn has_own_clock(&self) -> bool {
+        self.options.has_own_clock
     }
 
     /// Whether the store has ever been used. It may be damaged all the same.
@@ -92,6 +118,8 @@ impl Store {
         work: impl FnOnce(&dyn Transaction) -> Result<T>,
     ) -> Result<T> {
         let write = Write { scopes, locking, clock: Clock::start(now, self.options.has_own_clock) };
+        let writers = self.folder().map(|_| self.writers.clone());
+        let _turn = writers.as_deref().map(lock);
         self.with_database(|database| finish(database.begin_write(&write)?, work))
     }
 

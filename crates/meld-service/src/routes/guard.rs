@@ -20,12 +20,9 @@ pub(super) async fn guard(State(service): Shared, Known(caller): Known, body: Co
     if matches!(*caller, Caller::Approver { .. }) {
         return Err(Refusal::forbidden("an approver's token makes no calls, or it could approve its own"));
     }
-    let assess = |json: &[u8]| {
-        let policy = service.policy();
-        let (call, refusal) = assess(&service, &policy, &caller, json);
-        (policy, call, refusal)
-    };
-    let (policy, mut call, refusal) = body.process(&service, &caller, assess).await?;
+    let policy = service.policy();
+    let (mut call, refusal) =
+        body.process(&service, &caller, |json| assess(&service, &policy, &caller, json)).await?;
     call.body = body.0;
     let judgement = service.judge(call).await;
     let status = refusal.as_ref().map_or(StatusCode::FORBIDDEN, |refusal| refusal.status);
@@ -44,20 +41,22 @@ struct Rest<'a> {
 }
 
 /// With a refusal, if the body cannot be put to the rules.
-fn assess(
+fn assess<'rules>(
     service: &Service,
-    policy: &Arc<Policy>,
+    policy: &'rules Arc<Policy>,
     caller: &Caller,
     json: &[u8],
-) -> (Assessed, Option<Refusal>) {
+) -> (Assessed<'rules>, Option<Refusal>) {
     let read = read_request_by(json, caller.agent()).map(Request::into_owned);
     let action = read.as_ref().map_or("", Request::action).to_owned();
-    let (cause, refusal) = match read.map(|request| caller.vouch(request)) {
+    let check = |request: Request<'static>| {
+        let request = caller.vouch(request)?;
+        Call::fault_in(&request).map_or(Ok(request), |fault| Err(Refusal::invalid(fault)))
+    };
+    let (cause, refusal) = match read.map(check) {
         Ok(Ok(request)) => {
-            return (
-                service.assess(policy, Entrance::Tool, Call::of(&policy.bundle, request).bind_json(json)),
-                None,
-            );
+            let call = Call::of(&policy.bundle, request).gateway(caller.gateway()).bind_json(json);
+            return (service.assess(policy, Entrance::Tool, call), None);
         }
         Ok(Err(refusal)) => (refusal.message.clone(), refusal),
         // The parser quotes pieces of its input, and a piece of a secret cannot be masked.

@@ -9,6 +9,7 @@ mod guard;
 mod origin;
 mod page;
 mod secret;
+mod session;
 mod status;
 
 use std::sync::Arc;
@@ -36,6 +37,8 @@ pub(crate) fn router(service: Arc<Service>) -> Router {
         .route("/v1/decide", post(decide::decide))
         .route("/v1/plan", post(decide::plan))
         .route("/v1/guard", post(guard::guard))
+        .route("/v1/result", post(session::result))
+        .route("/v1/event", post(session::event))
         .route("/v1/secret", post(secret::secret))
         .route("/v1/approvals", get(approvals::list))
         .route("/v1/approvals/{id}", get(approvals::show))

@@ -30,7 +30,8 @@ pub(super) fn begin(wait: Duration) -> String {
 fn keys_of(scope: &Scope) -> impl Iterator<Item = i64> {
     let counters =
         scope.counters.iter().map(|it| Fingerprint::default().text(&it.agent).text(&it.name).number());
-    counters.chain(scope.approvals_of.iter().map(|agent| Fingerprint::default().text(agent).number()))
+    let names = scope.approvals_of.iter().chain(&scope.session);
+    counters.chain(names.map(|name| Fingerprint::default().text(name).number()))
 }
 
 /// Takes them in one order, so that no two transactions wait for each other.

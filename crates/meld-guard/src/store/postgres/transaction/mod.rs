@@ -183,6 +183,16 @@ impl Transaction for PostgresTransaction<'_> {
         self.text(query!("SELECT body FROM meld_documents WHERE shelf = $1 AND key = $2", key.0, key.1))
     }
 
+    fn documents_at(&self, collection: Collection, keys: &[String]) -> Result<Vec<Option<String>>> {
+        let hashes: Vec<String> = keys.iter().map(|key| sha256(&[key])).collect();
+        let query = "SELECT (SELECT body FROM meld_documents WHERE shelf = $1 AND key = wanted.key)
+            FROM unnest($2::text[]) WITH ORDINALITY AS wanted (key, place) ORDER BY place";
+        self.rows(query!(query, collection.name(), hashes))?
+            .iter()
+            .map(|row| self.session.column(row, 0))
+            .collect()
+    }
+
     fn set_document(&self, collection: Collection, key: &str, text: Option<&str>) -> Result<()> {
         self.cache.borrow_mut().set_document(document_key(collection, key), text.map(str::to_owned));
         Ok(())

@@ -1,0 +1,153 @@
+//! A call's effects as history: for each other, and for the calls that follow.
+
+use std::ops::Range;
+
+use ddic_engine::{Bundle, EarlierCall, History, Known, Request, Status, Value};
+
+use crate::session::row::{EffectRow, Ending, MAX_KEPT_BYTES, Stored, StoredStatus};
+
+/// Where one effect stands among the others of its call.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Placement {
+    /// The earlier effects that have surely succeeded when it runs. Others that it sees are `unknown`.
+    pub succeeded: Vec<Range<usize>>,
+    /// It sees the other effects with an index below this, and may still be running when they begin.
+    pub sees_until: usize,
+    /// It may run more than once.
+    pub sees_itself: bool,
+    /// Its status if the call succeeds.
+    pub on_success: Status,
+    /// Its status if the call fails.
+    pub on_failure: Status,
+    /// It may still be running when the call has ended.
+    pub outlives_call: bool,
+}
+
+impl Placement {
+    fn after(sees_until: usize, on_failure: Status) -> Placement {
+        let (succeeded, on_success) = (Vec::new(), Status::Ok);
+        Placement { succeeded, sees_until, sees_itself: false, on_success, on_failure, outlives_call: false }
+    }
+}
+
+#[derive(Clone)]
+struct Entry {
+    call: EarlierCall,
+    /// It stands for the whole call: it is its one request, or its tool by name.
+    is_whole: bool,
+    /// Whether some rule may match it.
+    is_read: bool,
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Effects {
+    /// Each with the index after the last effect that it stands for. A search of many files needs only one.
+    entries: Vec<(Entry, usize)>,
+    placements: Vec<Placement>,
+}
+
+impl Effects {
+    pub(crate) fn count(&self) -> usize {
+        self.entries.last().map_or(0, |(_, end)| *end)
+    }
+
+    pub(super) fn add(&mut self, rules: &Bundle, request: &Request<'_>, is_whole: bool) {
+        let (mut call, end) = (rules.kept_call(request), self.count() + 1);
+        if !is_whole && !request.arguments().is_empty() {
+            call.arguments = with_nulls_unknown(call.arguments);
+        }
+        match self.entries.last_mut() {
+            Some((last, last_end)) if last.call == call && last.is_whole == is_whole => *last_end = end,
+            _ => self.entries.push((Entry { is_read: rules.may_read(&call), call, is_whole }, end)),
+        }
+    }
+
+    pub(super) fn place(&mut self, placements: Vec<Placement>) {
+        self.placements = placements;
+    }
+
+    fn each(&self, is_wanted: fn(&Entry) -> bool) -> impl Iterator<Item = (usize, &Entry)> {
+        let starts = std::iter::once(0).chain(self.entries.iter().map(|(_, end)| *end));
+        let wanted = starts.zip(&self.entries).filter(move |(_, (entry, _))| is_wanted(entry));
+        wanted.flat_map(|(start, (entry, end))| (start..*end).map(move |index| (index, entry)))
+    }
+
+    fn placement(&self, index: usize, entry: &Entry) -> std::borrow::Cow<'_, Placement> {
+        match self.placements.get(index) {
+            Some(placement) => std::borrow::Cow::Borrowed(placement),
+            // Another name for the same call is not something that happened before it.
+            None if entry.is_whole => std::borrow::Cow::Owned(Placement::after(0, Status::Failed)),
+            None => std::borrow::Cow::Owned(Placement::after(index, Status::Unknown)),
+        }
+    }
+
+    fn ending(&self, index: usize, entry: &Entry) -> Ending {
+        let placement = self.placement(index, entry);
+        Ending {
+            on_success: StoredStatus(placement.on_success),
+            on_failure: StoredStatus(placement.on_failure),
+            over_at: (!placement.outlives_call).then_some(placement.sees_until.min(self.count()) as u32),
+        }
+    }
+
+    /// Adds the effects that the one at `index` sees to `history`.
+    pub(super) fn show_to(&self, index: usize, history: &mut History, time: i64) {
+        let Some((entry, _)) = self.entries.get(self.entries.partition_point(|(_, end)| *end <= index))
+        else {
+            return;
+        };
+        let own = self.placement(index, entry);
+        let sees = |other: usize| if other == index { own.sees_itself } else { other < own.sees_until };
+        let seen: Vec<(usize, &Entry)> = self.each(|entry| entry.is_read).filter(|it| sees(it.0)).collect();
+        let first = history.calls().len();
+        for &(other, entry) in &seen {
+            let has_succeeded = own.succeeded.iter().any(|range| range.contains(&other));
+            let mut call =
+                entry.call.clone().status(if has_succeeded { Status::Ok } else { Status::Unknown });
+            (call.time, call.record, call.is_unproven) = (Some(time), Some(0), !has_succeeded);
+            call.end = self.ending(other, entry).over_at.map_or(EarlierCall::RUNNING, |over_at| {
+                (first + seen.partition_point(|it| it.0 < over_at as usize)) as u32
+            });
+            history.push(call);
+        }
+    }
+
+    /// As the session's log keeps them.
+    pub(crate) fn rows(&self) -> Vec<EffectRow> {
+        let (mut rows, mut room): (Vec<EffectRow>, usize) = (Vec::new(), MAX_KEPT_BYTES);
+        for (index, entry) in self.each(|_| true) {
+            let (ending, call) = (self.ending(index, entry), &entry.call);
+            let args = Stored::cut(call.arguments.clone(), &mut room);
+            // Effects that are each over before the next begins can share one ending.
+            let is_alike = |last: &EffectRow| {
+                let is_over_by =
+                    |ending: Ending, next: usize| ending.over_at.is_some_and(|it| it as usize <= next);
+                let is_same_end = last.ending.over_at == ending.over_at
+                    || is_over_by(last.ending, index) && is_over_by(ending, index + 1);
+                let is_same_call = last.action == call.action && last.args.0 == args.0;
+                is_same_call && is_same_end && Ending { over_at: ending.over_at, ..last.ending } == ending
+            };
+            match rows.last_mut() {
+                Some(last) if is_alike(last) => last.times += 1,
+                _ => rows.push(EffectRow { action: call.action.clone(), args, times: 1, ending }),
+            }
+        }
+        rows
+    }
+}
+
+/// In an effect, null stands for a path or a word that cannot be told.
+fn with_nulls_unknown(known: Known) -> Known {
+    match known {
+        Known::Whole(Value::Null) => Known::Nothing,
+        Known::Whole(Value::List(items)) if has_null(&items) => {
+            Known::Items(items.into_iter().map(|item| with_nulls_unknown(Known::Whole(item))).collect())
+        }
+        Known::Items(items) => Known::Items(items.into_iter().map(with_nulls_unknown).collect()),
+        other => other,
+    }
+}
+
+fn has_null(items: &[Value<'_>]) -> bool {
+    items.iter().any(|item| *item == Value::Null || item.as_list().is_some_and(has_null))
+}
