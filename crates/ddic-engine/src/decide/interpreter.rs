@@ -141,12 +141,23 @@ impl<'a> EvalContext<'a> {
     /// A text is under itself, even if the rules never name it.
     fn is_under_value(&self, source: &'a Expr, kind: &'a Expr) -> Result<Truth, Gap<'a>> {
         let (operand, ancestor) = (self.operand(source)?, self.operand(kind)?);
-        let name = ancestor.as_text(kind)?;
-        operand.as_text(source)?;
-        match (self.are_equal((source, operand), (kind, ancestor.clone())), self.is_under_name(source, name))
-        {
-            (Ok(Truth::Yes), _) | (_, Ok(Truth::Yes)) => Ok(Truth::Yes),
-            (equal, under) => equal.and(under),
+        let (name, text) = (ancestor.as_text(kind)?, operand.as_text(source)?);
+        self.charge_text(source, text)?;
+        self.charge_text(kind, name)?;
+        // Each side may be a path or a host, and so stand for names that spell it otherwise.
+        let has_kind = |accepts: fn(Option<Truth>) -> bool| {
+            self.bundle.any_alias(ancestor.text_type(), name, |upper| {
+                let is_under = |lower| self.bundle.is_under_symbol(lower, upper, self.vocabulary);
+                accepts(self.bundle.any_alias(operand.text_type(), text, is_under))
+            })
+        };
+        if has_kind(|truth| truth == Some(Truth::Yes)) == Some(Truth::Yes) {
+            return Ok(Truth::Yes);
+        }
+        let is_ruled_out = has_kind(|truth| truth != Some(Truth::No)) == Some(Truth::No);
+        match self.are_equal((source, operand), (kind, ancestor))? {
+            Truth::No if !is_ruled_out => Err(Gap::unknown(source, Problem::Spelling)),
+            equal => Ok(equal),
         }
     }
 

@@ -13,7 +13,7 @@ pub(crate) use graph::Graph;
 
 use crate::RuleBase;
 use crate::problems::Problems;
-use crate::program::{Part, Program, Table, intern};
+use crate::program::{Expr, Operator, Part, Program, Table, intern};
 use crate::unreadable::warn_of_unreadable;
 use bitsets::Bitsets;
 use signatures::Signatures;
@@ -93,6 +93,19 @@ fn layers(rule_base: &RuleBase, program: &Program<'_>) -> Vec<Layer> {
     adds.into_iter().enumerate().map(layer).collect()
 }
 
+/// Whether some `under` has a value in place of a name.
+fn has_computed_kind(program: &Program<'_>) -> bool {
+    let targets = program.norms.iter().map(|norm| &norm.target);
+    let targets = targets.chain(program.checks.iter().map(|check| &check.target));
+    let reasons = targets.flat_map(|target| &target.details).flat_map(|details| &details.reason);
+    let limits =
+        program.checks.iter().flat_map(|check| check.entry.cost.iter().chain(&check.entry.limit_key));
+    let bodies = program.definitions.iter().map(|named| &named.body);
+    let expressions = program.conditions.iter().chain(bodies).chain(limits).chain(reasons);
+    let mut calls = expressions.flat_map(|expr| expr.walk(&[])).filter_map(Expr::as_call);
+    calls.any(|call| matches!(call, (Operator::Under, [_, kind]) if !matches!(kind, Expr::Name(_))))
+}
+
 /// Each node's place in `order`, if it has one.
 fn bits(order: &[u32], nodes: usize) -> Vec<Option<u32>> {
     let mut bits = vec![None; nodes];
@@ -109,8 +122,10 @@ fn tabulate(
     problems: &mut Problems,
 ) -> Option<(Hierarchy, Catalog)> {
     let name_count = program.names.len();
+    let may_ask_about_any = has_computed_kind(program);
     let kinds = graph.chain_order(|name| {
-        program.usages[name as usize].plays(ASKED_ABOUT) && graph.children(name, u32::MAX).next().is_some()
+        (may_ask_about_any || program.usages[name as usize].plays(ASKED_ABOUT))
+            && graph.children(name, u32::MAX).next().is_some()
     });
     let bits = bits(&kinds, name_count);
     let mut bitsets = Bitsets::new();
