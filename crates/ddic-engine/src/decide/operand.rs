@@ -112,7 +112,10 @@ impl<'a> Operand<'a> {
     /// Its one spelling as the key of a record or a limit.
     pub(super) fn as_key(&self, source: &'a Expr) -> Result<Cow<'_, str>, Gap<'a>> {
         if let Ok(number) = self.as_number(source) {
-            return Ok(number.to_string().into());
+            // A whole number past 64 bits is displayed with a fraction.
+            let mut digits = number.to_string();
+            digits.truncate(digits.strip_suffix(".0").unwrap_or(&digits).len());
+            return Ok(digits.into());
         }
         let text = self.as_text(source).map_err(|_| self.mismatch(source, "text or a number"))?;
         self.text_type().canonical(text).ok_or(Gap::unknown(source, Problem::Unresolved(self.text_type())))
