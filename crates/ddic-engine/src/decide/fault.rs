@@ -1,6 +1,7 @@
 //! Naming the value that put a test in doubt.
 
 use super::context::NoValue;
+use super::frames::Origin;
 use super::{EvalContext, Given, Truth};
 use crate::expr::{Expr, Operator};
 use crate::format::records::Pattern;
@@ -156,7 +157,14 @@ impl EvalContext<'_> {
             }
             Expr::Argument(name) => format!("argument `{name}`"),
             Expr::Context(key) => self.name_place(Place::Context(key)),
-            Expr::Variable(_) => "an item or argument in the condition".to_owned(),
+            Expr::Variable(_) => match self.origin_of(operand) {
+                Some(Origin::ItemOf(calls @ Expr::Calls(..))) => {
+                    format!("a call in {}", self.name_operand(calls))
+                }
+                Some(Origin::ItemOf(list)) => format!("an item of {}", self.name_operand(list)),
+                Some(Origin::Argument(argument)) => self.name_operand(argument),
+                None => "an item or argument in the condition".to_owned(),
+            },
             Expr::Use(id, _) => {
                 format!(
                     "`({})`",

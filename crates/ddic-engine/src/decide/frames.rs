@@ -29,7 +29,11 @@ pub(crate) type KeyRead<'a> = (&'a [Entry<'a>], Cow<'a, str>);
 pub(super) struct Frames<'a> {
     /// The values of all variables in scope, in all running definitions.
     variables: RefCell<Vec<Found<'a>>>,
-    /// Where those of the innermost definition start.
+    /// Only for an explanation: where each of those comes from,
+    origins: RefCell<Vec<Origin<'a>>>,
+    /// and the same for each use of a variable so far, by its address. A gap may be reported after its loop has ended.
+    origins_read: RefCell<BTreeMap<usize, Origin<'a>>>,
+    /// Where the variables of the innermost definition start.
     base: Cell<usize>,
     /// How many loops and definitions are running.
     depth: Cell<u32>,
@@ -40,6 +44,13 @@ pub(super) struct Frames<'a> {
     pub(super) last_call: Cell<Option<u32>>,
     /// Only while [`EvalContext::keys_read_by`] runs.
     keys_read: RefCell<Option<Vec<KeyRead<'a>>>>,
+}
+
+/// What gives a variable its value.
+#[derive(Clone, Copy)]
+pub(super) enum Origin<'a> {
+    ItemOf(&'a Expr),
+    Argument(&'a Expr),
 }
 
 struct LastUse<'a> {
@@ -115,10 +126,19 @@ impl<'a> EvalContext<'a> {
 
     pub(super) fn variable(&self, source: &'a Expr, index: u32) -> Found<'a> {
         let (frames, variables) = (self.frames(), self.frames().variables.borrow());
-        let found =
-            variables.get(frames.base.get().saturating_add(index as usize)).ok_or(Gap::malformed(source))?;
+        let position = frames.base.get().saturating_add(index as usize);
+        let found = variables.get(position).ok_or(Gap::malformed(source))?;
+        if self.faults.is_some()
+            && let Some(&origin) = frames.origins.borrow().get(position)
+        {
+            frames.origins_read.borrow_mut().insert(std::ptr::from_ref(source).addr(), origin);
+        }
         self.charge_copy(source, found)?;
         found.clone()
+    }
+
+    pub(super) fn origin_of(&self, variable: &Expr) -> Option<Origin<'a>> {
+        self.frames.get()?.origins_read.borrow().get(&std::ptr::from_ref(variable).addr()).copied()
     }
 
     /// Whether this is the number that the next loop's variable gets.
@@ -134,10 +154,19 @@ impl<'a> EvalContext<'a> {
     }
 
     /// Runs `work` with more variables in scope.
-    fn with_variables<T>(&self, values: impl Iterator<Item = Found<'a>>, work: impl FnOnce() -> T) -> T {
+    fn with_variables<T>(
+        &self,
+        values: impl Iterator<Item = Found<'a>>,
+        origins: impl Iterator<Item = Origin<'a>>,
+        work: impl FnOnce() -> T,
+    ) -> T {
         let frames = self.frames();
         let length = frames.variables.borrow().len();
         frames.variables.borrow_mut().extend(values);
+        if self.faults.is_some() {
+            frames.origins.borrow_mut().truncate(length);
+            frames.origins.borrow_mut().extend(origins);
+        }
         frames.depth.set(frames.depth.get() + 1);
         let result = work();
         frames.depth.set(frames.depth.get() - 1);
@@ -175,7 +204,9 @@ impl<'a> EvalContext<'a> {
                 _ => None,
             }));
             let is_doubtful = items.iter().any(|item| item.is_doubtful);
-            if !self.with_variables(items.drain(..).map(|item| item.found), || visit(is_doubtful)) {
+            let (values, origins) =
+                (items.drain(..).map(|item| item.found), sources.iter().map(Origin::ItemOf));
+            if !self.with_variables(values, origins, || visit(is_doubtful)) {
                 break;
             }
         }
@@ -191,6 +222,7 @@ impl<'a> EvalContext<'a> {
     ) -> Result<Outcome<'a>, Gap<'a>> {
         let definitions = &self.bundle.catalog.definitions;
         let body = &definitions.get(id.index()).ok_or(Gap::malformed(source))?.body;
+        let origins = arguments.iter().map(Origin::Argument);
         let arguments: Vec<Found<'a>> = arguments.iter().map(|argument| self.operand(argument)).collect();
         self.charge_always(source, || 1)?;
         let frames = self.frames();
@@ -213,7 +245,7 @@ impl<'a> EvalContext<'a> {
         let fault_count = || self.faults.map_or(0, |faults| faults.borrow().len());
         let (outer_base, faults_before) =
             (frames.base.replace(frames.variables.borrow().len()), fault_count());
-        let result = self.with_variables(arguments.iter().cloned(), || {
+        let result = self.with_variables(arguments.iter().cloned(), origins, || {
             if body.is_test(definitions) {
                 Outcome::Test(self.test(body))
             } else {
