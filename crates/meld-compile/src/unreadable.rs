@@ -1,10 +1,15 @@
 //! Warnings about conditions that read what no request will hold, so that their rule never fires.
 
+use std::collections::BTreeSet;
+
 use foldhash::HashSet;
 use meld_syntax::{Diagnostic, Span, closest};
 
 use crate::problems::{Problems, abridged};
 use crate::program::{Expr, Parameter, Part, Pattern, Program};
+
+/// An `arg` in a definition is compared with so many parameters, which bounds the work for each.
+const MOST_COMPARED: usize = 1_000;
 
 /// A place where a condition reads the request.
 #[derive(Clone, Debug)]
@@ -20,6 +25,8 @@ pub(crate) struct Reading {
 pub(crate) enum Purpose {
     /// The span is an `arg`'s or a `context`'s key, written without quotes.
     Key,
+    /// The same for an `arg` in a definition, which any action's norms may use.
+    SharedKey,
     /// The value is searched by `matches` or `mentions`.
     Search,
 }
@@ -30,7 +37,7 @@ pub(crate) fn warn_of_unreadable<'a>(
     parameters_of: impl Fn(u32) -> &'a [Parameter],
     problems: &mut Problems,
 ) {
-    let declared: HashSet<&str> =
+    let declared: BTreeSet<&str> =
         program.parameters.values().flatten().map(|parameter| parameter.name.as_str()).collect();
     let required: HashSet<&str> =
         program.requirements.iter().map(|requirement| requirement.key.as_str()).collect();
@@ -54,7 +61,14 @@ pub(crate) fn warn_of_unreadable<'a>(
             (Purpose::Key, Expr::Argument(name), None)
                 if !(has_heirs && declared.contains(name.as_str())) =>
             {
-                dotted_key("arg", name, *span).or_else(|| misspelt_argument(name, *span, parameters))
+                let known = parameters.iter().map(|parameter| parameter.name.as_str());
+                dotted_key("arg", name, *span)
+                    .or_else(|| misspelt_argument(name, *span, known, "the action has no"))
+            }
+            (Purpose::SharedKey, Expr::Argument(name), _) if !declared.contains(name.as_str()) => {
+                let known = declared.iter().copied().take(MOST_COMPARED);
+                dotted_key("arg", name, *span)
+                    .or_else(|| misspelt_argument(name, *span, known, "no action has a"))
             }
             _ => None,
         });
@@ -82,13 +96,15 @@ fn dotted_key(function: &str, key: &str, span: Span) -> Option<Diagnostic> {
 }
 
 /// A request may carry arguments that are not declared, so only a near miss is reported.
-fn misspelt_argument(name: &str, span: Span, parameters: &[Parameter]) -> Option<Diagnostic> {
-    let meant = closest(name, parameters.iter().map(|parameter| parameter.name.as_str()))?;
-    let warning = Diagnostic::warning(
-        "unknown-argument",
-        span,
-        format!("the action has no parameter `{}`", abridged(name)),
-    );
+fn misspelt_argument<'a>(
+    name: &str,
+    span: Span,
+    known: impl Iterator<Item = &'a str>,
+    opening: &str,
+) -> Option<Diagnostic> {
+    let meant = closest(name, known)?;
+    let warning =
+        Diagnostic::warning("unknown-argument", span, format!("{opening} parameter `{}`", abridged(name)));
     Some(warning.label(span, "no such parameter").did_you_mean(meant))
 }
 
@@ -98,7 +114,7 @@ pub(crate) fn odd_step(path: &str, span: Span) -> Option<Diagnostic> {
         let help = if step.starts_with('?') {
             "a path cannot hold a variable"
         } else if !step.is_empty() && step.bytes().all(|byte| byte.is_ascii_digit()) {
-            "a path does not index a list; match items with a list pattern"
+            "a path does not index a list; `(at list 0)` does"
         } else {
             return None;
         };

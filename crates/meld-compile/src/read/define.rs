@@ -109,6 +109,15 @@ impl<'text> Reader<'_, 'text> {
         self.definitions.by_name.contains_key(name)
     }
 
+    /// Whether `(name)` is a whole use of a definition.
+    pub(super) fn takes_no_arguments(&self, name: &str) -> bool {
+        match self.definitions.by_name.get(name) {
+            Some((_, State::Unread(header, _))) => header.list().is_some_and(|items| items.len() == 1),
+            Some((_, State::Read(Some(defined)))) => defined.parameters == 0,
+            _ => false,
+        }
+    }
+
     /// The definition that is used at `used`. It is read now, if it has not been.
     pub(super) fn definition(&mut self, name: &str, used: Span) -> Option<Defined> {
         let (declared, state) = self.definitions.by_name.get_mut(name)?;

@@ -52,6 +52,11 @@ struct Reader<'run, 'text> {
     parameter_spans: HashMap<(u32, Cow<'text, str>), Span>,
     code_names: Table<Cow<'text, str>>,
     code_usages: Vec<Usage>,
+    /// The tables of `lookup` and `stub` forms.
+    table_names: Table<Cow<'text, str>>,
+    table_usages: Vec<Usage>,
+    /// Every text in a `given` or a `stub`.
+    given_texts: HashSet<String>,
     /// What each of the program's constants and matchers was written as.
     constant_keys: Table<ConstantKey>,
     matcher_keys: Table<(bool, String)>,
@@ -94,6 +99,9 @@ pub(crate) fn read<'text>(
         parameter_spans: HashMap::default(),
         code_names: Table::default(),
         code_usages: Vec::new(),
+        table_names: Table::default(),
+        table_usages: Vec::new(),
+        given_texts: HashSet::default(),
         constant_keys: Table::default(),
         matcher_keys: Table::default(),
         definitions: Default::default(),
@@ -172,7 +180,7 @@ impl<'text> Reader<'_, 'text> {
             {
                 arguments.iter().for_each(|argument| self.warn_of_norms_in(argument));
             } else if name == "scenario" {
-                self.expectations.extend(scenario::read(self.problems, call));
+                self.scenario(call);
             } else {
                 let help = forms::advice(name);
                 let known = FORMS.iter().map(|form| form.name);
@@ -206,21 +214,24 @@ impl<'text> Reader<'_, 'text> {
     fn warn_of_near_misses(&mut self) {
         let Program { names, usages, .. } = &mut self.program;
         // A name that a test spells the same way is no slip.
-        for Expectation { request, .. } in &self.expectations {
+        let tested = self.expectations.iter().flat_map(|Expectation { request, .. }| {
             let values =
                 request.arguments().iter().chain(request.named_arguments().iter().map(|(_, value)| value));
-            let history = request.facts().and_then(|facts| facts.history.as_deref());
-            let given = history.into_iter().flat_map(|it| it.calls()).map(|call| call.action.as_str());
-            let own =
-                [request.agent(), request.action()].into_iter().chain(values.filter_map(Value::as_text));
-            for text in own.chain(given) {
-                if let Some(name) = names.get_index_of(text) {
-                    usages[name].count += 1;
-                }
+            [request.agent(), request.action()].into_iter().chain(values.filter_map(Value::as_text))
+        });
+        for text in tested.chain(self.given_texts.iter().map(String::as_str)) {
+            if let Some(name) = names.get_index_of(text) {
+                usages[name].count += 1;
             }
         }
         warn_of_near_misses(names, usages, self.problems);
         warn_of_near_misses(&self.code_names, &self.code_usages, self.problems);
+        warn_of_near_misses(&self.table_names, &self.table_usages, self.problems);
+    }
+
+    fn note_table(&mut self, name: String, span: Span) {
+        let table = intern(&mut self.table_names, name.into());
+        Usage::note(&mut self.table_usages, table, Part::Value, span);
     }
 
     /// Reads a role, an action or a value.

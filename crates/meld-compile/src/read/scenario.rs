@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use ddic_engine::{EarlierCall, History, Lookups, Status, Value};
 use meld_syntax::{Diagnostic, Kind, Node};
 
+use super::Reader;
 use super::request::{at_time, choose, expectation, full_request, plain_text, value};
 use super::shape::{Call, misplaced};
 use crate::Expectation;
@@ -13,9 +14,27 @@ use crate::problems::Problems;
 /// Each `expect` has its own list of the calls before it.
 const MAX_STEPS: usize = 2_000;
 const STEPS: [&str; 3] = ["expect", "given", "stub"];
+const OPTIONS: [&str; 3] = [":result", ":status", ":time"];
+
+impl Reader<'_, '_> {
+    pub(super) fn scenario(&mut self, call: Call<'_, '_>) {
+        self.expectations.extend(read(self.problems, call));
+        for step in call.arguments {
+            let Some((name @ ("given" | "stub"), items)) = step.call() else { continue };
+            if let Some(table) = items.first().filter(|_| name == "stub") {
+                table.text().into_iter().for_each(|text| self.note_table(text.to_owned(), table.span));
+            }
+            let mut pending: Vec<&Node<'_>> = items.iter().collect();
+            while let Some(node) = pending.pop() {
+                self.given_texts.extend(node.text().map(str::to_owned));
+                pending.extend(node.list().unwrap_or_default());
+            }
+        }
+    }
+}
 
 /// Gives its `expect` forms, each with all that the steps before it have set up.
-pub(super) fn read(problems: &mut Problems, call: Call<'_, '_>) -> Vec<Expectation> {
+fn read(problems: &mut Problems, call: Call<'_, '_>) -> Vec<Expectation> {
     let (mut history, mut lookups, mut expectations) = (History::new(), Lookups::default(), Vec::new());
     let Some((name, steps)) = call.arguments.split_first().filter(|(_, steps)| !steps.is_empty()) else {
         problems.report(call.miscounted(2, "at least 2", "(scenario \"name\" step …)"));
@@ -27,8 +46,13 @@ pub(super) fn read(problems: &mut Problems, call: Call<'_, '_>) -> Vec<Expectati
         problems.report(error.label(extra.span, "this is one more"));
         return expectations;
     }
+    if name.list().is_some() {
+        problems.report(misplaced(name, "the scenario's name").help("write `(scenario \"name\" step …)`"));
+        return expectations;
+    }
     let (errors, name) = (problems.error_count(), problems.text(name, "the scenario's name"));
     for node in steps {
+        problems.extend(option_in_action(node));
         match Call::of(node) {
             Some(step) if step.name == "given" => {
                 given(problems, step).into_iter().for_each(|it| history.push(it))
@@ -52,6 +76,20 @@ pub(super) fn read(problems: &mut Problems, call: Call<'_, '_>) -> Vec<Expectati
         problems.report(warning.label(call.span, "it has no `expect`"));
     }
     expectations
+}
+
+/// `(given bot (pay 5 :status failed))` would be a call with three arguments, which succeeded.
+fn option_in_action(step: &Node<'_>) -> Option<Diagnostic> {
+    let action = match step.call()? {
+        ("given", [_, action, ..]) | ("expect", [_, _, action, ..]) => action.list()?,
+        _ => return None,
+    };
+    let (name, span) = action
+        .iter()
+        .find_map(|item| Some((item.name().filter(|name| OPTIONS.contains(name))?, item.span)))?;
+    let error = Diagnostic::error("misplaced-option", span, format!("`{name}` stands inside the action"));
+    let help = "close the action's `)` first; quote an argument that really starts with `:`";
+    Some(error.label(span, "this would be read as an argument").help(help))
 }
 
 fn given(problems: &mut Problems, call: Call<'_, '_>) -> Option<EarlierCall> {

@@ -119,7 +119,8 @@ impl Problems {
         for group in nodes.chunk_by(|_, next| !is_option(next)) {
             let (key, name) = (group[0].span, group[0].name().unwrap_or_default());
             let Some(slot) = known.iter().position(|&option| option == name) else {
-                self.report(self.unknown(("unknown-option", "option"), (name, key), known, choices()));
+                let help = advice_on_option(name, &known).map_or_else(choices, str::to_owned);
+                self.report(self.unknown(("unknown-option", "option"), (name, key), known, help));
                 continue;
             };
             match (group, found[slot]) {
@@ -136,9 +137,16 @@ impl Problems {
                     Diagnostic::error("option-value", extra.span, format!("`{name}` takes one value"))
                         .label(extra.span, "this is a second one")
                         .help(match name {
+                            ":because"
+                                if group[1..]
+                                    .iter()
+                                    .any(|it| matches!(it.kind, Kind::List(_) | Kind::Variable(_))) =>
+                            {
+                                "put texts and values in one list: `:because (\"Order \" ?id)`".to_owned()
+                            }
                             ":because" => "put the text in double quotes".to_owned(),
                             ":when" => "join the conditions with `and`".to_owned(),
-                            ":overrides" | ":roles" | ":pii" | ":context" | ":args" => {
+                            ":overrides" | ":roles" | ":pii" | ":context" | ":args" | ":status" => {
                                 format!("put them all in one list: `{name} (…)`")
                             }
                             _ => choices(),
@@ -151,6 +159,22 @@ impl Problems {
             }
         }
         found.map(|option| option.map(|(_, value)| value))
+    }
+}
+
+/// Help with an option of a norm that stands in a `calls`, and the other way round.
+fn advice_on_option(name: &str, known: &[&str]) -> Option<&'static str> {
+    match name {
+        ":status" | ":within" | ":since" | ":where" if known.contains(&":when") => {
+            Some("it belongs to a form within the condition; is there a `)` too many before it?")
+        }
+        ":because" | ":id" | ":overrides" if known.contains(&":since") => {
+            Some("it belongs to the norm; is a `)` missing before it?")
+        }
+        ":where" | ":when" | ":agent" | ":result" if known.contains(&":since") => {
+            Some("test each call, as in `(some (?call (calls …)) (= (field ?call agent) kim))`")
+        }
+        _ => None,
     }
 }
 

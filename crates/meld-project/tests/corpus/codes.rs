@@ -89,7 +89,7 @@ fn every_code_has_a_broken_example_at_the_level_that_the_manual_gives() {
 
 #[test]
 fn the_manual_names_every_form() {
-    let pages = ["language", "computing", "plans", "aegis", "guard"]
+    let pages = ["language", "computing", "history", "plans", "aegis", "guard"]
         .map(|page| in_repository(&format!("docs/{page}.md")));
     let manual: String = pages.iter().filter_map(|page| fs::read_to_string(page).ok()).collect();
     let words: BTreeSet<&str> = manual.split(['`', '(', ')', ' ', '\n']).collect();

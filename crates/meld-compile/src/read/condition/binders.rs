@@ -38,6 +38,15 @@ impl<'text> Conditions<'_, '_, 'text> {
         let (call, options) =
             if operator == Operator::Each { whole.split_options() } else { (whole, &[][..]) };
         let [filter] = self.reader.problems.options(options, [":where"]);
+        if let Some(option) = call.arguments.iter().find(|node| node.name() == Some(":where")) {
+            let error =
+                Diagnostic::error("unknown-option", option.span, format!("`{}` has no `:where`", call.name));
+            let help = format!(
+                "walk the items that pass, as in `({} (?x (each (?y list) ?y :where …)) test)`",
+                call.name
+            );
+            return self.reader.problems.fail(error.label(option.span, "only `each` takes this").help(help));
+        }
         let [binders, body] = self.reader.problems.exactly(call, definition.usage)?;
         let Some(pairs) = binders.list().filter(|items| !items.is_empty() && items.len() % 2 == 0) else {
             let error = misplaced(binders, "a list of variables, each followed by its list");
@@ -50,9 +59,11 @@ impl<'text> Conditions<'_, '_, 'text> {
             each(pairs.iter().skip(1).step_by(2), |list| Some(self.operand(list, Type::List, call)?.expr));
 
         let outer = self.bound.len();
-        let of_calls =
-            (outer as u32..).zip(lists.iter().flatten()).filter(|(_, it)| matches!(it, Expr::Calls(..)));
-        self.call_variables.extend(of_calls.map(|(variable, _)| variable));
+        for (variable, list) in (outer as u32..).zip(lists.iter().flatten()) {
+            if let Expr::Calls(query, _) = list {
+                self.call_variables.push((variable, *query));
+            }
+        }
         // With no items, nothing is asked of the body.
         self.alternatives += 1;
         let inner = each(pairs.iter().step_by(2), |variable| self.bind(variable)).and_then(|()| {
@@ -68,7 +79,7 @@ impl<'text> Conditions<'_, '_, 'text> {
         });
         self.alternatives -= 1;
         self.bound.truncate(outer);
-        self.call_variables.retain(|&variable| (variable as usize) < outer);
+        self.call_variables.retain(|&(variable, _)| (variable as usize) < outer);
         let operands = [vec![Expr::Call(Operator::List, lists?)], inner?].concat();
         Some(Typed::new(Expr::Call(operator, operands), definition.result, whole.span))
     }

@@ -1,14 +1,13 @@
 //! Reading `calls` and `called`.
 
-use ddic_engine::Status;
 use ddic_engine::write::Type;
+use ddic_engine::{Status, seconds_of};
 use meld_syntax::{Diagnostic, Kind, Node, Span};
 
 use super::{Conditions, Typed};
 use crate::program::{Expr, Operator, Pattern, Query, QueryId, Selector, intern};
 use crate::read::norm::Scope;
 use crate::read::shape::{Call, each, misplaced, repeated};
-use crate::unreadable::{Purpose, Reading};
 
 pub(super) const CALLS: &str = "calls";
 pub(super) const CALLED: &str = "called";
@@ -19,6 +18,13 @@ impl<'text> Conditions<'_, '_, 'text> {
         let (call, options) = whole.split_options();
         let [named, within, since, statuses] =
             self.reader.problems.options(options, [":args", ":within", ":since", ":status"]);
+        if let [first, _, ..] = call.arguments
+            && first.list().is_none()
+        {
+            let help =
+                "an action with arguments needs brackets, as in `(refund ?order)`; no agent is named here";
+            return self.reader.problems.fail(call.miscounted(1, "1", "").help(help));
+        }
         let [action] = self.reader.problems.exactly(call, USAGE)?;
         // With no earlier call, nothing is asked of the operands.
         self.alternatives += 1;
@@ -26,7 +32,7 @@ impl<'text> Conditions<'_, '_, 'text> {
         let named = named.map_or(Some(Vec::new()), |named| {
             self.named_values(named, calls.as_ref().map_or(Pattern::Any, |(selector, _)| selector.action))
         });
-        let since = since.map_or(Some(None), |action| self.selector(action).map(Some));
+        let since = since.map_or(Some(None), |action| self.since(action).map(Some));
         let seconds = within.map_or(Some(None), |seconds| self.seconds(seconds, call).map(Some));
         self.alternatives -= 1;
         let statuses = statuses.map_or(Some(0), |statuses| self.statuses(statuses));
@@ -49,11 +55,25 @@ impl<'text> Conditions<'_, '_, 'text> {
 
     /// Reads an action, and gives the values that its variables must equal.
     fn selector(&mut self, node: &Node<'text>) -> Option<(Selector, Vec<Expr>)> {
+        if let Some(Call {
+            name: name @ ("and" | "or" | "not" | "arg" | CALLS | CALLED), head, span, ..
+        }) = Call::of(node)
+        {
+            let error =
+                Diagnostic::error("value-in-pattern", head, "an action is named here, and not computed")
+                    .label(span, format!("this would mean calls of an action named `{name}`"));
+            let help = "put several actions under one name with `genls`, or join several `(called …)`";
+            return self.reader.problems.fail(error.help(help));
+        }
         let mut scope = Scope::default();
         let (action, arguments) = self.reader.action(node, &mut scope)?;
         self.refuse_values_in(node.list().and_then(|items| items.get(1..)).unwrap_or_default())?;
         let mut pairs: Vec<(Expr, Expr)> = each(scope.variables, |(name, place)| {
             let span = find_variable(node, &name).unwrap_or(node.span);
+            if !self.has_variable(&name) {
+                let error = self.unbound(&name, span);
+                return self.reader.problems.fail(error.label(node.span, "`*` accepts anything here"));
+            }
             Some((place, self.value(&Node { kind: Kind::Variable(name), span })?.expr))
         })?;
         for equality in &scope.equalities {
@@ -64,22 +84,44 @@ impl<'text> Conditions<'_, '_, 'text> {
         Some((Selector { action, arguments: arguments.to_vec(), compared, statuses: 0 }, operands))
     }
 
+    fn since(&mut self, node: &Node<'text>) -> Option<(Selector, Vec<Expr>)> {
+        if matches!(node.kind, Kind::Number(_)) || node.text().and_then(seconds_of).is_some() {
+            let help = "`:since` takes an action; for a span of time, write `:within seconds`";
+            return self.reader.problems.fail(misplaced(node, "an action").help(help));
+        }
+        self.selector(node)
+    }
+
     /// `(refund (arg order))` would be a list pattern that no call fits, and so a ban that never applies.
     fn refuse_values_in(&mut self, patterns: &[Node<'text>]) -> Option<()> {
         each(patterns, |pattern| match Call::of(pattern) {
-            Some(Call { name, head, span, .. })
-                if ["arg", "context", "field", "lookup", "session"].contains(&name)
-                    || self.reader.is_defined(name) =>
-            {
+            Some(call @ Call { name, head, span, .. }) if self.looks_computed(call) => {
                 let error = Diagnostic::error("value-in-pattern", head, "a pattern does not compute a value")
                     .label(span, format!("this would accept a list that starts with the word `{name}`"))
-                    .help(format!(
-                        "compare it by name, as in `:args ((name ({name} …)))`; or quote `\"{name}\"`"
-                    ));
+                    .help(match Operator::named(name).is_some_and(Operator::is_test) {
+                        true => {
+                            format!("test each call in `(some (?call (calls …)) …)`; or quote `\"{name}\"`")
+                        }
+                        false => format!(
+                            "compare it by name, as in `:args ((name ({name} …)))`; or quote `\"{name}\"`"
+                        ),
+                    });
                 self.reader.problems.fail(error)
             }
-            _ => self.refuse_values_in(pattern.list().unwrap_or_default()),
+            _ => {
+                self.warn_if_bare(pattern.span);
+                self.refuse_values_in(pattern.list().unwrap_or_default())
+            }
         })
+    }
+
+    /// A command's arguments may well be `(list)` or `(count all)`, so most operators must have more than words.
+    fn looks_computed(&self, Call { name, arguments, .. }: Call<'_, 'text>) -> bool {
+        let has_operands = arguments.iter().any(|it| matches!(it.kind, Kind::Variable(_) | Kind::List(_)));
+        ["arg", "context", "field", "lookup", "session", "now", "=", "!=", "<", "<=", ">", ">="]
+            .contains(&name)
+            || self.reader.is_defined(name)
+            || has_operands && Operator::named(name).is_some()
     }
 
     fn named_values(&mut self, node: &Node<'text>, action: Pattern) -> Option<Vec<(String, Expr)>> {
@@ -99,14 +141,9 @@ impl<'text> Conditions<'_, '_, 'text> {
             }
             seen.push((name.clone(), key.span));
             if matches!(key.kind, Kind::Name(_)) {
-                let operand = Expr::Argument(name.clone());
-                self.reader.program.readings.push(Reading {
-                    action,
-                    operand,
-                    span: key.span,
-                    purpose: Purpose::Key,
-                });
+                self.note_argument_of(action, &name, key.span);
             }
+            self.warn_if_bare(value.span);
             Some((name, self.value(value)?.expr))
         })
     }
@@ -132,32 +169,6 @@ impl<'text> Conditions<'_, '_, 'text> {
         }
         let bits: Vec<u32> = each(nodes, |status| self.reader.choice(status, "status", &known))?;
         Some(bits.into_iter().fold(0, |all, bit| all | bit))
-    }
-
-    /// A misspelt key of a call is always absent, and so is never a slip that a request would show.
-    pub(super) fn check_key_of_call(&mut self, map: &Typed, keys: &Typed) -> Option<()> {
-        const KEYS: [&str; 6] = ["agent", "action", "args", "result", "status", "time"];
-        let is_call = match &map.expr {
-            Expr::Variable(index) => self.call_variables.contains(index),
-            other => matches!(other.as_call(), Some((Operator::At, [Expr::Calls(..), _]))),
-        };
-        match &keys.expr {
-            Expr::Keys(path) if is_call && !KEYS.contains(&path.first()?.as_str()) => {
-                let help = format!("a call has `{}`; an argument is `args.name`", KEYS.join("`, `"));
-                let span =
-                    Span { end: keys.span.end.min(keys.span.start + path[0].len() as u32), ..keys.span };
-                let span =
-                    if self.reader.sources.text(keys.span).starts_with(&path[0]) { span } else { keys.span };
-                let error = self.reader.problems.unknown(
-                    ("unknown-key", "key of a call"),
-                    (&path[0], span),
-                    KEYS,
-                    help,
-                );
-                self.reader.problems.fail(error)
-            }
-            _ => Some(()),
-        }
     }
 }
 

@@ -19,6 +19,7 @@ impl Conditions<'_, '_, '_> {
         operands: &[Typed],
         call: Call<'_, '_>,
     ) -> Option<()> {
+        self.check_calls(operator, operands)?;
         match (operator, operands) {
             (Operator::Equal | Operator::Unequal, [left, right]) => {
                 for (one, other) in [(left, right), (right, left)] {
@@ -66,8 +67,13 @@ impl Conditions<'_, '_, '_> {
                     );
                 }
             }
-            (Operator::Field, [map, keys]) => return self.check_key_of_call(map, keys),
-            (Operator::Lookup, [_, key]) => return self.require_key(key, call),
+            (Operator::Lookup, [table, key]) => {
+                if let Some(name) = self.constant(table).and_then(Value::as_text).map(str::to_owned) {
+                    self.reader.note_table(name, table.span);
+                }
+                self.warn_if_bare(key.span);
+                return self.require_key(key, call);
+            }
             (Operator::Matches, [text, _]) => self.note(&text.expr, text.span, Purpose::Search),
             (Operator::Mentions, [text, terms]) => {
                 self.note(&text.expr, text.span, Purpose::Search);
@@ -138,11 +144,22 @@ impl Conditions<'_, '_, '_> {
         if value.kind == Type::Any || kinds.contains(&value.kind) {
             return Some(());
         }
-        self.reader.problems.fail(self.kind_error(value, wanted, ONLY_IN_DOUBT, call))
+        let help = if call.name == ":key" { "a call with any other key is denied" } else { ONLY_IN_DOUBT };
+        self.reader.problems.fail(self.kind_error(value, wanted, help, call))
     }
 
     fn wrong_kind(&mut self, value: &Typed, wanted: Type, call: Call<'_, '_>) -> Option<()> {
+        let is_time = self.constant(value).and_then(Value::as_text).and_then(seconds_of).is_some();
         let help = match (value.kind, wanted) {
+            (Type::Text, Type::Number) if is_time => "`(seconds \"…\")` makes a number of a date or a time",
+            (Type::Text, Type::Number) if call.name == "at" => "the first item is 0, and the last is -1",
+            (Type::Text, Type::Number) if call.name == ":within" => {
+                "write the seconds, as in `3600` or `(* 24 3600)`"
+            }
+            (Type::List, _) if wanted == Type::Number || call.name == "length" => {
+                "`(count …)` gives the number of its items"
+            }
+            (Type::List, Type::Map) => "`(at … -1)` gives its last item, and `some` goes through all",
             (Type::Text, Type::List) => "a list is written `(list …)`",
             (Type::Text, Type::Number) => "a number has no quotes, unit or separators, as in `1500.25`",
             _ => ONLY_IN_DOUBT,
@@ -158,6 +175,6 @@ impl Conditions<'_, '_, '_> {
         if let Some(origin) = value.origin {
             error = error.label(origin, "it is set here");
         }
-        self.with_meant_variable(error.help(help))
+        self.with_meant_form(error.help(help))
     }
 }

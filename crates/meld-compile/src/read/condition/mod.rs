@@ -1,23 +1,25 @@
 //! Reading `:when` conditions.
 
 mod binders;
+mod calls;
 mod history;
 mod kinds;
 mod reason;
+mod slips;
 
 use std::borrow::Cow;
 
 use ddic_engine::Value;
 use ddic_engine::write::{Operands, Type};
 use foldhash::HashMap;
-use meld_syntax::{Diagnostic, Kind, Node, Span};
+use meld_syntax::{Kind, Node, Span};
 
 use history::{CALLED, CALLS};
 
 use super::norm::{Scope, is_glob};
 use super::shape::{Call, each, is_option, misplaced};
 use super::{ConstantKey, Reader};
-use crate::program::{ConstantId, Expr, Operator, Part, Pattern, intern};
+use crate::program::{ConstantId, Expr, Operator, Part, Pattern, QueryId, intern};
 use crate::unreadable::{Purpose, Reading, odd_step};
 
 /// The functions that read a value, and so are leaves of a condition and not in the operator table.
@@ -48,8 +50,8 @@ struct Conditions<'reader, 'run, 'text> {
     alternatives: u32,
     /// The variables of loops and of the definition that are in scope, the outermost first.
     bound: Vec<(Cow<'text, str>, Span)>,
-    /// The numbers of those that stand for an earlier call.
-    call_variables: Vec<u32>,
+    /// The numbers of those that stand for an earlier call, each with the query that lists it.
+    call_variables: Vec<(u32, QueryId)>,
 }
 
 impl<'text> Reader<'_, 'text> {
@@ -96,17 +98,14 @@ impl<'text> Reader<'_, 'text> {
     ) -> Option<Expr> {
         let mut conditions = Conditions::new(self, scope);
         let key = conditions.value(node)?;
-        conditions.require_key(&key, call)?;
+        conditions.require_key(&key, Call { name: ":key", ..call })?;
+        conditions.warn_if_bare(key.span);
         self.check_depth(&key.expr, node.span).map(|()| key.expr)
     }
 }
 
 fn conjuncts(test: Expr) -> Vec<Expr> {
     if let Expr::Call(Operator::And, tests) = test { tests } else { vec![test] }
-}
-
-fn names(operators: impl Iterator<Item = Operator>) -> impl Iterator<Item = &'static str> {
-    operators.map(|operator| operator.definition().name)
 }
 
 /// Like [`Call::of`], but `*` may be the first word.
@@ -129,15 +128,12 @@ impl<'reader, 'run, 'text> Conditions<'reader, 'run, 'text> {
         if let Some(call) = call_of(node).filter(|call| self.reader.is_defined(call.name)) {
             return self.use_definition(call, true);
         }
-        let problems = &mut *self.reader.problems;
         let Some(call) = call_of(node) else {
             let help = "a test is a list such as `(= ?x yes)` or `(present (context ticket))`";
-            return problems.fail(misplaced(node, "a test").help(help));
+            return self.reader.problems.fail(self.with_meant_form(misplaced(node, "a test").help(help)));
         };
         let (name, operator) = (call.name, Operator::named(call.name));
-        if let Some(operator) = operator
-            && operator.is_test()
-        {
+        if let Some(operator) = operator.filter(|operator| operator.is_test()) {
             let test = self.call(operator, call, node)?;
             self.warn_if_constant(call);
             return Some(test);
@@ -145,56 +141,7 @@ impl<'reader, 'run, 'text> Conditions<'reader, 'run, 'text> {
         if name == CALLED {
             return self.history(call);
         }
-        if operator.is_some() || READERS.contains(&name) || name == CALLS {
-            let help = if name == CALLS {
-                "`(called …)` asks whether there is such a call"
-            } else {
-                "compare it, as in `(= … true)`, or ask `(present …)`"
-            };
-            return problems.fail(
-                Diagnostic::error(
-                    "unknown-test",
-                    call.head,
-                    format!("`{name}` gives a value, and a test is needed"),
-                )
-                .label(call.span, "this is neither true nor false")
-                .help(help),
-            );
-        }
-        let known: Vec<&str> = names(Operator::tests()).chain([CALLED]).collect();
-        let help = format!("the tests are `{}`", known.join("`, `"));
-        let known = known.into_iter().chain(self.reader.definitions.names());
-        problems.fail(problems.unknown(("unknown-test", "test"), (name, call.head), known, help))
-    }
-
-    /// A forgotten `?` turns a variable into a word, and can switch a prohibition off for good.
-    fn warn_if_constant(&mut self, call: Call<'_, 'text>) {
-        fn is_literal(node: &Node<'_>) -> bool {
-            match node.call() {
-                Some(("list" | "glob", items)) => items.iter().all(is_literal),
-                _ => matches!(node.kind, Kind::Name(_) | Kind::String(_) | Kind::Number(_)),
-            }
-        }
-        let Some(subject) = call.arguments.first().filter(|_| call.arguments.iter().all(is_literal)) else {
-            return;
-        };
-        let message = format!("this `{}` gives the same answer for every request", call.name);
-        let warning = Diagnostic::warning("constant-test", subject.span, message)
-            .label(subject.span, "this stands for itself")
-            .help("`?x`, `(arg name)` and `(context key)` read the request");
-        self.reader.problems.report(self.with_meant_variable(warning));
-    }
-
-    /// Suggests `?x` where `diagnostic` points at a bare `x`, and the norm binds that variable.
-    fn with_meant_variable(&self, diagnostic: Diagnostic) -> Diagnostic {
-        let meant = format!("?{}", self.reader.sources.text(diagnostic.span));
-        if self.scope.variables.contains_key(meant.as_str())
-            || self.bound.iter().any(|(name, _)| *name == meant)
-        {
-            diagnostic.did_you_mean(&meant)
-        } else {
-            diagnostic
-        }
+        self.reader.problems.fail(self.no_test(call))
     }
 
     /// Reads a call by its operator's row in the table.
@@ -285,25 +232,7 @@ impl<'reader, 'run, 'text> Conditions<'reader, 'run, 'text> {
             Kind::Variable(variable) => match self.scope.variables.get(variable) {
                 Some(Expr::Agent) => Some(Typed::new(Expr::Agent, Type::Text, node.span)),
                 Some(position) => Some(Typed::new(position.clone(), Type::Any, node.span)),
-                None => {
-                    let known = self
-                        .scope
-                        .variables
-                        .keys()
-                        .chain(self.bound.iter().map(|(name, _)| name))
-                        .map(AsRef::as_ref);
-                    let help = if self.reader.definitions.is_reading_one() {
-                        "a definition sees only its own parameters"
-                    } else {
-                        "a variable gets its value in the norm's agent or action"
-                    };
-                    // Any two one-letter variables are near each other, so only longer ones are suggested.
-                    let known = known.filter(|known: &&str| {
-                        known.len() > 2 || self.scope.variables.len() + self.bound.len() == 1
-                    });
-                    let fault = ("unbound-variable", "variable");
-                    problems.fail(problems.unknown(fault, (variable, node.span), known, help))
-                }
+                None => self.reader.problems.fail(self.unbound(variable, node.span)),
             },
             _ => match call_of(node) {
                 Some(call) if self.reader.is_defined(call.name) => self.use_definition(call, false),
@@ -324,7 +253,8 @@ impl<'reader, 'run, 'text> Conditions<'reader, 'run, 'text> {
                 let key = problems.text(written, "a name")?.into_owned();
                 let expr = if call.name == "arg" { Expr::Argument(key) } else { Expr::Context(key) };
                 if matches!(written.kind, Kind::Name(_)) {
-                    self.note(&expr, written.span, Purpose::Key);
+                    let is_shared = call.name == "arg" && self.reader.definitions.is_reading_one();
+                    self.note(&expr, written.span, if is_shared { Purpose::SharedKey } else { Purpose::Key });
                 }
                 Some(Typed::new(expr, Type::Any, node.span))
             }
@@ -335,21 +265,7 @@ impl<'reader, 'run, 'text> Conditions<'reader, 'run, 'text> {
                 Some(Typed { origin: Some(setting.span()), ..typed })
             }
             (_, Some(operator)) if !operator.is_test() => self.call(operator, call, node),
-            (name, _) => {
-                let known: Vec<&str> =
-                    READERS.into_iter().chain(names(Operator::functions())).chain([CALLS]).collect();
-                let help = format!("values come from `{}`; a list is written `(list …)`", known.join("`, `"));
-                // `(main release)` is a list without its `list`, and no slip for `min`.
-                let is_plain_list = call.arguments.iter().all(|argument| argument.text().is_some());
-                let known = known.into_iter().filter(|known| known.len() > 3 || !is_plain_list);
-                let known = known.chain(self.reader.definitions.names());
-                problems.fail(problems.unknown(
-                    ("unknown-function", "function"),
-                    (name, call.head),
-                    known,
-                    help,
-                ))
-            }
+            _ => self.reader.problems.fail(self.no_value(call)),
         }
     }
 
