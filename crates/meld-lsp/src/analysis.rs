@@ -22,6 +22,8 @@ pub(crate) struct Analysis {
     pub(crate) diagnostics: Vec<Diagnostic>,
     pub(crate) vocabulary: Vocabulary,
     pub(crate) settings: Settings,
+    /// For each definition without a fault, whether it is a test.
+    pub(crate) is_test: HashMap<String, bool>,
     files: BTreeMap<FileId, File>,
     encoding: Encoding,
     index: OnceCell<Index>,
@@ -50,6 +52,9 @@ impl Analysis {
             diagnostics.extend(failures.take(meld_compile::MAX_DIAGNOSTICS));
         }
         let vocabulary = Vocabulary::new(&program);
+        let definitions = program.definitions.iter();
+        let is_test =
+            definitions.map(|named| (named.name.clone(), named.body.is_test(&program.definitions))).collect();
 
         // An open file keeps the editor's own spelling of its URI.
         let open: HashMap<FileId, &str> = documents
@@ -66,7 +71,16 @@ impl Analysis {
         };
         let files = project.rule_base.sources.iter().map(file).collect();
         let settings = compiled.settings;
-        Analysis { project, diagnostics, vocabulary, settings, files, encoding, index: OnceCell::new() }
+        Analysis {
+            project,
+            diagnostics,
+            vocabulary,
+            settings,
+            is_test,
+            files,
+            encoding,
+            index: OnceCell::new(),
+        }
     }
 
     pub(crate) fn rule_base(&self) -> &RuleBase {

@@ -1,13 +1,13 @@
-//! The words that fit at the cursor.
+//! The words that fit at the cursor, and the shape of the list that it is in.
 
-use ddic_engine::{Quoted, Reason, normalize};
+use ddic_engine::{Quoted, Reason, Status, normalize};
 use meld_author::Kind;
-use meld_compile::{FORMS, Form};
-use meld_syntax::{FileId, Sources, Span, parse, printable};
+use meld_syntax::{FileId, Node, Sources, Span, parse, printable};
 use serde_json::{Value, json};
 
 use crate::analysis::Analysis;
-use crate::slot::{EXPECT_OPTIONS, NORM_OPTIONS, Slot, form_named, functions, is_rule, tests, text_of, walk};
+use crate::shapes::{self, STEPS, Shape, forms, functions, options, tests};
+use crate::slot::{Slot, text_of, walk};
 
 /// Past this many, only those that fit what is typed are sent, and the editor asks again.
 const MOST_OFFERED: usize = 500;
@@ -27,9 +27,25 @@ struct Offer {
 
 /// What stands before the cursor in its form.
 struct Context {
-    form: Option<&'static Form>,
-    /// The atoms, the one being typed last.
+    /// The atoms, the one being typed last. The variables of loops that have ended are left out.
     atoms: Vec<(String, Slot)>,
+    /// The bare names that stand directly in the innermost list.
+    siblings: Vec<String>,
+    /// The first word of the innermost form, step, test or function.
+    head: Option<(String, Slot)>,
+}
+
+/// The protocol's `SignatureHelp`.
+pub(crate) fn signature(analysis: &Analysis, file: FileId, offset: usize) -> Option<Value> {
+    let before = analysis.sources().get(file).text()[..offset].trim_end_matches(is_letter);
+    let (head, slot) = context(before)?.head?;
+    let label = match slot {
+        Slot::Head | Slot::Step => shapes::named(&head).map(shapes::written),
+        _ => shapes::built_in(&head).map(shapes::written).or_else(|| {
+            analysis.index().definitions().find(|(name, _)| *name == head).map(|(_, header)| header)
+        }),
+    };
+    Some(json!({ "signatures": [{ "label": printable(&label?) }] }))
 }
 
 pub(crate) fn complete(analysis: &Analysis, file: FileId, offset: usize) -> Value {
@@ -79,13 +95,24 @@ fn context(before: &str) -> Option<Context> {
     let file = sources.add("", format!("{} cursor{}", &before[start..], ")".repeat(depth)));
     let tree = parse(&sources, file);
     let form = tree.forms.first()?;
-    let (mut atoms, mut end) = (Vec::new(), 0);
+    let cursor_end = (sources.get(file).text().len() - depth) as u32;
+    let open: Vec<&[Node<'_>]> = std::iter::successors(form.list(), |items| items.last()?.list()).collect();
+    let (mut atoms, mut head, mut end) = (Vec::new(), None, 0);
     walk(form, &mut |atom, slot| {
-        atoms.push((text_of(atom).to_owned(), slot));
-        end = atom.span.end as usize;
+        end = atom.span.end;
+        match slot {
+            Slot::Local(loop_end) if loop_end < cursor_end => {}
+            Slot::Local(_) => atoms.push((text_of(atom).to_owned(), Slot::Binding)),
+            _ => atoms.push((text_of(atom).to_owned(), slot)),
+        }
+        if matches!(slot, Slot::Head | Slot::Step | Slot::Test | Slot::Function | Slot::Body)
+            && open.iter().any(|items| items.len() > 1 && items[0].span == atom.span)
+        {
+            head = Some((text_of(atom).to_owned(), slot));
+        }
     });
-    let has_cursor = end + depth == sources.get(file).text().len();
-    has_cursor.then(|| Context { form: form.call().and_then(|(head, _)| form_named(head)), atoms })
+    let siblings = open.last()?.iter().filter_map(Node::name).map(str::to_owned).collect();
+    (end == cursor_end).then_some(Context { atoms, siblings, head })
 }
 
 /// Where the form that is open at the end of `text` starts, and how many lists are open. There is none
@@ -117,30 +144,33 @@ fn offers(analysis: &Analysis, file: FileId, context: &Context) -> Vec<Offer> {
     let (index, vocabulary) = (analysis.index(), &analysis.vocabulary);
     let earlier =
         |wanted: Slot| context.atoms.iter().filter(move |(_, slot)| *slot == wanted).map(|(text, _)| &**text);
-    let parameters = earlier(Slot::Action).next().map_or(&[][..], |action| vocabulary.parameters(action));
+    // `arg` reads the request itself. All else is about the nearest action, which may be that of a query.
+    let head = context.head.as_ref().map_or("", |(head, _)| head);
+    let action = if head == "arg" { earlier(Slot::Action).next() } else { earlier(Slot::Action).next_back() };
+    let parameters = action.map_or(&[][..], |action| vocabulary.parameters(action));
+    let variables = || words(earlier(Slot::Binding), VARIABLE, "variable");
     let of_kind = |kind: Kind, detail: &str| names(vocabulary.choices(kind), CLASS, detail);
     let used = |slots: &[Slot], detail: &str| names(index.texts_in(slots, None), PROPERTY, detail);
     let Some(&(_, slot)) = context.atoms.last() else { return Vec::new() };
     let mut offers = match slot {
-        Slot::Head => shapes(FORMS.iter().map(|form| (form.name, form.arguments)), KEYWORD),
-        Slot::Test => shapes(tests(), FUNCTION),
-        Slot::Function => shapes(functions(), FUNCTION),
-        Slot::Option => {
-            let unused =
-                options(context.form).filter(|&option| earlier(Slot::Option).all(|used| used != option));
+        Slot::Head => shaped(forms(), KEYWORD),
+        Slot::Step => shaped(STEPS, KEYWORD),
+        Slot::Test | Slot::Function | Slot::Body => calls(analysis, slot),
+        Slot::Option(owner) => {
+            let unused = options(owner).filter(|option| context.siblings.iter().all(|used| used != option));
             words(unused, KEYWORD, "option")
         }
         Slot::Role => of_kind(Kind::Role, "role"),
         Slot::Action | Slot::Signed => of_kind(Kind::Action, "action"),
-        Slot::Argument(position) => match parameters.get(position) {
-            Some(parameter) => names(vocabulary.descendants(&parameter.kind), CLASS, &parameter.name),
-            None => of_kind(Kind::Value, "value"),
-        },
-        Slot::Value => {
-            let mut offers = words(earlier(Slot::Binding), VARIABLE, "variable");
-            offers.extend(of_kind(Kind::Value, "value"));
+        Slot::Argument(position) => {
+            let mut offers = if matches!(head, "calls" | "called") { variables() } else { Vec::new() };
+            offers.extend(match parameters.get(position) {
+                Some(parameter) => names(vocabulary.descendants(&parameter.kind), CLASS, &parameter.name),
+                None => of_kind(Kind::Value, "value"),
+            });
             offers
         }
+        Slot::Value => variables().into_iter().chain(of_kind(Kind::Value, "value")).collect(),
         Slot::Child | Slot::Parent | Slot::Mention => {
             let slots = [Slot::Child, Slot::Parent, Slot::Role, Slot::Action, Slot::Signed, Slot::Value];
             let mut all = index.texts_in(&slots, None);
@@ -156,31 +186,35 @@ fn offers(analysis: &Analysis, file: FileId, context: &Context) -> Vec<Offer> {
         Slot::Setting => names(analysis.settings.keys().iter().map(String::as_str), PROPERTY, "setting"),
         Slot::Verdict => words(["permitted", "forbidden", "undecidable"], KEYWORD, "verdict"),
         Slot::Reason => words(Reason::ALL.iter().map(|reason| reason.as_str()), KEYWORD, "reason"),
-        Slot::Id | Slot::Binding | Slot::Variable | Slot::ParameterDeclaration | Slot::Text => Vec::new(),
+        Slot::Table => used(&[Slot::Table], "table"),
+        Slot::Status => {
+            let statuses = Status::ALL.map(Status::as_str).into_iter();
+            words(statuses.chain((head != "given").then_some("any")), KEYWORD, "status")
+        }
+        Slot::Text if matches!(head, "at" | "lookup" | "seconds") => variables(),
+        Slot::Id | Slot::Definition | Slot::ParameterDeclaration | Slot::Text => Vec::new(),
+        Slot::Binding | Slot::Local(_) | Slot::Variable => Vec::new(),
     };
     offers.dedup_by(|one, other| one.text == other.text);
     offers
 }
 
-fn options(form: Option<&'static Form>) -> impl Iterator<Item = &'static str> {
-    let shape = form.map_or("", |form| form.arguments).split([' ', '[']);
-    let common: &[&str] = match form {
-        Some(form) if form.name == "expect" => &EXPECT_OPTIONS,
-        // A check has no id, and overrides nothing.
-        Some(form) if form.arguments.contains(':') || form.name == "requireApproval" => &NORM_OPTIONS[..2],
-        Some(form) if is_rule(form) => &NORM_OPTIONS,
-        _ => &[],
-    };
-    shape.filter(|word| word.starts_with(':')).chain(common.iter().copied())
+/// The tests or the functions that fit `slot`, the rules' own first.
+fn calls(analysis: &Analysis, slot: Slot) -> Vec<Offer> {
+    let fits = |is_test: bool| slot != if is_test { Slot::Function } else { Slot::Test };
+    let own = analysis
+        .index()
+        .definitions()
+        .filter(|(name, _)| analysis.is_test.get(*name).is_none_or(|&it| fits(it)));
+    let own = own.map(|(name, header)| Offer { text: name.to_owned(), kind: FUNCTION, detail: header });
+    let built_in = tests().filter(|_| fits(true)).chain(functions().filter(|_| fits(false)));
+    own.chain(shaped(built_in, FUNCTION)).collect()
 }
 
-fn shapes<'a>(shapes: impl IntoIterator<Item = (&'a str, &'a str)>, kind: u8) -> Vec<Offer> {
-    let offer = |(name, arguments): (&str, &str)| Offer {
-        text: name.to_owned(),
-        kind,
-        detail: format!("({name} {arguments})"),
-    };
-    shapes.into_iter().map(offer).collect()
+fn shaped(all: impl IntoIterator<Item = Shape>, kind: u8) -> Vec<Offer> {
+    all.into_iter()
+        .map(|shape| Offer { text: shape.0.to_owned(), kind, detail: shapes::written(shape) })
+        .collect()
 }
 
 fn words(texts: impl IntoIterator<Item: ToString>, kind: u8, detail: &str) -> Vec<Offer> {

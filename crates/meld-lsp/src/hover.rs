@@ -10,7 +10,8 @@ use serde_json::{Value, json};
 use crate::analysis::Analysis;
 use crate::index::{Space, Statement, Word};
 use crate::navigation::summary;
-use crate::slot::{Slot, functions, is_rule, tests};
+use crate::shapes::{self, is_rule};
+use crate::slot::Slot;
 
 /// The most names, and the most forms, in one list.
 const MOST_SHOWN: usize = 20;
@@ -37,7 +38,22 @@ pub(crate) fn hover(analysis: &Analysis, word: &Word, as_markdown: bool) -> Valu
             ],
             None => return Value::Null,
         },
-        Space::Variable(_) => return Value::Null,
+        Space::Table => titled("a table of records", "used in"),
+        Space::Definition => {
+            let (defining, using): (Vec<&Word>, Vec<&Word>) =
+                uses.iter().partition(|word| word.slot == Slot::Definition);
+            let Some(span) = defining.first().map(|word| index.statement(word).span) else {
+                return Value::Null;
+            };
+            let lines = analysis.sources().text(span).lines().take(MOST_SHOWN).map(str::to_owned);
+            let used = listing(analysis, "used in", using.iter().map(|word| index.statement(word)));
+            [format!("; a definition, from {}", analysis.place(span))]
+                .into_iter()
+                .chain(lines)
+                .chain(used)
+                .collect()
+        }
+        Space::Variable(..) => return Value::Null,
         Space::Keyword => match shape(index.statement(word), word.slot, text) {
             Some(shape) => vec![shape],
             None => return Value::Null,
@@ -56,13 +72,13 @@ pub(crate) fn hover(analysis: &Analysis, word: &Word, as_markdown: bool) -> Valu
 }
 
 fn shape(statement: &Statement, slot: Slot, text: &str) -> Option<String> {
-    if matches!(slot, Slot::Head | Slot::Option) {
-        let form = statement.form?;
-        let note = if form.has_no_effect() { " ; changes no verdict" } else { "" };
-        return Some(format!("({} {}){note}", form.name, form.arguments));
-    }
-    let (name, arguments) = tests().chain(functions()).find(|(name, _)| *name == text)?;
-    Some(format!("({name} {arguments})"))
+    let note = if statement.form?.has_no_effect() { " ; changes no verdict" } else { "" };
+    let shape = match slot {
+        Slot::Option(owner) => shapes::named(owner)?,
+        Slot::Head => statement.form.map(|form| (form.name, form.arguments))?,
+        _ => shapes::named(text)?,
+    };
+    Some(shapes::written(shape) + note)
 }
 
 fn name(analysis: &Analysis, text: &str, uses: &[&Word]) -> Vec<String> {

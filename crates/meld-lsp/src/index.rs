@@ -7,7 +7,8 @@ use meld_compile::program::Table;
 use meld_compile::{Form, RuleBase};
 use meld_syntax::{Diagnostic, FileId, Span, parse_each};
 
-use crate::slot::{Slot, form_named, text_of, walk};
+use crate::shapes::{built_in, form_named};
+use crate::slot::{Slot, text_of, walk};
 
 /// One atom.
 #[derive(Clone, Copy, Debug)]
@@ -16,6 +17,8 @@ pub(crate) struct Word {
     pub(crate) slot: Slot,
     text: u32,
     statement: u32,
+    /// For the variable of a loop, where the loop names it.
+    binder: Option<u32>,
 }
 
 /// One top-level form.
@@ -34,8 +37,10 @@ pub(crate) enum Space {
     Time,
     /// Each layer has its own.
     Id(usize),
-    /// Each form has its own.
-    Variable(u32),
+    /// Each form has its own, and so has each loop in it.
+    Variable(u32, Option<u32>),
+    Definition,
+    Table,
     Parameter,
     ContextKey,
     Setting,
@@ -61,12 +66,28 @@ impl Index {
         {
             let tree = parse_each(&rule_base.sources, rules.file, |node| {
                 let (first, statement) = (index.words.len(), index.statements.len() as u32);
-                walk(&node, &mut |atom, slot| {
+                // The variables of the loops around this place: each text, its start, and the loop's end.
+                let mut locals: Vec<(usize, u32, u32)> = Vec::new();
+                walk(&node, &mut |atom, mut slot| {
                     if slot != Slot::Text {
                         let known = index.texts.get_index_of(text_of(atom));
                         let text =
                             known.unwrap_or_else(|| index.texts.insert_full(text_of(atom).to_owned()).0);
-                        index.words.push(Word { span: atom.span, slot, text: text as u32, statement });
+                        while locals.pop_if(|&mut (.., end)| end <= atom.span.start).is_some() {}
+                        if let Slot::Local(end) = slot {
+                            locals.push((text, atom.span.start, end));
+                            slot = Slot::Binding;
+                        }
+                        let is_variable = matches!(slot, Slot::Binding | Slot::Variable);
+                        let local = locals.iter().rfind(|local| is_variable && local.0 == text);
+                        let binder = local.map(|&(_, start, _)| start);
+                        index.words.push(Word {
+                            span: atom.span,
+                            slot,
+                            text: text as u32,
+                            statement,
+                            binder,
+                        });
                     }
                 });
                 let form = node.call().and_then(|(head, _)| form_named(head));
@@ -92,6 +113,18 @@ impl Index {
 
     pub(crate) fn words_of(&self, statement: &Statement) -> &[Word] {
         &self.words[statement.words.clone()]
+    }
+
+    /// Each definition's name, and its `(name ?parameter …)`.
+    pub(crate) fn definitions(&self) -> impl Iterator<Item = (&str, String)> {
+        self.statements.iter().filter_map(|statement| {
+            let [_, name, rest @ ..] = self.words_of(statement) else { return None };
+            let parameters =
+                rest.iter().take_while(|word| word.slot == Slot::Binding && word.binder.is_none());
+            let header = [name].into_iter().chain(parameters).map(|word| self.text(word));
+            (name.slot == Slot::Definition)
+                .then(|| (self.text(name), format!("({})", header.collect::<Vec<_>>().join(" "))))
+        })
     }
 
     /// The word under the cursor, or else the one that ends there.
@@ -138,12 +171,17 @@ impl Index {
             Slot::Code | Slot::Ranked => Space::Code,
             Slot::Time => Space::Time,
             Slot::Id | Slot::Overridden => Space::Id(self.statement(word).layer),
-            Slot::Binding | Slot::Variable => Space::Variable(word.statement),
+            Slot::Binding | Slot::Local(_) | Slot::Variable => Space::Variable(word.statement, word.binder),
+            Slot::Definition => Space::Definition,
+            Slot::Test | Slot::Function | Slot::Body if built_in(self.text(word)).is_none() => {
+                Space::Definition
+            }
+            Slot::Table => Space::Table,
             Slot::ParameterDeclaration | Slot::Parameter => Space::Parameter,
             Slot::ContextKey => Space::ContextKey,
             Slot::Setting => Space::Setting,
-            Slot::Head | Slot::Test | Slot::Function | Slot::Option => Space::Keyword,
-            Slot::Verdict | Slot::Reason | Slot::Text => Space::Keyword,
+            Slot::Head | Slot::Test | Slot::Function | Slot::Body | Slot::Step => Space::Keyword,
+            Slot::Option(_) | Slot::Status | Slot::Verdict | Slot::Reason | Slot::Text => Space::Keyword,
         })
     }
 }

@@ -13,6 +13,7 @@ mod navigation;
 mod position;
 mod rename;
 mod server;
+mod shapes;
 mod slot;
 mod transport;
 mod uri;

@@ -7,10 +7,12 @@ use serde_json::{Value, json};
 
 use crate::analysis::Analysis;
 use crate::index::{Space, Statement, Word};
-use crate::slot::{Slot, is_rule};
+use crate::shapes::is_rule;
+use crate::slot::Slot;
 
 /// The slots that introduce a thing, the most telling first.
-const DEFINING: [Slot; 7] = [
+const DEFINING: [Slot; 8] = [
+    Slot::Definition,
     Slot::Id,
     Slot::Binding,
     Slot::Ranked,
@@ -78,7 +80,8 @@ pub(crate) fn outline(analysis: &Analysis, file: FileId, is_hierarchical: bool) 
         let named = |slots: &[Slot]| words.iter().find(|word| slots.contains(&word.slot));
         let (subject, kind) = match statement.form {
             Some(form) if is_rule(form) => (named(&[Slot::Id]), FUNCTION),
-            Some(form) if form.name == "expect" => (None, BOOLEAN),
+            Some(form) if form.name == "define" => (named(&[Slot::Definition]), FUNCTION),
+            Some(form) if matches!(form.name, "expect" | "scenario") => (None, BOOLEAN),
             Some(form) if form.has_no_effect() => return None,
             _ => named(&[Slot::Child]).map_or((None, PROPERTY), |child| (Some(child), CLASS)),
         };
@@ -99,7 +102,7 @@ pub(crate) fn outline(analysis: &Analysis, file: FileId, is_hierarchical: bool) 
     index.statements.iter().filter(|statement| statement.span.file == file).filter_map(symbol).collect()
 }
 
-/// The names, codes and ids that hold `query` in any case, each where it is defined.
+/// The names, codes, ids and definitions that hold `query` in any case, each where it is defined.
 pub(crate) fn search(analysis: &Analysis, query: &str) -> Vec<Value> {
     let (index, query) = (analysis.index(), query.to_lowercase());
     let rank = |word: &Word| DEFINING.iter().position(|&slot| slot == word.slot).unwrap_or(DEFINING.len());
@@ -109,6 +112,7 @@ pub(crate) fn search(analysis: &Analysis, query: &str) -> Vec<Value> {
             Slot::Child | Slot::Parent | Slot::Signed | Slot::Role | Slot::Action => CLASS,
             Slot::Code | Slot::Ranked => NAMESPACE,
             Slot::Id => KEY,
+            Slot::Definition => FUNCTION,
             _ => continue,
         };
         found.push((index.text(word), kind, word));

@@ -4,7 +4,7 @@
 use std::collections::HashMap;
 
 use ddic_engine::write::{Matcher, TextMatcher};
-use ddic_engine::{Quoted, Value, normalize};
+use ddic_engine::{Quoted, Status, Value, normalize};
 use meld_author::Kind;
 use meld_compile::program::ACTION_TYPES;
 use meld_compile::program::{Expr, MatcherId, Operator, Pattern, Program, Target};
@@ -27,6 +27,9 @@ pub(crate) fn prepare<'a>(analysis: &'a Analysis, word: &Word) -> Result<(Space,
         (Space::Parameter | Space::ContextKey | Space::Setting, _) => {
             Err(format!("`{old}` is a key that requests or settings supply, and it would stop matching them"))
         }
+        (Space::Table, _) => {
+            Err(format!("`{old}` is a table that the host supplies, and it would stop matching"))
+        }
         found => Ok(found),
     }
 }
@@ -34,13 +37,14 @@ pub(crate) fn prepare<'a>(analysis: &'a Analysis, word: &Word) -> Result<(Space,
 pub(crate) fn rename(analysis: &Analysis, word: &Word, written: &str) -> Result<serde_json::Value, String> {
     let index = analysis.index();
     let (old, (space, uses)) = (index.text(word), prepare(analysis, word)?);
-    let (new, written) = new_name(written, matches!(space, Space::Variable(_)))?;
+    let (new, written) = new_name(written, matches!(space, Space::Variable(..)))?;
     if new == old {
         return Ok(analysis.edit([]));
     }
     let in_hierarchy = uses.iter().any(|word| matches!(word.slot, Slot::Child | Slot::Parent));
     let clashes = |&(other, its): &(&Word, Space)| {
         its == space
+            || matches!((its, space), (Space::Variable(one, _), Space::Variable(other, _)) if one == other)
             || in_hierarchy && (its == Space::Name || matches!(other.slot, Slot::Child | Slot::Parent))
     };
     if let Some((other, _)) = index.spelt(&new, &analysis.vocabulary).into_iter().find(clashes) {
@@ -66,10 +70,17 @@ pub(crate) fn rename(analysis: &Analysis, word: &Word, written: &str) -> Result<
     let (compiled, program) = compile_program(analysis.rule_base());
     if space == Space::Name {
         refuse_if_in_settings(analysis, [old, &new])?;
+        let status = [old, &new].into_iter().find(|name| Status::named(name).is_some());
+        if let Some(status) = status.filter(|_| !program.queries.is_empty()) {
+            return Err(format!("`{status}` is also the status of an earlier call"));
+        }
         let kinds = kinds(analysis, old, &uses);
         let spelling = Spelling { program: &program, kinds: &kinds, names: [old, &new] };
-        let mut rules = program.targets();
-        if let Some((_, span)) = rules.find(|(rule, _)| spelling.matters_to(rule)) {
+        let rules = program.targets().filter(|(rule, _)| spelling.matters_to(rule)).map(|(_, span)| span);
+        let limits = program.checks.iter().filter(|check| {
+            check.entry.cost.iter().chain(&check.entry.limit_key).any(|value| spelling.matters_within(value))
+        });
+        if let Some(span) = rules.chain(limits.map(|check| check.span)).next() {
             let place = analysis.place(span);
             return Err(format!("a pattern at {place} tells `{old}` from `{new}`, so verdicts could change"));
         }
@@ -142,7 +153,7 @@ fn kinds(analysis: &Analysis, name: &str, uses: &[&Word]) -> Vec<Kind> {
     if kinds.is_empty() { Kind::ALL.to_vec() } else { kinds }
 }
 
-/// Finds the globs, regular expressions and terms that look at a name's letters.
+/// Finds the globs, regular expressions, terms and functions that look at a name's letters.
 struct Spelling<'a> {
     program: &'a Program<'a>,
     kinds: &'a [Kind],
@@ -151,14 +162,18 @@ struct Spelling<'a> {
 
 impl Spelling<'_> {
     fn matters_to(&self, rule: &Target) -> bool {
-        self.kinds.contains(&Kind::Action) && self.matters_to_pattern(rule.action)
+        self.matters_to_action(rule.action, &rule.arguments)
+            || self.program.conditions_of(rule).any(|test| self.matters_within(test))
+    }
+
+    fn matters_within(&self, expr: &Expr) -> bool {
+        expr.walk(&self.program.definitions).any(|part| self.matters_to_part(part))
+    }
+
+    fn matters_to_action(&self, action: Pattern, arguments: &[Pattern]) -> bool {
+        self.kinds.contains(&Kind::Action) && self.matters_to_pattern(action)
             || self.kinds.contains(&Kind::Value)
-                && rule.arguments.iter().any(|&each| self.matters_to_pattern(each))
-            || self
-                .program
-                .conditions_of(rule)
-                .flat_map(|test| test.walk(&self.program.definitions))
-                .any(|test| self.matters_to_test(test))
+                && arguments.iter().any(|&each| self.matters_to_pattern(each))
     }
 
     fn matters_to_pattern(&self, pattern: Pattern) -> bool {
@@ -171,16 +186,36 @@ impl Spelling<'_> {
         }
     }
 
-    fn matters_to_test(&self, test: &Expr) -> bool {
-        let may_hold_it =
-            |text: &Expr| self.kinds.contains(if *text == Expr::Agent { &Kind::Role } else { &Kind::Value });
-        match test.as_call() {
-            Some((Operator::Matches, [text, Expr::Matcher(matcher)])) => {
-                may_hold_it(text) && self.matters_to_matcher(*matcher)
-            }
-            Some((Operator::Mentions, [text, terms])) => may_hold_it(text) && self.matters_to_terms(terms),
-            _ => false,
+    fn matters_to_part(&self, part: &Expr) -> bool {
+        if let Expr::Calls(query, _) | Expr::Called(query, _) = part {
+            let mut selectors = self.program.queries[query.index()].selectors();
+            return selectors.any(|selector| self.matters_to_action(selector.action, &selector.arguments));
         }
+        let Some((operator, [text, rest @ ..])) = part.as_call() else { return false };
+        let [old, new] = self.names;
+        let tells_apart = match (operator, rest) {
+            (Operator::Matches, [Expr::Matcher(matcher)]) => self.matters_to_matcher(*matcher),
+            (Operator::Mentions, [terms]) => self.matters_to_terms(terms),
+            (Operator::Lower, _) => old.to_lowercase() != old || new.to_lowercase() != new,
+            (Operator::Length, _) => old.chars().count() != new.chars().count(),
+            _ => false,
+        };
+        tells_apart && self.may_hold_it(text)
+    }
+
+    fn may_hold_it(&self, text: &Expr) -> bool {
+        let kinds: &[Kind] = match (text, text.as_call()) {
+            (Expr::Agent, _) => &[Kind::Role],
+            (Expr::Position(..) | Expr::Argument(_) | Expr::Context(_), _) => &[Kind::Value],
+            // These are keys of an earlier call.
+            (_, Some((Operator::Field, [_, Expr::Keys(keys)]))) => match keys.last().map(String::as_str) {
+                Some("agent") => &[Kind::Role, Kind::Value],
+                Some("action") => &[Kind::Action, Kind::Value],
+                _ => &[Kind::Value],
+            },
+            _ => &Kind::ALL,
+        };
+        kinds.iter().any(|kind| self.kinds.contains(kind))
     }
 
     fn matters_to_terms(&self, terms: &Expr) -> bool {
@@ -231,6 +266,8 @@ fn outline(compiled: &Compiled, program: &Program<'_>) -> impl PartialEq + use<>
             program.norms.len(),
             program.checks.len(),
             program.codes.len(),
+            program.definitions.len(),
+            program.queries.len(),
         ],
         errors.map(|error| error.code).collect::<Vec<_>>(),
         verdicts.collect::<Vec<_>>(),

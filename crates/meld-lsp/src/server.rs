@@ -144,6 +144,7 @@ impl<Output: Write> Server<Output> {
                 "hoverProvider": true,
                 "referencesProvider": true,
                 "renameProvider": { "prepareProvider": true },
+                "signatureHelpProvider": { "triggerCharacters": [" "] },
                 "workspaceSymbolProvider": true,
                 "workspace": { "workspaceFolders": { "supported": true, "changeNotifications": true } },
             },

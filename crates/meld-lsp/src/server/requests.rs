@@ -42,6 +42,10 @@ pub(super) fn answer(
         "textDocument/completion" => question.about_rules(|analysis, file| {
             Ok(completion::complete(analysis, file, analysis.offset(file, field(parameters, "/position")?)))
         }),
+        "textDocument/signatureHelp" => question.about_rules(|analysis, file| {
+            let offset = analysis.offset(file, field(parameters, "/position")?);
+            Ok(completion::signature(analysis, file, offset).unwrap_or_default())
+        }),
         "textDocument/documentSymbol" => question.about_rules(|analysis, file| {
             let is_hierarchical = supports["documentSymbol"]["hierarchicalDocumentSymbolSupport"] == true;
             Ok(navigation::outline(analysis, file, is_hierarchical))

@@ -7,12 +7,12 @@ use crate::scratch::Scratch;
 const ROLES: &str = "(genls nurse staff)\n(isa ada nurse)\n";
 
 /// A session in which `a.meld` is open with `text`, beside a saved `roles.meld`.
-struct Session {
-    answers: Vec<Value>,
+pub(super) struct Session {
+    pub(super) answers: Vec<Value>,
     diagnostics: Vec<Value>,
 }
 
-fn session(text: &str, requests: &[(&str, Value)]) -> Session {
+pub(super) fn session(text: &str, requests: &[(&str, Value)]) -> Session {
     let scratch = Scratch::with(&[("roles.meld", ROLES), ("a.meld", "")]);
     let [root, uri] = ["", "a.meld"].map(|name| meld_lsp::uri_of(&scratch.path(name)));
     let document = json!({ "uri": uri, "languageId": "meld", "version": 1, "text": text });

@@ -4,3 +4,4 @@ mod author;
 mod diff;
 mod findings;
 mod lsp;
+mod lsp_history;
