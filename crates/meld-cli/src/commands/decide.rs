@@ -24,6 +24,7 @@ Examples:
 
 A VALUE is text, unless it is a number or starts with ( or \", which makes it MELD.
 A batch line is {\"agent\": \"ada\", \"action\": \"readRecord\", \"args\": [\"patientFile\"]}.
+It may also have \"time\", \"session\", \"history\" and \"lookups\".
 
 Exit status: 0 permitted, 1 forbidden, 3 undecidable, 2 no verdict could be given.
 With --batch, 0 means that every line was answered, whatever the answers.";

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use clap::Args;
-use ddic_engine::{Quoted, Request, Value, normalize};
+use ddic_engine::{Quoted, Request, Value, normalize, seconds_of};
 use meld_compile::read_action;
 use meld_syntax::Sources;
 
@@ -29,6 +29,13 @@ pub(super) struct RequestArguments {
     /// An argument by its parameter's name (repeatable)
     #[arg(long = "arg", value_name = "NAME=VALUE")]
     named: Vec<String>,
+    /// The time of the request, such as 2026-01-31T09:30:00Z; without it, (now) is unknown
+    #[arg(long, value_parser = read_time)]
+    time: Option<i64>,
+}
+
+fn read_time(text: &str) -> Result<i64, &'static str> {
+    seconds_of(text).ok_or("write a date or a time, such as 2026-01-31T09:30:00Z")
 }
 
 impl RequestArguments {
@@ -46,6 +53,9 @@ impl RequestArguments {
         if !self.named.is_empty() && !request.arguments().is_empty() {
             return Err(Failure::new("arguments are given both by position and with `--arg`")
                 .help("give them all in the action, or all by name"));
+        }
+        if let Some(time) = self.time {
+            request = request.time(time);
         }
         for role in &self.roles {
             request = request.role(role.clone());

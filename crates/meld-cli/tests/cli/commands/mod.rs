@@ -5,6 +5,7 @@ mod build;
 mod check;
 mod decide;
 mod fmt;
+mod history;
 mod outside;
 mod plan;
 mod settings;
