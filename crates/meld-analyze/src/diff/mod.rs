@@ -78,12 +78,14 @@ impl<'a> Rules<'a> {
         let writers = Writer::pair(sides.map(|side| side.program));
         let mut search = Search { sides, edits: Edits::new(sides, &writers, &space), found: BTreeMap::new() };
         let mut gaps = walk(&space, &mut search);
-        // The walk names only some of the conditions that it meets, and the edited ones matter most.
-        let is_unsure = |&rule: &usize| search.edits.is_changed[rule] && space.rules[rule].demands.is_opaque;
-        gaps.splice(
-            ..0,
-            (0..space.rules.len()).filter(is_unsure).map(|rule| (Gap::Condition(rule), String::new())),
-        );
+        // Of the opaque conditions, each edited one is named, or else the first that the walk met.
+        let is_opaque = |rule: usize| space.rules[rule].demands.is_opaque;
+        let met = gaps.extract_if(.., |(gap, _)| matches!(*gap, Gap::Condition(rule) if is_opaque(rule)));
+        let mut met: Vec<(Gap, String)> = met.collect();
+        let edited = (0..space.rules.len()).filter(|&rule| search.edits.is_changed[rule] && is_opaque(rule));
+        let edited: Vec<(Gap, String)> = edited.map(|rule| (Gap::Condition(rule), String::new())).collect();
+        met.truncate(usize::from(edited.is_empty()));
+        let gaps = [edited, met, gaps].concat();
         let uncertainties: Table<String> = gaps.iter().map(|gap| describe(gap, &space, sides)).collect();
         let mut uncertainties: Vec<String> = uncertainties.into_iter().collect();
         if search.found.len() >= MOST_CHANGES {
