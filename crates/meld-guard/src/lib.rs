@@ -77,7 +77,7 @@ pub use proposal::{Proposal, ProposalState};
 pub use record::{Effect, Event, Lookup, Record, Ruling};
 pub use secrets::Secrets;
 #[doc(hidden)]
-pub use session::{Reported, SessionCall, SessionSummary};
+pub use session::{Rehearsal, Rehearsed, Reported, SessionCall, SessionSummary, Unreported};
 pub use store::Store;
 #[doc(hidden)]
 pub use style::{Level, Measurement, StyleReport};

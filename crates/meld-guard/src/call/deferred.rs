@@ -84,6 +84,13 @@ impl<'rules> Call<'rules> {
         self.pending.effects.place(placements);
     }
 
+    /// What the effect at `index` would see in a session that has no earlier call.
+    pub fn history_within(&self, index: usize, time: i64) -> History {
+        let mut history = History::new();
+        self.pending.effects.show_to(index, &mut history, Some(time));
+        history
+    }
+
     /// Whether judging it needs the time, its session's history or some records.
     pub fn is_deferred(&self) -> bool {
         !self.pending.deferred.is_empty()
@@ -108,7 +115,7 @@ impl<'rules> Call<'rules> {
             history.calls().len()
         });
         for Deferred { request, index, is_by_name } in &pending.deferred {
-            if let Some((history, time)) = history.as_mut().zip(time) {
+            if let Some(history) = &mut history {
                 pending.effects.show_to(*index, history, time);
             }
             let facts = Facts {

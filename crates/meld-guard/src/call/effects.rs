@@ -91,7 +91,7 @@ impl Effects {
     }
 
     /// Adds the effects that the one at `index` sees to `history`.
-    pub(super) fn show_to(&self, index: usize, history: &mut History, time: i64) {
+    pub(super) fn show_to(&self, index: usize, history: &mut History, time: Option<i64>) {
         let Some((entry, _)) = self.entries.get(self.entries.partition_point(|(_, end)| *end <= index))
         else {
             return;
@@ -104,7 +104,7 @@ impl Effects {
             let has_succeeded = own.succeeded.iter().any(|range| range.contains(&other));
             let mut call =
                 entry.call.clone().status(if has_succeeded { Status::Ok } else { Status::Unknown });
-            (call.time, call.record, call.is_unproven) = (Some(time), Some(0), !has_succeeded);
+            (call.time, call.record, call.is_unproven) = (time, Some(0), !has_succeeded);
             call.end = self.ending(other, entry).over_at.map_or(EarlierCall::RUNNING, |over_at| {
                 (first + seen.partition_point(|it| it.0 < over_at as usize)) as u32
             });

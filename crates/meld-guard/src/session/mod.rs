@@ -7,6 +7,7 @@
 mod cache;
 mod commands;
 pub(crate) mod log;
+mod rehearsal;
 mod report;
 pub(crate) mod row;
 mod state;
@@ -16,6 +17,7 @@ use std::time::Duration;
 
 pub(crate) use cache::{Sessions, lock};
 pub use commands::{SessionCall, SessionSummary};
+pub use rehearsal::{Rehearsal, Rehearsed, Unreported};
 pub use report::Reported;
 pub(crate) use state::State;
 

@@ -47,6 +47,24 @@ fn not_running(store: &dyn Transaction, call: Reported<'_>) -> Result<Error> {
     })
 }
 
+impl CallRow {
+    pub(super) fn of_event(rules: &Bundle, event: &Request<'_>) -> CallRow {
+        let ok = StoredStatus(Status::Ok);
+        let effect = EffectRow {
+            action: event.action().to_owned(),
+            args: Stored::cut(rules.kept_call(event).arguments, &mut { MAX_KEPT_BYTES }),
+            times: 1,
+            ending: Ending { on_success: ok, on_failure: ok, over_at: Some(0) },
+        };
+        CallRow {
+            agent: event.agent().to_owned(),
+            is_event: true,
+            effects: vec![effect],
+            ..CallRow::default()
+        }
+    }
+}
+
 #[doc(hidden)]
 impl Store {
     /// Says how a call ended, once. Of `result`, only what `rules` can read is kept.
@@ -117,19 +135,7 @@ impl Store {
             .facts()
             .and_then(|it| it.session.as_deref())
             .ok_or_else(|| invalid("an event needs a `session`"))?;
-        let ok = StoredStatus(Status::Ok);
-        let effect = EffectRow {
-            action: event.action().to_owned(),
-            args: Stored::cut(rules.kept_call(event).arguments, &mut { MAX_KEPT_BYTES }),
-            times: 1,
-            ending: Ending { on_success: ok, on_failure: ok, over_at: Some(0) },
-        };
-        let row = CallRow {
-            agent: event.agent().to_owned(),
-            is_event: true,
-            effects: vec![effect],
-            ..CallRow::default()
-        };
+        let row = CallRow::of_event(rules, event);
         let secrets = Secrets::default();
         let mut redactor = Redactor::cutting(Hidden { kinds: rules.screened_kinds(), secrets: &secrets });
         let request = Some(redactor.json(&Request::new(event.agent(), event.action()))?);
