@@ -1,11 +1,13 @@
 //! `meldc diff`.
 
-use std::path::PathBuf;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 use ddic_engine::{Explanation, Request, printable};
 use meld_analyze::Change;
 use meld_json::Json;
+use meld_project::{LookupSource, Project};
 use serde::Serialize;
 
 use super::with_rules;
@@ -39,11 +41,11 @@ impl Diff {
     pub(crate) fn run(self) -> Outcome {
         let format = self.output.format;
         let (old, new) = (load_sources(&[self.old])?, load_sources(&[self.new])?);
-        let is_unguarded = new.guard.shadow && !old.guard.shadow;
+        let laxer = laxer_options(&old, &new);
         let may_widen = with_rules(&old, format, |old| {
             with_rules(&new, format, |new| {
                 let mut diff = old.diff(new);
-                diff.weakened.extend(is_unguarded.then(|| "the guard's mode is now `shadow`".to_owned()));
+                diff.weakened.extend(laxer);
                 match format {
                     Format::Text => print(&describe(&diff))?,
                     Format::Json => print_json([to_json(&diff)])?,
@@ -56,6 +58,32 @@ impl Diff {
         }
         Ok(Status::yes_if(!(self.deny_widening && may_widen)))
     }
+}
+
+/// What has changed in `meld.toml` that may let more through.
+fn laxer_options(old: &Project, new: &Project) -> Vec<String> {
+    let mut lines = Vec::new();
+    if new.guard.shadow && !old.guard.shadow {
+        lines.push("the guard's mode is now `shadow`".to_owned());
+    }
+    if old.guard.deny_undecidable && !new.guard.deny_undecidable {
+        lines.push("the guard no longer denies what is undecidable".to_owned());
+    }
+    let tables: BTreeSet<&str> =
+        old.lookups.iter().chain(&new.lookups).map(|lookup| &*lookup.table).collect();
+    let moved = tables.into_iter().filter(|table| source_of(old, table) != source_of(new, table));
+    lines.extend(moved.map(|table| format!("the source of the table `{table}` has changed")));
+    lines
+}
+
+/// A file is known by its place in the project, as the two sides are in different folders.
+fn source_of(project: &Project, table: &str) -> Option<LookupSource> {
+    let manifest = std::path::absolute(project.manifest.as_ref()?).unwrap_or_default();
+    let folder = manifest.parent().unwrap_or(Path::new(""));
+    Some(match &project.lookups.iter().find(|lookup| lookup.table == table)?.source {
+        LookupSource::File(path) => LookupSource::File(path.strip_prefix(folder).unwrap_or(path).to_owned()),
+        other => other.clone(),
+    })
 }
 
 fn heading(change: &Change<'_>) -> &'static str {

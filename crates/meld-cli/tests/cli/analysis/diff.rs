@@ -35,6 +35,25 @@ fn turning_to_shadow_mode_is_a_widening() {
 }
 
 #[test]
+fn holding_what_was_denied_and_reading_other_records_are_widenings() {
+    let scratch = projects("");
+    let gate = |old: &str, new: &str| {
+        for (side, tables) in [("old", old), ("new", new)] {
+            scratch.write(&format!("{side}/meld.toml"), format!("{MANIFEST}{tables}"));
+            ["a.json", "b.json"].iter().for_each(|file| scratch.write(&format!("{side}/{file}"), "{}"));
+        }
+        scratch.run(&["diff", "old", "new", "--deny-widening"])
+    };
+    let deny = "[guard]\nundecidable = \"deny\"\n";
+    gate(deny, "").exits(1).says("no longer denies");
+    gate("", deny).exits(0);
+    let [one, other] =
+        ["a", "b"].map(|name| format!("[[lookup]]\ntable = \"orders\"\nfile = \"{name}.json\"\n"));
+    gate(&one, &other).exits(1).says("the source of the table `orders`");
+    gate(&one, &one).exits(0);
+}
+
+#[test]
 fn rules_that_cannot_be_compared_never_pass() {
     let scratch = projects("most: [");
     scratch.run(&["diff", "old", "new"]).exits(2).says("over.yaml");
