@@ -74,7 +74,8 @@ impl Rules {
         self.policy.bundle.digest()
     }
 
-    #[pyo3(signature = (agent, action, args = None, *, roles = None, context = None))]
+    #[pyo3(signature = (agent, action, args = None, *, roles = None, context = None, time = None, session = None, history = None, lookups = None))]
+    #[expect(clippy::too_many_arguments, reason = "they are Python's keywords")]
     fn decide<'py>(
         &self,
         agent: &Bound<'py, PyAny>,
@@ -82,6 +83,10 @@ impl Rules {
         args: Option<&Bound<'py, PyAny>>,
         roles: Option<&Bound<'py, PyAny>>,
         context: Option<&Bound<'py, PyAny>>,
+        time: Option<&Bound<'py, PyAny>>,
+        session: Option<&Bound<'py, PyAny>>,
+        history: Option<&Bound<'py, PyAny>>,
+        lookups: Option<&Bound<'py, PyAny>>,
     ) -> PyResult<Verdict> {
         let fields = [
             ("agent", Some(agent)),
@@ -89,6 +94,10 @@ impl Rules {
             ("args", args),
             ("roles", roles),
             ("context", context),
+            ("time", time),
+            ("session", session),
+            ("history", history),
+            ("lookups", lookups),
         ];
         Ok(Verdict::new(&self.policy.bundle, write_fields(agent.py(), &fields)?))
     }

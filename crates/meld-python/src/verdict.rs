@@ -56,6 +56,13 @@ impl Verdict {
         self.verdict.is_obligatory()
     }
 
+    #[getter]
+    fn needs(&self) -> Vec<(String, String)> {
+        let needs =
+            request_of(&self.request).map(|request| self.bundle.explain(&request).needs).unwrap_or_default();
+        needs.into_iter().map(|need| (need.table, need.key)).collect()
+    }
+
     fn explain(&self) -> String {
         match request_of(&self.request) {
             Ok(request) => self.bundle.explain(&request).describe(&request),

@@ -1,15 +1,16 @@
 """The guard in front of Python functions."""
 
-import asyncio
-import contextlib
 import functools
 import inspect
 import os
-from collections.abc import AsyncIterator, Callable, Collection, Generator, Mapping, Sequence
+import warnings
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any, TypeVar, cast, overload
 
 from meld_rules._errors import ApprovalRequired, PolicyReject
+from meld_rules._lookups import Lookup, blocking
 from meld_rules._native import Gate, Judgement, Rules
+from meld_rules._wrapper import Admit, Report, _Status, wrap
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Reject = TypeVar("Reject", bound=PolicyReject)
@@ -18,6 +19,7 @@ Arguments = Sequence[object] | Mapping[str, object]
 
 # Closing a connection that a fork has inherited would harm the parent's.
 _inherited: list[Gate] = []
+_UNKNOWN: Any = object()
 
 
 class Guard:
@@ -26,6 +28,9 @@ class Guard:
     `context` is a mapping, or a function that gives one for each call. `store` is a folder or a `postgres://` URL,
     and by default `.meld` beside the rules. Refusals are of the class `error_base` too, for a framework that shows
     the model only errors of its own.
+
+    `session` is an id, or a function that gives one for each call. `lookups` has a function for each table, plain or
+    async, which takes a key as text and gives its record or `None`.
     """
 
     def __init__(
@@ -37,19 +42,48 @@ class Guard:
         context: Context | None = None,
         store: str | os.PathLike[str] | None = None,
         error_base: type[Exception] | None = None,
+        session: str | Callable[[], str | None] | None = None,
+        lookups: Mapping[str, Lookup] | None = None,
     ) -> None:
         if isinstance(roles, str):
             raise TypeError("`roles` must be a list of names")
         self._agent, self._roles, self._context = agent, list(roles), context
+        self._session = session
+        self._lookups = [(table, blocking(lookup)) for table, lookup in (lookups or {}).items()]
         self._denied, self._held = _joined(PolicyReject, error_base), _joined(ApprovalRequired, error_base)
         self._open = functools.partial(Gate, rules, store)
         self._gate, self._process = self._open(), os.getpid()
 
     def judge(
-        self, action: str, args: Arguments | None = None, *, context: Mapping[str, object] | None = None
+        self,
+        action: str,
+        args: Arguments | None = None,
+        *,
+        context: Mapping[str, object] | None = None,
+        session: str | None = None,
     ) -> Judgement:
-        """The outcome, which is true only if the call may run. It then counts against its limits."""
-        return self._judge(action, self._request(action, args, context))
+        """The outcome, which is true only if the call may run. It then counts against its limits.
+
+        In a session it also joins the history, with the status `unknown` until it is reported.
+        """
+        return self._judge(action, self._request(action, args, context) | self._in_session(session))
+
+    def report(self, call: Judgement | int, status: _Status, result: object = _UNKNOWN) -> None:
+        """Says how a call in a session ended, once. `call` is its judgement or its record. `tool` does this itself."""
+        record = call if isinstance(call, int) else call.record
+        if record is None:
+            raise ValueError("a call without a record has not run")
+        self._own_gate().report(record, status, () if result is _UNKNOWN else (result,))
+
+    def event(self, action: str, args: Arguments | None = None, *, session: str | None = None) -> None:
+        """Adds what the host saw to the session's history, as in `event("userSays", {"text": text})`."""
+        event: dict[str, object] = {"agent": self._agent, "action": action, "args": [] if args is None else args}
+        self._own_gate().event(event | self._in_session(session))
+
+    def _in_session(self, session: str | None) -> dict[str, object]:
+        if session is None:
+            session = self._session() if callable(self._session) else self._session
+        return {} if session is None else {"session": session}
 
     def _request(self, action: str, args: object, context: Mapping[str, object] | None) -> dict[str, object]:
         standing = self._context() if callable(self._context) else self._context
@@ -61,11 +95,27 @@ class Guard:
             "context": {**(standing or {}), **(context or {})},
         }
 
-    def _judge(self, action: str, request: dict[str, object]) -> Judgement:
+    def _own_gate(self) -> Gate:
         if self._process != os.getpid():
             _inherited.append(self._gate)
             self._gate, self._process = self._open(), os.getpid()
-        return self._gate.judge(self._agent, action, request)
+        return self._gate
+
+    def _judge(self, action: str, request: dict[str, object]) -> Judgement:
+        return self._own_gate().judge(self._agent, action, request, self._lookups)
+
+    def _admit(self, action: str, request: dict[str, object]) -> Report | None:
+        judgement = self._judge(action, request)
+        self._require(judgement)
+
+        def report(status: _Status, result: tuple[object, ...]) -> None:
+            try:
+                self.report(judgement, status, *result)
+            except (OSError, ValueError) as error:
+                # The tool has run, and its caller must still get what it gave.
+                warnings.warn(f"the status of `{action}` stays unknown: {error}", stacklevel=3)
+
+        return report if "session" in request else None
 
     def _require(self, judgement: Judgement) -> None:
         if judgement:
@@ -95,11 +145,11 @@ class Guard:
         def decorate(function: Function) -> Function:
             name, bind = action or function.__name__, _binder(function, ignore)
 
-            def prepare(args: tuple[object, ...], kwargs: dict[str, object]) -> Callable[[], None]:
-                request = self._request(name, bind(args, kwargs), None)
-                return lambda: self._require(self._judge(name, request))
+            def prepare(args: tuple[object, ...], kwargs: dict[str, object]) -> Admit:
+                request = self._request(name, bind(args, kwargs), None) | self._in_session(None)
+                return functools.partial(self._admit, name, request)
 
-            return cast("Function", functools.wraps(function)(_wrapper(function, prepare)))
+            return cast("Function", functools.wraps(function)(wrap(function, prepare, bool(self._lookups))))
 
         return decorate if function is None else decorate(function)
 
@@ -135,34 +185,3 @@ def _binder(
         return {name: value for name, value in (named | extra).items() if name not in ignored}
 
     return bind
-
-
-def _wrapper(
-    function: Callable[..., Any], prepare: Callable[[tuple[object, ...], dict[str, object]], Callable[[], None]]
-) -> Callable[..., Any]:
-    """A function of the same kind, since frameworks look at that to know how to call it."""
-
-    def plain(*args: object, **kwargs: object) -> object:
-        prepare(args, kwargs)()
-        return function(*args, **kwargs)
-
-    def generator(*args: object, **kwargs: object) -> Generator[object, object, object]:
-        prepare(args, kwargs)()
-        return (yield from function(*args, **kwargs))
-
-    # The store may make us wait, which the event loop must not.
-    async def coroutine(*args: object, **kwargs: object) -> object:
-        await asyncio.to_thread(prepare(args, kwargs))
-        return await function(*args, **kwargs)
-
-    async def stream(*args: object, **kwargs: object) -> AsyncIterator[object]:
-        await asyncio.to_thread(prepare(args, kwargs))
-        async with contextlib.aclosing(function(*args, **kwargs)) as items:
-            async for item in items:
-                yield item
-
-    if inspect.iscoroutinefunction(function):
-        return coroutine
-    if inspect.isasyncgenfunction(function):
-        return stream
-    return generator if inspect.isgeneratorfunction(function) else plain

@@ -1,4 +1,5 @@
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from datetime import datetime
 from os import PathLike
 from typing import Any, Literal, TypeAlias, final
 
@@ -43,6 +44,10 @@ class Rules:
         *,
         roles: Collection[str] | None = None,
         context: Mapping[str, object] | None = None,
+        time: datetime | str | None = None,
+        session: str | None = None,
+        history: Sequence[Mapping[str, object]] | None = None,
+        lookups: Mapping[str, Mapping[str, object]] | None = None,
     ) -> Verdict:
         """Decides one request. One that cannot be read is UNDECIDABLE, with the reason `invalid_request`."""
 
@@ -65,6 +70,10 @@ class Verdict:
     def reason(self) -> str: ...
     @property
     def obligatory(self) -> bool: ...
+    @property
+    def needs(self) -> list[tuple[str, str]]:
+        """For UNDECIDABLE, the table and key of each record that the rules look up and `lookups` lacks."""
+
     def explain(self) -> str:
         """The norms behind it, in words."""
 
@@ -100,6 +109,14 @@ class Judgement:
 @final
 class Gate:
     def __new__(cls, rules: Rules, store: _Path | None) -> Self: ...
-    def judge(self, agent: str, action: str, request: Mapping[str, object]) -> Judgement: ...
+    def judge(
+        self,
+        agent: str,
+        action: str,
+        request: Mapping[str, object],
+        lookups: Sequence[tuple[str, Callable[[str, float], object]]],
+    ) -> Judgement: ...
+    def report(self, record: int, status: str, result: Sequence[object]) -> None: ...
+    def event(self, event: Mapping[str, object]) -> int: ...
 
 def merge_settings(layers: list[tuple[str, bytes]]) -> dict[str, Any]: ...
