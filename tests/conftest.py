@@ -13,6 +13,8 @@ from typing import Any
 
 import pytest
 
+from cluster import Cluster
+
 CHECKOUT = Path(__file__).resolve().parents[1]
 MELDC = os.environ["MELDC"]
 
@@ -82,6 +84,16 @@ def project(tmp_path: Path) -> Iterator[Project]:
     for service in project.services:
         service.process.kill()
         service.process.communicate()
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def cluster(request: pytest.FixtureRequest) -> Iterator[Cluster | None]:
+    """PostgreSQL, or `None` for SQLite."""
+    if request.param == "sqlite":
+        yield None
+        return
+    with Cluster(flushes=True) as cluster:
+        yield cluster
 
 
 def make_certificate(folder: Path, name: str) -> tuple[Path, Path]:

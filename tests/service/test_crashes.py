@@ -4,11 +4,8 @@ import http.client
 import json
 import random
 from collections import Counter
-from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from threading import Event
-
-import pytest
 
 from cluster import Cluster
 from conftest import Project, Service, wait_until
@@ -17,15 +14,6 @@ BUDGET = 40
 RULES = f"""(permittedToDo * *) (requireApproval * mail)
 (limitBudget * pay :max {BUDGET} :per 3600 :cost 1) (limitRate * ping :max 999999 :per 3600)"""
 AGENTS = ["a", "b", "c", "d"]
-
-
-@pytest.fixture(params=["sqlite", "postgres"])
-def cluster(request: pytest.FixtureRequest) -> Iterator[Cluster | None]:
-    if request.param == "sqlite":
-        yield None
-        return
-    with Cluster(flushes=True) as cluster:
-        yield cluster
 
 
 def test_answers_outlive_kills_under_load(project: Project, cluster: Cluster | None) -> None:

@@ -27,6 +27,16 @@ EXCHANGES = [
     ("/v1/guard", "agent", {}, 400),
     ("/v1/guard", "nobody", REQUEST, 401),
     ("/v1/secret", "agent", {"system": "crm", "scope": "read"}, 200),
+    (
+        "/v1/guard",
+        "gateway",
+        {"agent": "other", "roles": ["helpdesk"], "action": "reply", "args": ["Hi."], "session": "s"},
+        200,
+    ),
+    ("/v1/result", "gateway", {"record": 9, "status": "ok", "result": {"sent": True}}, 200),
+    ("/v1/result", "gateway", {"record": 9, "status": "ok"}, 409),
+    ("/v1/event", "gateway", {"agent": "user", "action": "userSays", "session": "s"}, 200),
+    ("/v1/decide", "gateway", REQUEST | {"agent": "a", "history": [{"agent": "a", "action": "b"}], "lookups": {}}, 200),
     ("/v1/decide", "agent", REQUEST, 200),
     ("/v1/decide", "agent", {}, 400),
     ("/v1/plan", "agent", {"steps": [REQUEST]}, 200),
@@ -42,7 +52,7 @@ EXCHANGES = [
 
 def test_every_route_is_described_and_answers_as_described(project: Project, monkeypatch: pytest.MonkeyPatch) -> None:
     monkeypatch.setenv("CRM_TOKEN", "a value")
-    tokens = {kind: project.token(f"--{kind}", "helpdesk") for kind in ("agent", "approver")}
+    tokens = {kind: project.token(f"--{kind}", "helpdesk") for kind in ("agent", "approver", "gateway")}
     service = project.serve("--tokens", "tokens.toml")
     document = service.ask("/openapi.json")[1]
     validate(document)

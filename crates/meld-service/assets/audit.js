@@ -8,7 +8,7 @@ import { attempt, badge, find, grounds, make, particulars, time, titled } from "
  * @typedef {{number: Exact, time: string, event: string, agent?: string, outcome?: string, shadow?: boolean,
  *   request?: Request, verdict?: {decision: string, reason: string, norms: string[]}, findings?: Finding[],
  *   effects?: {request: Request}[], approval?: string, correction?: string, by?: string, because?: string,
- *   rules?: string, pruned?: {number: Exact}, hash: string}} AuditRecord
+ *   rules?: string, pruned?: {number: Exact}, session?: string, resolved?: string, hash: string}} AuditRecord
  */
 
 /** For each outcome or event, its colour and its word. @type {Record<string, [string, string]>} */
@@ -26,6 +26,9 @@ const BADGES = {
   rejected: ["other", "Rejected"],
   pruned: ["other", "Pruned"],
   skipped: ["other", "Skipped"],
+  seen: ["other", "Event"],
+  resolved: ["other", "Status told"],
+  session_reset: ["other", "Session reset"],
 };
 
 const filters = find("#filters", HTMLFormElement);
@@ -58,11 +61,12 @@ async function fetchPage(query) {
 }
 
 /** @param {AuditRecord} record */
-function headline({ event, pruned, request, approval, correction, by, because, rules }) {
+function headline({ event, pruned, request, approval, correction, by, because, rules, session, resolved }) {
   if (request) return request.action || "A request that could not be read";
   if (event === "skipped") return "A number whose record was never committed";
   if (pruned) return `Records up to no. ${pruned.number.digits}${by ? `, by ${by}` : ""}`;
-  const subject = approval ? `No. ${approval}` : (correction ?? (by ? "All budgets" : `Digest ${rules}`));
+  const inSession = resolved ? `Record ${resolved}` : session && `Session ${session}`;
+  const subject = approval ? `No. ${approval}` : (correction ?? inSession ?? (by ? "All budgets" : `Digest ${rules}`));
   return [subject, by && `, by ${by}`, because && `: ${because}`].filter(Boolean).join("");
 }
 

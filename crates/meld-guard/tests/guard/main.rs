@@ -5,11 +5,14 @@
 mod approvals;
 mod audit;
 mod bounds;
+mod history;
 mod limits;
+mod lookups;
 mod place;
 mod pool;
 mod prune;
 mod screens;
+mod sessions;
 mod sqlite;
 mod store;
 mod style;

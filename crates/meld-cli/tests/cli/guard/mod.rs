@@ -4,6 +4,7 @@
 
 mod protocol;
 mod rules;
+mod sessions;
 mod state;
 
 use serde_json::{Value, json};

@@ -8,6 +8,7 @@ mod proxy;
 mod reload;
 mod routes;
 mod secrets;
+mod sessions;
 mod standards;
 mod tokens;
 mod tunnels;
