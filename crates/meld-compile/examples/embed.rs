@@ -4,7 +4,7 @@
 
 use std::error::Error;
 
-use ddic_engine::{Bundle, Plan, Request, Step, Value};
+use ddic_engine::{Bundle, Plan, Request, Session, Status, Step, Value};
 use meld_compile::{RuleBase, compile};
 
 const RULES: &str = r#"
@@ -15,6 +15,8 @@ const RULES: &str = r#"
   :because "Offer a voucher instead.")
 (permittedToDo-WRT Shop clerk sendVoucher)
 (forbidAggregate refund 1)
+(permittedToDo-WRT Shop clerk closeTill)
+(forbiddenToDo * closeTill :when (called closeTill))
 "#;
 
 fn main() -> Result<(), Box<dyn Error>> {
@@ -42,6 +44,11 @@ fn main() -> Result<(), Box<dyn Error>> {
     let verdict = bundle.decide_plan(&twice)?;
     assert!(!verdict.is_permitted());
     assert_eq!(verdict.violations[0].step, Some(1));
+
+    let (mut session, close) = (Session::new("shift 1"), Request::new("clerk", "closeTill"));
+    let call = session.admit(&bundle, &close)?;
+    session.report(call, Status::Ok, None);
+    assert!(session.admit(&bundle, &close).is_err());
 
     let limit = bundle.setting("limits.refund").and_then(Value::as_number);
     assert_eq!(limit, Some(100_i64.into()));
