@@ -4,6 +4,9 @@ checkout=$PWD
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
+# Linted only here, since it brings in a second Cedar.
+cargo clippy --locked --manifest-path benches/peers/dogwood/Cargo.toml --target-dir target -- --deny warnings
+
 RUSTDOCFLAGS='--deny warnings' cargo doc --locked --workspace --no-deps
 cargo package --locked --workspace --allow-dirty
 cargo install --locked --debug --path crates/meld-cli --root "$scratch/from-path" --target-dir target

@@ -1,5 +1,5 @@
-# rustfmt and clippy, for the workspace and for the two that stand apart from it.
-for manifest in Cargo.toml fuzz/Cargo.toml benches/peers/Cargo.toml; do
+# rustfmt and clippy, for the workspace and for those that stand apart from it.
+for manifest in Cargo.toml fuzz/Cargo.toml benches/peers/Cargo.toml benches/peers/dogwood/Cargo.toml; do
     cargo fmt --manifest-path "$manifest" --all --check
 done
 # This runs clippy on all of it, through RUSTC_WORKSPACE_WRAPPER, and the later steps use what it builds.

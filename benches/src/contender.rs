@@ -3,7 +3,7 @@
 use std::hint::black_box;
 use std::time::Duration;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 
 use crate::policies::{Call, Policy};
 use crate::workload::{Answer, Query, Workload};
@@ -54,4 +54,13 @@ pub struct Peers {
     pub cedar_parse: fn(&str) -> Result<Duration>,
     /// Times regorus from JSON data to a machine that is ready to decide.
     pub regorus_load: fn(&str) -> Result<Duration>,
+}
+
+/// The version of `package` in the text of a `Cargo.lock`.
+pub fn locked_version(lock: &'static str, package: &str) -> Result<&'static str> {
+    let name = format!("name = \"{package}\"");
+    let next_line = lock.lines().skip_while(|line| *line != name).nth(1);
+    next_line
+        .and_then(|line| line.strip_prefix("version = \"")?.strip_suffix('"'))
+        .with_context(|| format!("`Cargo.lock` has no version of `{package}`"))
 }

@@ -3,6 +3,8 @@
 mod decisions;
 mod fleet;
 mod guard;
+mod history;
+mod history_hook;
 mod hook;
 mod http;
 mod loads;
@@ -12,13 +14,15 @@ mod report;
 mod service;
 
 use std::fs;
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use clap::{Parser, ValueEnum};
 
 use crate::command::checkout;
 use crate::contender::Peers;
+use crate::history::HistoryPeer;
 use loads::Load;
 use report::Report;
 
@@ -29,14 +33,17 @@ const LARGE: usize = 100_000;
 /// variable MELDC names one.
 #[derive(Parser)]
 struct Options {
-    /// The sections to run [default: all that need no other program]
+    /// The sections to run [default: all that need no other program; beside Dogwood, those on history]
     sections: Vec<Section>,
-    /// Repeats of each timing. Slow ones get a third as many, and whole processes twenty times as many
+    /// Repeats of each timing. Slow ones get a third as many, and whole processes ten or twenty times as many
     #[arg(long, default_value_t = 15)]
     rounds: usize,
     /// Where `decide` draws its plot, when there are peers [default: docs/speed.svg]
     #[arg(long, value_name = "FILE")]
     plot: Option<PathBuf>,
+    /// The commands that share a hook call while `history-hook` fills its long sessions. With 1 that takes minutes
+    #[arg(long, value_name = "N", default_value = "10")]
+    joined: NonZeroUsize,
     /// Be the child process that makes one load
     #[arg(long, hide = true, requires = "input")]
     child: Option<Load>,
@@ -68,6 +75,12 @@ enum Section {
     Guard,
     /// A coding agent's hook as a whole process, and its search of a large tree
     Hook,
+    /// Five rules about history, in a session in memory
+    History,
+    /// The same through the guard, on a RAM disk and on disk
+    HistoryGuard,
+    /// A hook call in a long session, against a new one
+    HistoryHook,
     /// The Python package beside cedarpy. It needs both in `python3`, and runs only when named
     Python,
     /// `meldc serve` beside OPA's server. It needs `wrk` and `opa`, and runs only when named
@@ -84,16 +97,41 @@ pub fn run(peers: Option<&Peers>) -> Result<()> {
     if let (Some(load), Some(input)) = (options.child, &options.input) {
         return load.run_as_child(input, peers);
     }
-    let chosen = |section: &&Section| match &options.sections[..] {
+    let chosen = |section: &Section| match &options.sections[..] {
         [] => !matches!(section, Section::Python | Section::Service | Section::Sqlite | Section::Fleet),
         named => named.contains(section),
     };
-    let mut report = Report::new(peers);
+    let engines = peers.iter().flat_map(|peers| &peers.engines);
+    let versions: Vec<_> = engines.map(|peer| (peer.name, peer.version)).collect();
+    print_report(&versions, chosen, |section, report| measure(section, &options, peers, report))
+}
+
+/// Runs the sections on history, or those of them that the command line names, beside `peer`.
+pub fn run_on_history(peer: &HistoryPeer) -> Result<()> {
+    let options = Options::parse();
+    let chosen = |section: &Section| match &options.sections[..] {
+        [] => matches!(section, Section::History | Section::HistoryGuard | Section::HistoryHook),
+        named => named.contains(section),
+    };
+    print_report(&[(peer.name, peer.version)], chosen, |section, report| match section {
+        Section::History => history::in_memory(options.rounds, Some(peer), report),
+        Section::HistoryGuard => history::guarded(options.rounds, Some(peer), report),
+        Section::HistoryHook => history_hook::calls(options.rounds, options.joined.get(), report),
+        _ => bail!("this program has only the sections on history"),
+    })
+}
+
+fn print_report(
+    versions: &[(&str, &str)],
+    is_chosen: impl Fn(&Section) -> bool,
+    measure: impl Fn(Section, &mut Report) -> Result<()>,
+) -> Result<()> {
+    let mut report = Report::new(versions);
     let mut failed = Vec::new();
-    for &section in Section::value_variants().iter().filter(chosen) {
+    for section in Section::value_variants().iter().copied().filter(is_chosen) {
         eprintln!("measuring: {section:?}");
         // One section's failure should not cost the minutes spent on the others.
-        if let Err(error) = measure(section, &options, peers, &mut report) {
+        if let Err(error) = measure(section, &mut report) {
             eprintln!("error: {error:#}");
             failed.push(section);
         }
@@ -121,6 +159,9 @@ fn measure(section: Section, options: &Options, peers: Option<&Peers>, report: &
         Section::Check => loads::check(slow_rounds, report),
         Section::Guard => guard::calls(rounds, report),
         Section::Hook => hook::calls(rounds, report),
+        Section::History => history::in_memory(rounds, None, report),
+        Section::HistoryGuard => history::guarded(rounds, None, report),
+        Section::HistoryHook => history_hook::calls(rounds, options.joined.get(), report),
         Section::Python => python::decisions(rounds, report),
         Section::Service => service::throughput(rounds, report),
         Section::Sqlite => fleet::on_sqlite(slow_rounds, report),

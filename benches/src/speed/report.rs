@@ -2,7 +2,6 @@
 
 use std::fmt;
 
-use crate::contender::Peers;
 use crate::timing::Timing;
 
 /// The bound that a ratio should keep.
@@ -19,15 +18,10 @@ pub(super) struct Report {
 }
 
 impl Report {
-    /// An empty report that names the versions and the machine.
-    pub(super) fn new(peers: Option<&Peers>) -> Report {
+    /// An empty report that names the machine, and the versions of MELD and of `peers`.
+    pub(super) fn new(peers: &[(&str, &str)]) -> Report {
         let mut versions = vec![format!("MELD {}", env!("CARGO_PKG_VERSION"))];
-        versions.extend(
-            peers
-                .iter()
-                .flat_map(|peers| &peers.engines)
-                .map(|peer| format!("{} {}", peer.name, peer.version)),
-        );
+        versions.extend(peers.iter().map(|(name, version)| format!("{name} {version}")));
         let mut notes = vec![format!("{}.", versions.join(", ")), format!("{}.", machine())];
         if cfg!(debug_assertions) {
             notes.push("This is a debug build, so its times mean nothing. Use `--release`.".to_owned());
@@ -136,7 +130,7 @@ mod tests {
 
     #[test]
     fn a_target_is_met_only_on_its_own_side() {
-        let mut report = Report::new(None);
+        let mut report = Report::new(&[]);
         for target in
             [Target::AtLeast(40.0), Target::AtLeast(60.0), Target::AtMost(40.0), Target::AtMost(60.0)]
         {
