@@ -259,6 +259,20 @@ impl<'rules, 'request> Evaluation<'rules, 'request> {
         runs.find(|run| run.first().map(|found| found.run) == self.outcome.run).unwrap_or_default()
     }
 
+    /// Whether it is forbidden by a layer that has only norms in doubt. If none of those applies, that layer abstains.
+    pub(crate) fn may_yet_abstain(&self) -> bool {
+        let (matches, run) = (self.deciding_matches(), self.outcome.run);
+        let declares = |run: Run| {
+            let mut parts = self.plan.into_iter().flat_map(|plan| &plan.parts);
+            let part = parts.find(|part| part.vocabularies >> run.vocabulary() & 1 != 0);
+            part.is_some_and(|part| self.bundle.signature_at(part.signature).declared_by == Some(run.layer()))
+        };
+        self.outcome.verdict.decision == Decision::Forbidden
+            && !matches.is_empty()
+            && matches.iter().all(|found| found.in_doubt)
+            && !run.is_some_and(declares)
+    }
+
     /// What the deciding run's duels are read under.
     pub(crate) fn scope(&self) -> Scope<'rules> {
         let vocabulary = self.outcome.run.map_or(0, Run::vocabulary);

@@ -44,9 +44,11 @@ impl<'rules> Evaluation<'rules, '_> {
     #[doc(hidden)]
     pub fn is_open(&self) -> bool {
         match self.before_checks().decision() {
-            Decision::Forbidden => false,
+            Decision::Forbidden => self.may_yet_abstain(),
             Decision::Undecidable => self.matches.iter().any(|found| found.in_doubt),
-            Decision::Permitted => self.matches.iter().any(|found| found.in_doubt && found.run.is_for_checks()),
+            Decision::Permitted => {
+                self.matches.iter().any(|found| found.in_doubt && found.run.is_for_checks())
+            }
         }
     }
 
@@ -69,9 +71,11 @@ impl<'rules> Evaluation<'rules, '_> {
             }));
             needs.is_empty()
         };
+        let may_abstain = self.may_yet_abstain();
         for found in self.matches.iter().filter(|found| found.in_doubt) {
             let is_open = if found.run.is_for_checks() { Decision::Permitted } else { Decision::Undecidable };
-            if decision == Decision::Undecidable || decision == is_open {
+            let may_abstain = may_abstain && Some(found.run) == self.deciding_run();
+            if decision == Decision::Undecidable || decision == is_open || may_abstain {
                 context.set_vocabulary(found.run.vocabulary());
                 context.applies(&bundle.norm(found.index).record);
                 collect(&context);

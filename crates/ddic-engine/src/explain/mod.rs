@@ -39,7 +39,8 @@ pub struct Explanation<'a> {
     pub doubts: Vec<Doubt<'a>>,
     /// The earlier calls and records that the deciding norms read.
     pub evidence: Vec<Evidence<'a>>,
-    /// For UNDECIDABLE, the records that the rules look up and the request lacks. With these there may be more.
+    /// The records that the rules look up and the request lacks, if they could change the decision: for UNDECIDABLE,
+    /// and where a later layer forbids by norms that are all in doubt. With these there may be more.
     pub needs: Vec<Need>,
     /// The indexes of the norms that are only in doubt, sorted.
     in_doubt: Vec<usize>,
@@ -119,7 +120,7 @@ impl<'rules> Evaluation<'rules, '_> {
         if self.has_read_facts {
             explanation.evidence = self.evidence(&explanation);
         }
-        if explanation.verdict.decision == Decision::Undecidable {
+        if explanation.verdict.decision == Decision::Undecidable || self.may_yet_abstain() {
             explanation.needs = self.needs();
         }
         if !bundle.catalog.reasons.is_empty() {
