@@ -4,9 +4,11 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Mutex;
 
-use ddic_engine::{Bundle, Decision, Plan, Reason, Request, Verdict};
+use ddic_engine::{Bundle, Decision, Explanation, Facts, Plan, Reason, Request, Verdict, normalize};
 
-use crate::{Generator, Outcome, PlanOutcome, Reference, RuleText, shrink};
+use crate::{
+    Generator, Options, Outcome, Place, PlanOutcome, Reference, RuleText, prepared_histories, shrink,
+};
 
 const REQUESTS_PER_PLAN: u64 = 25;
 
@@ -17,6 +19,10 @@ pub struct Tally {
     pub rule_bases: u64,
     /// How many requests also went through [`Bundle::decide_names`].
     pub by_names: u64,
+    /// How many requests had a time, a session, a history or records.
+    pub with_facts: u64,
+    /// How many of those get another verdict without them.
+    pub moved_by_facts: u64,
     /// How often each verdict was reached. The steps of plans are not counted.
     pub verdicts: BTreeMap<(Reason, Decision), u64>,
     /// How many plans got each decision. `None` stands for an invalid plan.
@@ -35,14 +41,23 @@ pub struct Failure {
 
 /// Compares the verdicts on `requests` requests, and on some plans, for each of `rule_bases` rule bases.
 ///
+/// About `facts_percent` of the rule bases read earlier calls, records or the time.
 /// The tally does not depend on the number of threads.
-pub fn run(seed: u64, rule_bases: u64, requests: u64, threads: usize) -> Result<Tally, Failure> {
+pub fn run(
+    seed: u64,
+    rule_bases: u64,
+    requests: u64,
+    facts_percent: u64,
+    threads: usize,
+) -> Result<Tally, Failure> {
     let mut seeds = fastrand::Rng::with_seed(seed);
     let queue = Mutex::new((0..rule_bases).map(|_| seeds.u64(..)).collect::<Vec<u64>>());
     let work = || {
         let mut tally = Tally::default();
         while let Some(seed) = queue.lock().ok().and_then(|mut queue| queue.pop()) {
-            tally.compare(Generator::new(seed), requests).inspect_err(|_| {
+            let options = Options::from_seed(seed);
+            let options = if (seed >> 32) % 100 < facts_percent { options.with_facts() } else { options };
+            tally.compare(Generator::with_options(seed, options), requests).inspect_err(|_| {
                 queue.lock().iter_mut().for_each(|queue| queue.clear());
             })?;
         }
@@ -64,9 +79,13 @@ impl Tally {
         let (bundle, reference) = load(&rules).map_err(|error| fail(None, error))?;
         self.rule_bases += 1;
         for _ in 0..requests {
-            let request = generator.request();
+            let mut request = generator.request();
             let (verdict, by_names) = compare(&bundle, &reference, &request)
-                .map_err(|error| fail(Some(Box::new(request)), error))?;
+                .map_err(|error| fail(Some(Box::new(request.clone())), error))?;
+            if request.take_facts() != Facts::default() {
+                self.with_facts += 1;
+                self.moved_by_facts += u64::from(bundle.decide(&request) != verdict);
+            }
             *self.verdicts.entry((verdict.reason(), verdict.decision())).or_default() += 1;
             self.by_names += u64::from(by_names);
         }
@@ -81,6 +100,8 @@ impl Tally {
     fn add(mut self, other: Tally) -> Tally {
         self.rule_bases += other.rule_bases;
         self.by_names += other.by_names;
+        self.with_facts += other.with_facts;
+        self.moved_by_facts += other.moved_by_facts;
         other.verdicts.into_iter().for_each(|(key, count)| *self.verdicts.entry(key).or_default() += count);
         other.plans.into_iter().for_each(|(key, count)| *self.plans.entry(key).or_default() += count);
         self
@@ -92,7 +113,8 @@ pub fn load(rules: &RuleText) -> Result<(Bundle, Reference), String> {
     Ok((rules.compile()?, Reference::read(rules)?))
 }
 
-/// Asks `decide`, `explain`, the reference and, if it can take the request, `decide_names`.
+/// Asks `decide`, `explain`, the reference and, if it can take the request, `decide_names`. A history is also tried in each
+/// state of its index.
 ///
 /// Gives the verdict and whether `decide_names` was asked, or says how the answers differ.
 pub fn compare(
@@ -108,12 +130,55 @@ pub fn compare(
     if verdict != explanation.verdict {
         return Err(format!("decide:  {verdict:?}\nexplain: {:?}", explanation.verdict));
     }
+    let found_notes = notes(bundle, request, &explanation);
+    for (place, option, found) in &found_notes {
+        let expected = reference.note(*place, option, request);
+        if expected.as_ref().is_some_and(|expected| !expected.contains(found)) {
+            return Err(format!("{option} at {place:?}\nengine:    {found:?}\nreference: {expected:?}"));
+        }
+    }
+    let facts = Facts::of(request);
+    for (state, history) in facts.history.iter().flat_map(|history| prepared_histories(bundle, history)) {
+        let mut indexed = request.clone();
+        indexed.facts_mut().history = Some(history.into());
+        let (verdict, explanation) = (bundle.decide(&indexed), bundle.explain(&indexed));
+        let found = (Outcome::from(&explanation), notes(bundle, &indexed, &explanation));
+        if verdict != explanation.verdict || found.0 != expected || found.1 != found_notes {
+            return Err(format!(
+                "{state}: {verdict:?}, {found:?}\nunprepared: {expected:?}, {found_notes:?}"
+            ));
+        }
+    }
     match decide_names(bundle, request) {
         Some(by_names) if by_names != verdict => {
             Err(format!("decide: {verdict:?}\ndecide_names: {by_names:?}"))
         }
         by_names => Ok((verdict, by_names.is_some())),
     }
+}
+
+/// What the `:because` of each winning norm, and the `:key` and `:cost` of each check, come to.
+pub fn notes<'rules>(
+    bundle: &'rules Bundle,
+    request: &Request<'_>,
+    explanation: &Explanation<'rules>,
+) -> Vec<(Place<'rules>, &'static str, Option<String>)> {
+    let mut notes = Vec::new();
+    for norm in
+        explanation.winning.iter().filter(|norm| norm.because().is_some() && explanation.is_certain(norm))
+    {
+        notes.push((
+            (norm.file(), norm.line()),
+            ":because",
+            explanation.because(norm).map(|text| normalize(&text).into()),
+        ));
+    }
+    for check in &explanation.checks {
+        let (place, evaluation) = ((check.file(), check.line()), bundle.evaluate(request));
+        notes.push((place, ":key", evaluation.limit_key(check)));
+        notes.push((place, ":cost", evaluation.cost(check).map(|cost| cost.to_string())));
+    }
+    notes
 }
 
 /// Gives the decision on a plan, or `None` if it is invalid, or says how the answers differ.
@@ -135,7 +200,8 @@ pub fn compare_plan(
 fn decide_names(bundle: &Bundle, request: &Request<'_>) -> Option<Verdict> {
     if !(request.roles().is_empty()
         && request.named_arguments().is_empty()
-        && request.context_entries().is_empty())
+        && request.context_entries().is_empty()
+        && request.facts().is_none())
     {
         return None;
     }
@@ -162,8 +228,8 @@ impl Failure {
 /// Writes the whole case, so that a failed test shows it.
 impl fmt::Debug for Failure {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let request =
-            self.request.as_ref().map(|request| format!("request: {request}\n")).unwrap_or_default();
+        let shown = |request: &Request<'_>| format!("request: {request}\n{:?}\n", Facts::of(request));
+        let request = self.request.as_deref().map(shown).unwrap_or_default();
         write!(formatter, "\n{}{request}{}", self.rules, self.difference)
     }
 }
@@ -183,7 +249,8 @@ impl fmt::Display for Tally {
         }
         row("(whole plans)", COLUMNS.map(|decision| self.plans.get(&Some(decision))))?;
         let (decisions, plans) = (self.verdicts.values().sum::<u64>(), self.plans.values().sum::<u64>());
-        let Tally { rule_bases, by_names, .. } = self;
+        let Tally { rule_bases, by_names, with_facts, moved_by_facts, .. } = self;
+        writeln!(formatter, "{with_facts} requests with facts, which changed {moved_by_facts} verdicts")?;
         write!(
             formatter,
             "{decisions} decisions ({by_names} also by names) and {plans} plans on {rule_bases} rule bases"

@@ -41,6 +41,10 @@ pub fn shrink(
         thin(&mut parts, |parts| &mut parts.arguments, parts_fail);
         thin(&mut parts, |parts| &mut parts.named, parts_fail);
         thin(&mut parts, |parts| &mut parts.context, parts_fail);
+        thin(&mut parts, |parts| &mut parts.records, parts_fail);
+        if parts.history.is_some() {
+            thin(&mut parts, |parts| parts.history.get_or_insert_default(), parts_fail);
+        }
         if before.0 == rules && before.1 == parts {
             return (rules, parts.into());
         }

@@ -18,6 +18,9 @@ struct Arguments {
     /// How many requests each rule base gets
     #[arg(long, default_value = "250")]
     requests: NonZeroU64,
+    /// The percentage of rule bases that read earlier calls, records or the time
+    #[arg(long, default_value_t = 20, value_parser = clap::value_parser!(u64).range(..=100))]
+    facts: u64,
     /// How many threads to use [default: one for each core]
     #[arg(long)]
     threads: Option<NonZeroUsize>,
@@ -27,7 +30,7 @@ struct Arguments {
 }
 
 fn main() -> ExitCode {
-    let Arguments { decisions, seed, requests, threads, record } = Arguments::parse();
+    let Arguments { decisions, seed, requests, facts, threads, record } = Arguments::parse();
     let rule_bases = decisions.div_ceil(requests.get());
     if let Some(folder) = record {
         let recorded = meld_evidence::record(&folder, seed, rule_bases, requests.get());
@@ -36,7 +39,7 @@ fn main() -> ExitCode {
             .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
     }
     let threads = threads.or(std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
-    match meld_evidence::differential::run(seed, rule_bases, requests.get(), threads) {
+    match meld_evidence::differential::run(seed, rule_bases, requests.get(), facts, threads) {
         Ok(tally) => {
             println!("{tally}\nno disagreement");
             ExitCode::SUCCESS

@@ -28,6 +28,9 @@ const ADDRESSES: [&str; 6] =
 impl Generator {
     pub(super) fn computed_test(&mut self, depth: usize, bound: usize) -> String {
         let less = depth.saturating_sub(1);
+        if self.options.facts && depth > 0 && self.chance(20) {
+            return self.test_on_facts(less, bound);
+        }
         match self.random.u8(..if depth == 0 { 8 } else { 12 }) {
             0 | 1 => {
                 let relation = self.pick(&["<", ">=", "=", "!="]);
@@ -93,7 +96,10 @@ impl Generator {
     }
 
     /// Something that is most often of this sort, and that the compiler cannot tell is not.
-    fn computed(&mut self, sort: Sort, depth: usize, bound: usize) -> String {
+    pub(super) fn computed(&mut self, sort: Sort, depth: usize, bound: usize) -> String {
+        if self.options.facts && depth > 0 && self.chance(20) {
+            return self.fact(sort, depth - 1, bound);
+        }
         if depth == 0 || self.chance(20) {
             return self.leaf(sort, bound);
         }
@@ -145,7 +151,7 @@ impl Generator {
         }
     }
 
-    fn index(&mut self, bound: usize) -> String {
+    pub(super) fn index(&mut self, bound: usize) -> String {
         if self.chance(15) {
             self.leaf(Sort::Number, bound)
         } else {
@@ -153,7 +159,7 @@ impl Generator {
         }
     }
 
-    fn leaf(&mut self, sort: Sort, bound: usize) -> String {
+    pub(super) fn leaf(&mut self, sort: Sort, bound: usize) -> String {
         let is_text = matches!(sort, Sort::Name | Sort::Path);
         if bound > 0 && self.chance(if is_text { 60 } else { 5 }) {
             return format!("?v{}", self.random.usize(..bound));

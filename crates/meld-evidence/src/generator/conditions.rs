@@ -1,4 +1,5 @@
 //! Conditions, with holes that a norm fills: `$agent`, `$0` for an argument, `#0` for its second item.
+//! `%0` is an argument where only a variable may stand.
 
 use super::{Generator, Sort};
 

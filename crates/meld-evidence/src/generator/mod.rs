@@ -5,6 +5,8 @@
 
 mod computed;
 mod conditions;
+mod facts;
+mod history;
 mod norms;
 mod plans;
 mod requests;
@@ -36,6 +38,10 @@ pub struct Options {
     pub maps: bool,
     /// Whether conditions may compute values, walk lists and use definitions.
     pub computes: bool,
+    /// Whether conditions read earlier calls, records and the time, and requests give them. See [`Options::with_facts`].
+    pub facts: bool,
+    /// Whether conditions on earlier calls may list statuses, or read one.
+    pub statuses: bool,
     /// Whether there may be checks, such as `requireApproval`.
     pub checks: bool,
     /// Whether every pattern is a name or `*`, with no conditions. The engine has shortcuts for such rules.
@@ -58,6 +64,8 @@ impl Options {
             if names_only && random.u8(..5) > 0 { 1 } else { [1, 1, 1, 2, 2, 3, 4][random.usize(..7)] };
         Options {
             computes: seed % 3 == 1,
+            facts: false,
+            statuses: true,
             norms,
             roles,
             layers,
@@ -68,6 +76,23 @@ impl Options {
             maps: true,
             checks: random.u8(..4) == 0,
             names_only,
+        }
+    }
+
+    /// With conditions on earlier calls, records and the time, mostly in so few norms that each often decides.
+    #[must_use]
+    pub fn with_facts(self) -> Options {
+        let is_large = self.norms >= 100 && self.norms.is_multiple_of(4);
+        let (norms, roles) =
+            if is_large { (90, self.roles.min(8)) } else { (1 + self.norms % 8, self.roles.min(2)) };
+        Options {
+            facts: true,
+            computes: true,
+            names_only: false,
+            checks: norms % 3 == 0,
+            norms,
+            roles,
+            ..self
         }
     }
 }
@@ -107,6 +132,8 @@ pub struct Generator {
     sorts: Vec<Sort>,
     /// Conditions with holes for variables. Norms share them, so that one can be inside another.
     conditions: Vec<String>,
+    /// How many variables for earlier calls are in scope: `?c0` and on.
+    call_variables: usize,
 }
 
 const ACTIONS: &[&str] = &["act", "db_read", "db_write", "créer", "fs/read", "fs/../read", "db_drop", "send"];
@@ -184,8 +211,9 @@ impl Generator {
             dated: rate(&[0, 0, 30, 90]),
             prohibition: rate(&[15, 35, 50, 50]),
             overriding: rate(&[0, 0, 20, 60]) * u32::from(options.overrides),
-            condition: rate(&[0, 15, 40, 80]) * u32::from(!options.names_only),
-            variable: rate(&[5, 30, 60]),
+            condition: rate(if options.facts { &[60, 90] } else { &[0, 15, 40, 80] })
+                * u32::from(!options.names_only),
+            variable: rate(if options.facts { &[60, 90] } else { &[5, 30, 60] }),
             fault: rate(&[1, 5, 15]),
         };
         let numbered = |stem: usize| NUMBERED[stem].iter().map(String::as_str);
@@ -221,9 +249,13 @@ impl Generator {
             globs,
             sorts,
             conditions,
+            call_variables: 0,
         };
         generator.globs = generator.several(1..=6, Generator::glob);
-        generator.conditions = generator.several(1..=5, |generator| generator.condition(2));
+        generator.conditions = generator.several(1..=5, |generator| match options.facts {
+            true => generator.condition_on_facts(),
+            false => generator.condition(2),
+        });
         generator
     }
 
@@ -238,6 +270,9 @@ impl Generator {
         }
         if self.options.computes {
             layers[0].extend(computed::DEFINITIONS.map(|form| vec![form.to_owned()]));
+        }
+        if self.options.facts {
+            layers[0].extend(self.definitions_on_facts().into_iter().map(|form| vec![form]));
         }
         let owners: Vec<usize> = (0..self.options.norms).map(|_| self.random.usize(..count)).collect();
         let mut rules = RuleText { layers: Vec::new(), settings: self.settings() };

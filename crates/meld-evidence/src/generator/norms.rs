@@ -46,7 +46,9 @@ impl Generator {
                     ids[usize::from(forbids)].push(format!("n{layer}-{index}"));
                 }
             }
-            if self.chance(5) {
+            if self.options.facts && self.chance(30) {
+                options.push(format!(" :because (\"It is \" {} \".\")", self.noted_value(None)));
+            } else if self.chance(5) {
                 options.push(" :because \"Ask first.\"".into());
             }
             self.random.shuffle(&mut options);
@@ -65,7 +67,14 @@ impl Generator {
                 ("limitBudget", " :max 2.5"),
                 ("screenContent", " :pii (email card)"),
             ]);
-            format!("({head} {agent} {action}{options}{})", condition.concat())
+            let mut options = options.to_owned() + &condition.concat();
+            if generator.options.facts && head.starts_with("limit") && generator.chance(80) {
+                options += &format!(" :key {}", generator.noted_value(None));
+            }
+            if generator.options.facts && head == "limitBudget" && generator.chance(80) {
+                options += &format!(" :cost {}", generator.noted_value(Some(Sort::Number)));
+            }
+            format!("({head} {agent} {action}{options})")
         };
         self.several(0..=usize::from(self.options.checks) * (2 + self.options.norms / 10), check)
     }
@@ -84,7 +93,8 @@ impl Generator {
     /// A fresh subject, or an earlier one with one change, which often puts one inside the other.
     fn subject(&mut self, earlier: &[Subject]) -> Subject {
         let length = self.random.usize(..=self.sorts.len());
-        let conjuncts = if self.chance(self.rates.condition) { 1..=2 } else { 0..=0 };
+        let is_first_on_facts = self.options.facts && earlier.is_empty();
+        let conjuncts = if is_first_on_facts || self.chance(self.rates.condition) { 1..=2 } else { 0..=0 };
         let fresh = Subject {
             agent: self.agent_pattern(),
             action: self.action_pattern(),
@@ -122,17 +132,18 @@ impl Generator {
             let stem = self.pick(&["?x", "?y"]);
             for (position, parameter) in PARAMETERS.iter().enumerate() {
                 let (whole, item) = (format!("${position}"), format!("#{position}"));
-                let variable = format!("{stem}{position}");
+                let (variable, compared) = (format!("{stem}{position}"), format!("%{position}"));
                 let by_name = format!("(arg {parameter})");
                 let (pattern, whole_value) = if condition.contains(&item) {
                     (format!("({} {variable})", self.pattern(Sort::Name, 0)), &by_name)
-                } else if condition.contains(&whole) && self.chance(80) {
+                } else if condition.contains(&compared) || (condition.contains(&whole) && self.chance(80)) {
                     (variable.clone(), &variable)
                 } else {
                     *condition = condition.replace(&whole, &by_name);
                     continue;
                 };
                 *condition = condition.replace(&whole, whole_value).replace(&item, &variable);
+                *condition = condition.replace(&compared, &variable);
                 patterns.resize(patterns.len().max(position + 1), "*".into());
                 patterns[position] = pattern;
             }
@@ -146,14 +157,17 @@ impl Generator {
     }
 
     fn agent_pattern(&mut self) -> String {
-        if self.chance(20) {
+        if self.chance(if self.options.facts { 70 } else { 20 }) {
             return self.pick(&["*", "*", "?same"]).into();
         }
         let role = self.draw(|generator| &generator.roles);
         self.written(role)
     }
 
-    fn action_pattern(&mut self) -> String {
+    pub(super) fn action_pattern(&mut self) -> String {
+        if self.options.facts && self.chance(20) {
+            return "*".into();
+        }
         match self.random.u8(..20) {
             0..2 => "*".into(),
             2..4 if !self.options.names_only => format!(
@@ -167,7 +181,7 @@ impl Generator {
         }
     }
 
-    fn pattern(&mut self, sort: Sort, depth: usize) -> String {
+    pub(super) fn pattern(&mut self, sort: Sort, depth: usize) -> String {
         if self.options.names_only {
             return if self.chance(self.rates.variable) { "*".into() } else { self.name() };
         }

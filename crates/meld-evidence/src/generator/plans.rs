@@ -9,7 +9,7 @@ const KEYS: &[&str] = &["ready", "état"];
 const SECONDS: &[&str] = &["0", "0.1", "0.2", "0.3", "1", "2"];
 
 impl Generator {
-    /// A plan of up to six steps. A few are empty, or have a negative duration.
+    /// A plan of up to six steps. A few are empty, or have a negative duration or a second history.
     pub fn plan(&mut self) -> Plan<'static> {
         let step = |generator: &mut Generator| {
             let mut step = Step::new(generator.request());
@@ -19,7 +19,12 @@ impl Generator {
             step
         };
         let length = self.pick(&[0..=3, 1..=3, 1..=6]);
-        Plan { initial_state: self.state(50), steps: self.several(length, step) }
+        let mut plan = Plan { initial_state: self.state(50), steps: self.several(length, step) };
+        if self.options.facts && self.chance(98) {
+            let with_history = usize::from(self.chance(70));
+            plan.steps.iter_mut().skip(with_history).for_each(|step| step.request.facts_mut().history = None);
+        }
+        plan
     }
 
     fn state(&mut self, percent: u32) -> Vec<Entry<'static>> {

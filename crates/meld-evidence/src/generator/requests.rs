@@ -8,6 +8,15 @@ use crate::RequestParts;
 impl Generator {
     /// A request over the names that this generator's rules use.
     pub fn request(&mut self) -> Request<'static> {
+        let mut parts = self.call();
+        if self.options.facts {
+            self.add_facts(&mut parts);
+        }
+        parts.into()
+    }
+
+    /// A request without facts.
+    pub(super) fn call(&mut self) -> RequestParts {
         let mut parts = RequestParts { agent: self.role(), action: self.action(), ..RequestParts::default() };
         let count =
             if self.is_fault() { self.random.usize(..=self.sorts.len() + 1) } else { self.sorts.len() };
@@ -37,22 +46,22 @@ impl Generator {
             }
             parts.context = self.entries(context);
         }
-        parts.into()
+        parts
     }
 
-    fn is_fault(&mut self) -> bool {
+    pub(super) fn is_fault(&mut self) -> bool {
         self.chance(self.rates.fault)
     }
 
     /// Late roles lie deep, where more norms meet.
-    fn role(&mut self) -> String {
+    pub(super) fn role(&mut self) -> String {
         let index = self.random.usize(..self.roles.len()).max(self.random.usize(..self.roles.len()));
         let role =
             if self.is_fault() { self.pick(&["stranger", "*", "?same", ""]) } else { self.roles[index] };
         self.maybe_decomposed(role, 30)
     }
 
-    fn action(&mut self) -> String {
+    pub(super) fn action(&mut self) -> String {
         let action = match self.is_fault() {
             true => self.pick(&["db_unknown", "unknown", "ActionType", "*", "./read", ""]),
             false => self.draw(|generator| &generator.actions),
@@ -61,7 +70,7 @@ impl Generator {
     }
 
     /// Shuffles the entries, and may lose, repeat or misspell a key.
-    fn entries(&mut self, given: Vec<(&str, Value<'static>)>) -> Vec<Entry<'static>> {
+    pub(super) fn entries(&mut self, given: Vec<(&str, Value<'static>)>) -> Vec<Entry<'static>> {
         let mut entries: Vec<Entry<'static>> = Vec::new();
         for (key, value) in given {
             let fault = self.is_fault().then(|| self.random.u8(..4));
@@ -78,7 +87,7 @@ impl Generator {
         entries
     }
 
-    fn value(&mut self, mut sort: Sort, depth: usize) -> Value<'static> {
+    pub(super) fn value(&mut self, mut sort: Sort, depth: usize) -> Value<'static> {
         if self.is_fault() {
             match self.random.u8(..4) {
                 0 => return Value::Null,

@@ -21,7 +21,16 @@ impl From<bool> for Truth {
 }
 
 pub(super) fn all(tests: impl IntoIterator<Item = Truth>) -> Truth {
-    tests.into_iter().min().unwrap_or(Truth::Yes)
+    let least = |least: Truth, test: Truth| (test != Truth::No).then(|| least.min(test));
+    tests.into_iter().try_fold(Truth::Yes, least).unwrap_or(Truth::No)
+}
+
+pub(super) fn any(tests: impl IntoIterator<Item = Truth>) -> Truth {
+    not(all(tests.into_iter().map(not)))
+}
+
+pub(super) fn not(truth: Truth) -> Truth {
+    if truth == Truth::Doubt { truth } else { (truth == Truth::No).into() }
 }
 
 /// What a request holds in some place.
@@ -73,7 +82,9 @@ impl<'request> Run<'_, 'request> {
             }
             _ => Truth::Yes,
         };
-        let arguments = (0..norm.arguments.len()).map(|position| self.accepts_argument(norm, position));
+        let arguments = (0..).zip(&norm.arguments);
+        let arguments =
+            arguments.map(|(position, pattern)| self.accepts_argument(pattern, position, norm.forbids()));
         let conditions = norm.conjuncts.iter().map(|conjunct| self.test(conjunct));
         all([action, situation].into_iter().chain(arguments).chain(conditions))
     }
@@ -87,6 +98,7 @@ impl<'request> Run<'_, 'request> {
 
     pub(super) fn argument(&self, position: usize) -> Found<'request> {
         match (self.request.named.is_empty(), self.parameters.get(position)) {
+            _ if self.request.mixes_arguments() => Found::Unknown,
             (true, Some(_)) if position >= self.request.arguments.len() => Found::Absent,
             (true, _) => Found::by_position(&self.request.arguments, position),
             (false, Some(parameter)) => Found::by_key(&self.request.named, &parameter.name),
@@ -94,20 +106,19 @@ impl<'request> Run<'_, 'request> {
         }
     }
 
-    fn accepts_argument(&self, norm: &Norm, position: usize) -> Truth {
-        let (pattern, found) = (&norm.arguments[position], self.argument(position));
-        let spelling = self.spelling(position);
+    pub(super) fn accepts_argument(&self, pattern: &Pattern, position: usize, forbids: bool) -> Truth {
+        let (found, spelling) = (self.argument(position), self.spelling(position));
         let accepted = match (pattern, found.value()) {
             (Pattern::Glob(source), Some(Value::Text(text))) => self.glob_accepts_as(spelling, source, text),
-            (Pattern::Literal(Value::Text(name)), Some(Value::Text(text))) => self
-                .is_under(spelling, text, name)
-                .unwrap_or(if norm.forbids() { Truth::Doubt } else { Truth::No }),
-            _ => self.accepts(norm, pattern, &found),
+            (Pattern::Literal(Value::Text(name)), Some(Value::Text(text))) => {
+                self.is_under(spelling, text, name).unwrap_or(if forbids { Truth::Doubt } else { Truth::No })
+            }
+            _ => self.accepts(pattern, &found, forbids),
         };
         // An unknown member of a type might be the very one that is banned.
         if let (Pattern::Literal(Value::Text(_)), Some(Value::Text(text))) = (pattern, found.value())
             && let Some(parameter) = self.parameters.get(position)
-            && norm.forbids()
+            && forbids
             && self.stands_for(spelling, text, self.vocabulary.strictly_under.below(&parameter.type_name))
                 != Some(Truth::Yes)
             && self.vocabulary.strictly_under.below(&parameter.type_name).next().is_some()
@@ -117,22 +128,22 @@ impl<'request> Run<'_, 'request> {
         accepted
     }
 
-    fn accepts(&self, norm: &Norm, pattern: &Pattern, found: &Found) -> Truth {
+    fn accepts(&self, pattern: &Pattern, found: &Found, forbids: bool) -> Truth {
         match (pattern, found.value()) {
             (Pattern::Variable, _) => Truth::Yes,
-            (_, None) if matches!(found, Found::TooShort) && !norm.forbids() => Truth::No,
+            (_, None) if matches!(found, Found::TooShort) && !forbids => Truth::No,
             (_, Some(Value::Text(text))) => self.accepts_text(pattern, text),
             (Pattern::Literal(Value::Number(wanted)), Some(Value::Number(given))) => (wanted == given).into(),
             (Pattern::List(patterns), Some(Value::List(items))) => {
                 all((0..).zip(patterns).map(|(position, pattern)| {
-                    self.accepts(norm, pattern, &Found::by_position(items, position))
+                    self.accepts(pattern, &Found::by_position(items, position), forbids)
                 }))
             }
             _ => Truth::Doubt,
         }
     }
 
-    fn accepts_text(&self, pattern: &Pattern, text: &str) -> Truth {
+    pub(super) fn accepts_text(&self, pattern: &Pattern, text: &str) -> Truth {
         match pattern {
             Pattern::Variable => Truth::Yes,
             Pattern::Literal(Value::Text(name)) => self.vocabulary.under(text, name).into(),

@@ -4,18 +4,10 @@ use std::borrow::Cow;
 
 use ddic_engine::{Entry, Value};
 
-use super::applies::{Found, Truth, all};
+use super::applies::{Found, Truth, all, any, not};
 use super::compute::{compute, is_in_network};
 use super::spelling::search;
 use super::{Reference, Run, Spelling, Term};
-
-fn any(tests: impl IntoIterator<Item = Truth>) -> Truth {
-    tests.into_iter().max().unwrap_or(Truth::No)
-}
-
-fn not(truth: Truth) -> Truth {
-    if truth == Truth::Doubt { truth } else { (truth == Truth::No).into() }
-}
 
 fn made(value: Value<'static>) -> Found<'static> {
     Found::Given(Cow::Owned(value))
@@ -95,12 +87,15 @@ impl Run<'_, '_> {
             ("and", ..) => all(terms.iter().map(|term| self.test(term))),
             ("or", ..) => any(terms.iter().map(|term| self.test(term))),
             ("not", [term], _) => not(self.test(term)),
+            ("called", [Term::Calls(query, operands)], _) => {
+                self.calls(query, operands).map_or(Truth::Doubt, |calls| any(calls.iter().map(|call| call.1)))
+            }
             _ => self
                 .test_simplified(head, &terms.iter().map(|term| self.simplified(term)).collect::<Vec<_>>()),
         }
     }
 
-    fn test_simplified(&self, head: &str, terms: &[Term]) -> Truth {
+    pub(super) fn test_simplified(&self, head: &str, terms: &[Term]) -> Truth {
         match (head, terms) {
             ("present", [term]) => match self.evaluate(term) {
                 Found::Unknown => Truth::Doubt,
@@ -118,9 +113,10 @@ impl Run<'_, '_> {
         }
     }
 
-    fn spelling_of(&self, term: &Term) -> Spelling {
+    pub(super) fn spelling_of(&self, term: &Term) -> Spelling {
         let position = match term {
             Term::Call(head, terms) if head == "lower" => return self.spelling_of(&terms[0]),
+            Term::Typed(spelling, _) => return *spelling,
             Term::Argument(path) if path.len() == 1 => Some(path[0]),
             Term::Call(head, terms) if head == "arg" => self
                 .parameters
@@ -169,6 +165,14 @@ impl Run<'_, '_> {
             ("under", Value::Text(lower), Value::Text(upper)) => {
                 self.is_under(spelling, lower, upper).unwrap_or(Truth::Doubt)
             }
+            ("under a value", Value::Text(lower), Value::Text(upper)) => {
+                let kinds = self.vocabulary.strictly_under.uppers().chain([upper.as_ref()]);
+                let by_hierarchy = kinds.map(|kind| {
+                    let is_kind = self.stands_for(self.spelling_of(other), upper, [kind].into_iter());
+                    all([is_kind, self.is_under(spelling, lower, kind)].map(|it| it.unwrap_or(Truth::Doubt)))
+                });
+                any(by_hierarchy.chain([self.same((one, left), (other, right))]))
+            }
             ("matches", Value::Text(text), Value::Text(source)) => {
                 search(spelling, text, |text| self.rules.regexes[source.as_ref()].is_match(text).into())
             }
@@ -187,11 +191,17 @@ impl Run<'_, '_> {
     /// The value of a term that is [simplified](Run::simplified).
     pub(super) fn evaluate<'a>(&'a self, term: &'a Term) -> Found<'a> {
         let (head, terms) = match term {
-            Term::Literal(value) => return Found::Given(Cow::Borrowed(value)),
+            Term::Literal(value) | Term::Typed(_, value) => return Found::Given(Cow::Borrowed(value)),
             Term::Agent => return made(self.request.agent.clone().into()),
             Term::Argument(path) => return path[1..].iter().copied().fold(self.argument(path[0]), item),
             Term::Absent => return Found::Absent,
-            Term::Glob(_) | Term::Variable(_) | Term::Loop(..) | Term::Unknown => return Found::Unknown,
+            Term::Map(entries) => {
+                let entries = entries.iter().map(|(key, term)| (key.clone(), or_null(&self.evaluate(term))));
+                return made(Value::Map(entries.collect()));
+            }
+            Term::Glob(_) | Term::Variable(_) | Term::Loop(..) | Term::Calls(..) | Term::Unknown => {
+                return Found::Unknown;
+            }
             Term::Call(head, terms) => (head.as_str(), terms.as_slice()),
         };
         match (head, terms) {
@@ -205,6 +215,15 @@ impl Run<'_, '_> {
                     .and_then(Value::as_list)
                     .map_or(Found::Absent, |items| made((items.len() as u64).into())),
             },
+            ("now", []) => self.request.time.map_or(Found::Unknown, |time| made(time.into())),
+            ("session", []) => self.request.session.clone().map_or(Found::Unknown, |id| made(id.into())),
+            ("lookup", [Term::Literal(Value::Text(table)), key]) => {
+                let key = self.key(key);
+                let mut records = self.request.records.iter();
+                let record = records.find(|record| record.0 == *table && Some(&record.1) == key.as_ref());
+                record.map_or(Found::Unknown, |(_, _, record)| Found::Given(Cow::Borrowed(record)))
+            }
+            ("arg", _) if self.request.mixes_arguments() => Found::Unknown,
             ("arg", [Term::Literal(Value::Text(name))]) if self.request.named.is_empty() => {
                 let position = self.parameters.iter().position(|parameter| parameter.name == *name);
                 position.map_or(Found::Absent, |position| self.argument(position))

@@ -6,7 +6,9 @@
 mod applies;
 mod compute;
 mod condition;
+mod earlier;
 mod glob;
+mod notes;
 mod plan;
 mod read;
 mod rewrite;
@@ -14,13 +16,16 @@ mod spelling;
 mod verdict;
 mod vocabulary;
 
+use std::borrow::Cow;
 use std::collections::{BTreeSet, HashMap};
+use std::rc::Rc;
 
 use ddic_engine::{Decision, Entry, Modality, Reason, Request, Value};
 use regex_automata::meta::Regex;
 use unicode_normalization::UnicodeNormalization;
 
 use self::applies::Truth;
+use self::earlier::{Earlier, Query};
 use self::glob::Glob;
 use self::spelling::Spelling;
 use self::vocabulary::Vocabulary;
@@ -61,6 +66,10 @@ struct Norm {
     conjuncts: Vec<Term>,
     id: Option<String>,
     overrides: Vec<String>,
+    /// The parts of its `:because`.
+    because: Vec<Term>,
+    key: Option<Term>,
+    cost: Option<Term>,
 }
 
 enum Source {
@@ -69,6 +78,7 @@ enum Source {
     Testimony { situation: String, time: String },
 }
 
+#[derive(Clone, PartialEq)]
 enum Pattern {
     Variable,
     /// A name or a number.
@@ -90,6 +100,12 @@ enum Term {
     Variable(usize),
     /// `some`, `every` or `each`: the number of its first variable, its lists, and its body with any `:where`.
     Loop(String, usize, Vec<Term>, Vec<Term>),
+    /// `calls`, and the values that it compares.
+    Calls(Rc<Query>, Vec<Term>),
+    /// An earlier call, or its arguments.
+    Map(Vec<(Cow<'static, str>, Term)>),
+    /// An argument of an earlier call, with its parameter's type.
+    Typed(Spelling, Value<'static>),
     /// What a form has come to that is not a value.
     Absent,
     Unknown,
@@ -101,14 +117,19 @@ struct Run<'rules, 'request> {
     layer: &'rules Layer,
     vocabulary: &'rules Vocabulary,
     request: &'request RequestParts,
+    history: Option<&'request [Earlier]>,
     parameters: &'rules [vocabulary::Parameter],
 }
 
 impl Reference {
     /// The strictest verdict of all runs that do not abstain, unless a check stands in its way.
     pub fn decide(&self, request: &Request<'_>) -> Outcome<'_> {
-        let request = &normalized(request.into());
-        if !request.arguments.is_empty() && !request.named.is_empty() {
+        self.decide_parts(request.into())
+    }
+
+    fn decide_parts(&self, request: RequestParts) -> Outcome<'_> {
+        let (request, history) = &normalized(request);
+        if request.mixes_arguments() {
             return Outcome::bare(Decision::Undecidable, Reason::InvalidRequest);
         }
         let first_to_declare = self.vocabularies.iter().position(|known| known.declares(&request.action));
@@ -116,8 +137,8 @@ impl Reference {
         for (index, layer) in self.layers.iter().enumerate() {
             // A layer that adds no vocabulary only repeats a run, which changes nothing.
             for vocabulary in &self.vocabularies[index..] {
-                let parameters = vocabulary.parameters(&request.action);
-                let run = Run { rules: self, layer, vocabulary, request, parameters };
+                let (parameters, history) = (vocabulary.parameters(&request.action), history.as_deref());
+                let run = Run { rules: self, layer, vocabulary, request, history, parameters };
                 let name = Some(layer.name.as_str()).filter(|name| !name.is_empty());
                 let outcome = run.decide(first_to_declare == Some(index));
                 outcomes.extend(outcome.map(|outcome| Outcome { layer: name, ..outcome }));
@@ -154,15 +175,31 @@ impl Norm {
     }
 }
 
-fn normalized(request: RequestParts) -> RequestParts {
-    RequestParts {
+impl RequestParts {
+    fn mixes_arguments(&self) -> bool {
+        !self.arguments.is_empty() && !self.named.is_empty()
+    }
+}
+
+/// The request in NFC, and apart from it its history.
+fn normalized(request: RequestParts) -> (RequestParts, Option<Vec<Earlier>>) {
+    let history = request.history.map(|calls| calls.iter().map(Earlier::from).collect());
+    let records = request.records.iter();
+    let request = RequestParts {
         agent: normal_text(&request.agent),
         action: normal_text(&request.action),
         roles: request.roles.iter().map(|role| normal_text(role)).collect(),
         arguments: request.arguments.iter().map(normal_value).collect(),
         named: normal_entries(&request.named),
         context: normal_entries(&request.context),
-    }
+        time: request.time,
+        session: request.session.as_deref().map(normal_text),
+        history: None,
+        records: records
+            .map(|(table, key, record)| (normal_text(table), normal_text(key), normal_value(record)))
+            .collect(),
+    };
+    (request, history)
 }
 
 fn normal_text(text: &str) -> String {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use ddic_engine::{Decision, Entry, Number, Plan, Step, Value};
+use ddic_engine::{Decision, EarlierCall, Entry, Facts, Number, Plan, Step, Value};
 use meld_syntax::Node;
 
 use super::applies::Truth;
@@ -10,7 +10,7 @@ use super::condition::equal;
 use super::read::literal;
 use super::vocabulary::Vocabulary;
 use super::{Reference, normal_entries, normal_text};
-use crate::PlanOutcome;
+use crate::{PlanOutcome, RequestParts};
 
 pub(super) struct Constraint {
     file: String,
@@ -79,9 +79,13 @@ fn state(plan: &Plan, index: usize, key: &str) -> Option<Value<'static>> {
 }
 
 impl Reference {
-    /// `None` for a plan with a negative duration. No key may come twice in one state.
+    /// `None` for a plan with a negative duration, or a history after its first step.
+    /// No key may come twice in one state.
     pub fn decide_plan(&self, plan: &Plan<'_>) -> Option<PlanOutcome<'_>> {
-        if plan.steps.iter().any(|step| step.duration < Number::ZERO) {
+        let has_history = |step: &Step| Facts::of(&step.request).history.is_some();
+        if plan.steps.iter().any(|step| step.duration < Number::ZERO)
+            || plan.steps.iter().skip(1).any(has_history)
+        {
             return None;
         }
         let mut violations = BTreeSet::new();
@@ -106,7 +110,11 @@ impl Reference {
                 }
             }
         }
-        let outcomes = plan.steps.iter().map(|step| self.decide(&step.request));
+        let outcomes = plan.steps.iter().enumerate().map(|(index, step)| {
+            let mut history = RequestParts::from(&plan.steps[0].request).history.unwrap_or_default();
+            history.extend(plan.steps[..index].iter().map(|earlier| EarlierCall::new(&earlier.request)));
+            self.decide_parts(RequestParts { history: Some(history), ..(&step.request).into() })
+        });
         let steps: Vec<_> = outcomes.map(|outcome| (outcome.decision, outcome.reason)).collect();
         let has = |wanted: Decision| steps.iter().any(|&(decision, _)| decision == wanted);
         let decision = if has(Decision::Forbidden) || !violations.is_empty() {

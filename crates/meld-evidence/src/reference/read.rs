@@ -1,9 +1,10 @@
 //! From the parser's tree to vocabularies and norms.
 
-use ddic_engine::{Modality, Value};
+use ddic_engine::{Modality, Status, Value};
 use meld_syntax::{Kind, Node, Sources};
 use regex_automata::meta::Regex;
 
+use super::earlier::{Query, Selector};
 use super::plan::Constraint;
 use super::vocabulary::{Parameter, Vocabulary};
 use super::{Glob, Layer, Norm, Pattern, Reference, Source, Spelling, Term};
@@ -101,10 +102,7 @@ impl Reference {
             ),
             _ => return None,
         };
-        let (action, arguments) = match action.list() {
-            Some(items) if !is_glob(action) => items.split_first()?,
-            _ => (action, &[][..]),
-        };
+        let (action, arguments) = split_action(action)?;
         let mut bindings = Bindings::new();
         let agent = agent.map_or(Some(Pattern::Variable), |agent| self.pattern(agent, &[], &mut bindings))?;
         let action = self.pattern(action, &[], &mut Bindings::new())?;
@@ -117,7 +115,7 @@ impl Reference {
                 conjuncts.push(Term::Call("=".into(), vec![first, position.clone()]));
             }
         }
-        let (mut id, mut overrides) = (None, Vec::new());
+        let (mut id, mut overrides, mut because, mut key, mut cost) = Default::default();
         for option in options.chunks(2) {
             let [keyword, value] = option else { return None };
             match keyword.name()? {
@@ -127,12 +125,32 @@ impl Reference {
                     overrides = ids.iter().map(text).collect::<Option<_>>()?;
                 }
                 ":when" => flatten(self.term(value, &bindings)?, &mut conjuncts),
-                ":because" | ":max" | ":per" | ":cost" | ":pii" | ":profile" | ":mode" => {}
+                ":because" => {
+                    let parts = value.list().unwrap_or(std::slice::from_ref(value));
+                    because = parts.iter().map(|part| self.term(part, &bindings)).collect::<Option<_>>()?;
+                }
+                ":key" => key = Some(self.term(value, &bindings)?),
+                ":cost" => cost = Some(self.term(value, &bindings)?),
+                ":max" | ":per" | ":pii" | ":profile" | ":mode" => {}
                 _ => return None,
             }
         }
         let (file, line) = (place.0.into(), place.1);
-        Some(Norm { file, line, modality, source, agent, action, arguments, conjuncts, id, overrides })
+        Some(Norm {
+            file,
+            line,
+            modality,
+            source,
+            agent,
+            action,
+            arguments,
+            conjuncts,
+            id,
+            overrides,
+            because,
+            key,
+            cost,
+        })
     }
 
     fn patterns<'t>(
@@ -173,7 +191,7 @@ impl Reference {
         if let Kind::Variable(name) = &node.kind {
             return first_position(bindings, name);
         }
-        let (head, items) = match node.list() {
+        let (mut head, items) = match node.list() {
             Some([Node { kind: Kind::Wildcard, .. }, items @ ..]) => ("*", items),
             Some(_) => node.call()?,
             None => return literal(node).map(Term::Literal),
@@ -190,6 +208,12 @@ impl Reference {
             let bodies = rest.iter().step_by(2).map(|body| self.term(body, &inner)).collect::<Option<_>>()?;
             return Some(Term::Loop(head.into(), variable_count(bindings), lists, bodies));
         }
+        match head {
+            "calls" => return self.calls(items, bindings),
+            "under" if items.last()?.text().is_none() => head = "under a value",
+            "called" => return Some(Term::Call(head.into(), vec![self.calls(items, bindings)?])),
+            _ => {}
+        }
         if is_glob(node) {
             return self.glob(node).map(Term::Glob);
         }
@@ -203,6 +227,51 @@ impl Reference {
             head.into(),
             items.iter().map(|item| self.term(item, bindings)).collect::<Option<_>>()?,
         ))
+    }
+
+    fn calls<'t>(&mut self, items: &'t [Node], bindings: &Bindings<'t>) -> Option<Term> {
+        let (action, options) = items.split_first()?;
+        let option = |name: &str| options.chunks(2).find(|pair| pair[0].name() == Some(name))?.get(1);
+        let mut operands = Vec::new();
+        let mut calls = self.selector(action, bindings, &mut operands)?;
+        for pair in option(":args").and_then(Node::list).unwrap_or_default() {
+            let [name, value] = pair.list()? else { return None };
+            calls
+                .compared
+                .push((Term::Call("arg".into(), vec![Term::Literal(literal(name)?)]), operands.len()));
+            operands.push(self.term(value, bindings)?);
+        }
+        if let Some(listed) = option(":status") {
+            let listed = listed.list().unwrap_or(std::slice::from_ref(listed));
+            let is_listed = |name: &str| listed.iter().any(|node| node.text() == Some(name));
+            let statuses =
+                Status::ALL.into_iter().filter(|status| is_listed(status.as_str()) || is_listed("any"));
+            calls.statuses = Some(statuses.collect());
+        }
+        let mut query = Query { calls, since: None, within: None };
+        if let Some(action) = option(":since") {
+            query.since = Some(self.selector(action, bindings, &mut operands)?);
+        }
+        if let Some(seconds) = option(":within") {
+            query.within = Some(operands.len());
+            operands.push(self.term(seconds, bindings)?);
+        }
+        Some(Term::Calls(query.into(), operands))
+    }
+
+    /// Reads the action of earlier calls. What its variables stand for joins `operands`.
+    fn selector(&mut self, node: &Node, bindings: &Bindings, operands: &mut Vec<Term>) -> Option<Selector> {
+        let (action, arguments) = split_action(node)?;
+        let (mut places, mut compared) = (Bindings::new(), Vec::new());
+        let action = self.pattern(action, &[], &mut Bindings::new())?;
+        let mut arguments = self.patterns(arguments, &[], &mut places)?;
+        // `refund` and `(refund *)` are the same condition.
+        while arguments.pop_if(|last| *last == Pattern::Variable).is_some() {}
+        for (variable, place) in places {
+            compared.push((place, operands.len()));
+            operands.push(first_position(bindings, variable)?);
+        }
+        Some(Selector { action, arguments, compared, statuses: None })
     }
 
     /// Reads `(glob …)`, and gives the key that it is kept under.
@@ -239,6 +308,14 @@ fn norm_form(head: &str) -> Option<(Modality, &str)> {
         Some(family @ ("ToDo-WRT" | "ToDo" | "ToBe")) => Some((modality, family)),
         _ => (dated == Some(suffix)).then_some((modality, "dated")),
     })
+}
+
+/// An action's name or glob, and its patterns.
+fn split_action<'a, 't>(action: &'a Node<'t>) -> Option<(&'a Node<'t>, &'a [Node<'t>])> {
+    match action.list() {
+        Some(items) if !is_glob(action) => items.split_first(),
+        _ => Some((action, &[])),
+    }
 }
 
 fn is_glob(node: &Node) -> bool {

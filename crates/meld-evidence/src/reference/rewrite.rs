@@ -1,4 +1,4 @@
-//! Loops, definitions, `if` and `at`, by rewriting terms. The engine keeps values in frames instead.
+//! Loops, definitions, `calls`, `if` and `at`, by rewriting terms. The engine keeps values in frames instead.
 //!
 //! A variable is replaced by the term that it stands for. So a path stays the argument that it is, and a list of terms
 //! keeps what is absent apart from what is unknown.
@@ -8,7 +8,7 @@ use ddic_engine::Value;
 use super::applies::{Found, Truth, all};
 use super::{Run, Term};
 
-/// Starts a list from `each` that has a doubtful item. Each item is wrapped in `sure` or `maybe`. As a value it is unknown.
+/// Starts a list from `each` or `calls` that has a doubtful item. Each item is wrapped in `sure` or `maybe`. As a value it is unknown.
 const EACH: &str = "list with doubtful items";
 
 /// `term`, with `values` for the variables from `first` on. The values have no free variables.
@@ -20,10 +20,35 @@ fn substituted(term: &Term, first: usize, values: &[Term]) -> Term {
             number.checked_sub(first).and_then(|place| values.get(place)).unwrap_or(term).clone()
         }
         Term::Call(head, terms) => Term::Call(head.clone(), each(terms, values)),
+        Term::Calls(query, operands) => Term::Calls(query.clone(), each(operands, values)),
         Term::Loop(head, own, lists, bodies) => {
             Term::Loop(head.clone(), *own, each(lists, values), each(bodies, values))
         }
         _ => term.clone(),
+    }
+}
+
+/// A list of these items, of which none surely does not belong.
+fn list_of(items: Vec<(Term, Truth)>) -> Term {
+    if items.iter().all(|(_, belongs)| *belongs == Truth::Yes) {
+        return Term::Call("list".into(), items.into_iter().map(|(item, _)| item).collect());
+    }
+    let marked = |(item, belongs): (Term, Truth)| {
+        Term::Call(if belongs == Truth::Yes { "sure" } else { "maybe" }.into(), vec![item])
+    };
+    Term::Call(EACH.into(), items.into_iter().map(marked).collect())
+}
+
+/// `field` of a simplified term, by one key.
+fn entry(map: Term, key: &str) -> Term {
+    let Term::Map(entries) = map else {
+        return Term::Call("field".into(), vec![map, Term::Literal(key.to_owned().into())]);
+    };
+    let mut found = entries.into_iter().filter(|(name, _)| name == key);
+    match (found.next(), found.next()) {
+        (None, _) => Term::Absent,
+        (Some((_, term)), None) => term,
+        (Some(_), Some(_)) => Term::Unknown,
     }
 }
 
@@ -39,13 +64,20 @@ impl Run<'_, '_> {
         ))
     }
 
-    /// The same value, with no loop, definition, `if` or `at` left in it.
+    /// The same value, with no loop, definition, `calls`, `if` or `at` left in it.
     pub(super) fn simplified(&self, term: &Term) -> Term {
         if let Some(body) = self.expanded(term) {
             return self.simplified(&body);
         }
         match term {
             Term::Loop(_, first, lists, bodies) => self.each(*first, lists, bodies).unwrap_or(Term::Unknown),
+            Term::Calls(query, operands) => self.calls(query, operands).map_or(Term::Unknown, |calls| {
+                list_of(calls.into_iter().map(|(call, belongs)| (self.as_map(call), belongs)).collect())
+            }),
+            Term::Call(head, terms) if head == "field" => match &terms[1] {
+                Term::Literal(Value::Text(path)) => path.split('.').fold(self.simplified(&terms[0]), entry),
+                _ => Term::Unknown,
+            },
             Term::Call(head, terms) if head == "if" => match self.test(&terms[0]) {
                 Truth::Yes => self.simplified(&terms[1]),
                 Truth::No => self.simplified(&terms[2]),
@@ -72,13 +104,7 @@ impl Run<'_, '_> {
                 items.push((if is_value { value } else { Term::Unknown }, belongs));
             }
         }
-        if items.iter().all(|(_, belongs)| *belongs == Truth::Yes) {
-            return Some(Term::Call("list".into(), items.into_iter().map(|(item, _)| item).collect()));
-        }
-        let marked = |(item, belongs): (Term, Truth)| {
-            Term::Call(if belongs == Truth::Yes { "sure" } else { "maybe" }.into(), vec![item])
-        };
-        Some(Term::Call(EACH.into(), items.into_iter().map(marked).collect()))
+        Some(list_of(items))
     }
 
     /// The items of a simplified term that is a list, each with whether it belongs.
@@ -128,7 +154,11 @@ impl Run<'_, '_> {
     }
 
     fn at(&self, whole: &Term, key: &Term) -> Term {
-        let (found, key) = (self.evaluate(whole), self.evaluate(key));
+        let key = self.evaluate(key);
+        if let (Term::Map(_), Some(Value::Text(key))) = (whole, key.value()) {
+            return entry(whole.clone(), key);
+        }
+        let found = self.evaluate(whole);
         match (self.items(whole), found.value(), key.value()) {
             (Some(mut items), _, Some(Value::Number(index))) => {
                 let Some(mut index) = index.to_i64() else { return Term::Unknown };

@@ -33,6 +33,11 @@ impl Order {
         self.above.iter().filter(move |(_, above)| above.contains(name)).map(|(lower, _)| lower.as_str())
     }
 
+    /// The names that have others below them, some more than once.
+    pub(super) fn uppers(&self) -> impl Iterator<Item = &str> {
+        self.parents.values().flatten().map(String::as_str)
+    }
+
     pub(super) fn holds(&self, lower: &str, upper: &str) -> bool {
         self.above.get(lower).is_some_and(|above| above.contains(upper))
     }

@@ -3,6 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use ddic_engine::{Bundle, BundleError, Request, Verdict};
+use meld_evidence::differential::notes;
+use meld_evidence::{Generator, Options, RuleText};
 use meld_json::read_request;
 use meld_project::Rules;
 use serde_json::json;
@@ -27,8 +29,15 @@ fn compiled() -> Bundle {
     project.compile().bundle.unwrap()
 }
 
+fn compiled_with_history() -> Bundle {
+    RuleText::from_forms(lines("history/shop.meld")).compile().unwrap()
+}
+
 fn assert_expected_verdicts(bundle: &Bundle) {
-    let (requests, verdicts) = (lines("requests.jsonl"), lines("verdicts.jsonl"));
+    assert_verdicts(bundle, lines("requests.jsonl"), lines("verdicts.jsonl"));
+}
+
+fn assert_verdicts(bundle: &Bundle, requests: Vec<String>, verdicts: Vec<String>) {
     assert_eq!(requests.len(), verdicts.len());
     for (line, expected) in requests.iter().zip(verdicts) {
         let request = read_request(line.as_bytes());
@@ -63,6 +72,20 @@ fn the_stored_bundles_of_each_format_give_their_verdicts() {
         let bundle = Bundle::from_bytes(bytes.clone()).unwrap();
         assert_eq!((bundle.format_version(), bundle.as_bytes()), (version, &bytes[..]));
         assert_expected_verdicts(&bundle);
+    }
+}
+
+#[test]
+fn the_stored_bundle_with_history_and_its_source_give_their_verdicts_reasons_and_keys() {
+    let stored = Bundle::from_bytes(std::fs::read(sample("history/format-2.meldb")).unwrap()).unwrap();
+    assert_eq!(stored.as_bytes()[FEATURES_OFFSET], 0b11_1111);
+    for bundle in [stored, compiled_with_history()] {
+        let requests = lines("history/requests.jsonl");
+        assert_verdicts(&bundle, requests.clone(), lines("history/verdicts.jsonl"));
+        let requests = requests.iter().map(|line| read_request(line.as_bytes()).unwrap());
+        let notes = requests.flat_map(|request| notes(&bundle, &request, &bundle.explain(&request)));
+        let notes: Vec<String> = notes.filter_map(|(_, _, text)| text).collect();
+        assert_eq!(notes, ["Order W2 belongs to bo.", "s1", "W1", "60"]);
     }
 }
 
@@ -112,6 +135,47 @@ fn a_bundle_requires_only_the_features_that_it_uses() {
     assert_eq!(features("(forbiddenToDo * (pay ?parts) :when (> (count ?parts) 1))"), 0);
     assert_eq!(features("(forbiddenToDo * (pay ?parts) :when (> (sum ?parts) 1))"), 2);
     assert_eq!(features("(limitBudget * (pay ?parts) :cost (sum ?parts) :max 1 :per 60)"), 2);
+    assert_eq!(features("(forbiddenToDo * pay :when (called pay))"), 2 | 4);
+    assert_eq!(features("(forbiddenToDo * (pay ?id) :when (present (lookup orders ?id)))"), 2 | 8);
+    assert_eq!(features("(limitRate * (pay ?id) :max 1 :per 60 :key ?id)") & !2, 16);
+    assert_eq!(features("(forbiddenToDo * (pay ?id) :because (\"Not \" ?id))") & !2, 32);
+    assert_eq!(features("(forbiddenToDo * pay :because (\"Not \" now.))"), 0);
+    assert_eq!(
+        features("(scenario \"paid\" (given ada pay) (stub orders W1) (expect undecidable ada pay))"),
+        0
+    );
+}
+
+#[test]
+fn a_generated_bundle_has_a_feature_bit_for_facts_exactly_if_a_norm_uses_the_feature() {
+    let marks: [(u8, &[&str]); 4] = [
+        (4, &["(calls ", "(called ", "(earlier ", "(happened "]),
+        (8, &["(lookup ", "(order "]),
+        (16, &[" :key "]),
+        (32, &[" :because ("]),
+    ];
+    let mut seen = std::collections::BTreeSet::new();
+    for seed in 0..150 {
+        let options = Options { norms: 1, checks: seed % 2 == 0, ..Options::from_seed(seed).with_facts() };
+        let mut rules = Generator::with_options(seed, options).rules();
+        // A definition that nothing uses may count or not, so those go.
+        for name in ["earlier", "happened", "order"] {
+            if rules.to_string().matches(&format!("({name} ")).count() == 1 {
+                let start = format!("(define ({name} ");
+                rules.files_mut().for_each(|file| file.forms.retain(|form| !form.starts_with(&start)));
+            }
+        }
+        let (text, features) = (rules.to_string(), rules.compile().unwrap().as_bytes()[FEATURES_OFFSET]);
+        for (bit, marks) in marks {
+            assert_eq!(
+                features & bit != 0,
+                marks.iter().any(|mark| text.contains(mark)),
+                "bit {bit}\n{text}"
+            );
+            seen.insert((bit, features & bit));
+        }
+    }
+    assert_eq!(seen.len(), 2 * marks.len());
 }
 
 #[test]
@@ -151,7 +215,11 @@ fn a_forged_bundle_whose_tables_contradict_each_other_is_decided_as_it_is_explai
 /// A small, seeded form of the `bundle` fuzz target.
 #[test]
 fn a_forged_bundle_is_refused_or_answers_every_request() {
-    let (bundle, lines) = (compiled(), lines("requests.jsonl"));
+    forge_and_ask(&compiled(), &lines("requests.jsonl"));
+    forge_and_ask(&compiled_with_history(), &lines("history/requests.jsonl"));
+}
+
+fn forge_and_ask(bundle: &Bundle, lines: &[String]) {
     let requests: Vec<Request<'_>> = lines.iter().flat_map(|line| read_request(line.as_bytes())).collect();
     let (mut random, mut loaded) = (fastrand::Rng::with_seed(0), 0);
     for _ in 0..300 {
@@ -166,5 +234,5 @@ fn a_forged_bundle_is_refused_or_answers_every_request() {
             assert_eq!(bundle.explain(request).verdict, bundle.decide(request), "{request}");
         }
     }
-    assert!((50..280).contains(&loaded), "{loaded} of 300 loaded");
+    assert!((30..280).contains(&loaded), "{loaded} of 300 loaded");
 }

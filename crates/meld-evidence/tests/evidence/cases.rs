@@ -46,3 +46,34 @@ fn an_item_of_an_absent_list_is_not_present() {
     assert_verdict(rules, act(), Decision::Undecidable, Reason::NoApplicableNorm);
     assert_verdict(rules, act().arg(vec!["push", "main"]), Decision::Forbidden, Reason::MoralAxiom);
 }
+
+#[test]
+fn a_computed_kind_may_be_one_that_no_rule_names() {
+    let rules = "(genls payroll secret) (forbiddenToDo * (act ?file ?kind) :when (under ?file ?kind))";
+    assert_verdict(rules, act().arg("payroll").arg("secret"), Decision::Forbidden, Reason::MoralAxiom);
+    assert_verdict(rules, act().arg("menu").arg("menu"), Decision::Forbidden, Reason::MoralAxiom);
+    assert_verdict(
+        rules,
+        act().arg("secret").arg("payroll"),
+        Decision::Undecidable,
+        Reason::NoApplicableNorm,
+    );
+}
+
+#[test]
+fn a_computed_kind_that_is_a_path_counts_in_any_spelling() {
+    let rules = "(genls payroll books/2026) (actionParameter act file Text) (actionParameter act folder Path)
+        (permittedToDo-WRT Law * act) (forbiddenToDo * (act ?file ?folder) :when (under ?file ?folder))";
+    let within = |folder| act().arg("payroll").arg(folder);
+    assert_verdict(rules, within("./books//2026/"), Decision::Forbidden, Reason::MoralAxiom);
+    assert_verdict(rules, within("books/x/../2026"), Decision::Undecidable, Reason::IncompleteRequest);
+    assert_verdict(rules, within("./books"), Decision::Permitted, Reason::Uncontested);
+}
+
+#[test]
+fn a_whole_number_past_64_bits_is_a_key_without_a_fraction() {
+    let rules = "(forbiddenToDo * (act ?id) :when (present (lookup orders ?id)))";
+    let request =
+        act().arg(Value::Number("2e19".parse().unwrap())).lookup("orders", "20000000000000000000", 1);
+    assert_verdict(rules, request, Decision::Forbidden, Reason::MoralAxiom);
+}

@@ -4,10 +4,10 @@ use ddic_engine::{Decision, Reason, Request};
 use meld_evidence::differential::{Failure, Tally, compare, compare_plan, load, run};
 use meld_evidence::{Generator, Options, Reference, RuleText, shrink};
 
-/// `cargo run -p meld-evidence -- --seed 0 --requests 40` meets the same cases, and shrinks a failure.
+/// `cargo run -p meld-evidence -- --seed 0 --requests 40 --facts 0` meets the same cases, and shrinks a failure.
 #[test]
 fn the_evaluators_agree_and_every_reason_is_reached() -> Result<(), Failure> {
-    let tally = run(0, 150, 40, 1)?;
+    let tally = run(0, 150, 40, 0, 1)?;
     println!("{tally}");
     // The reference evaluator counts no steps, and the generated lists are short.
     for reason in Reason::ALL.iter().filter(|&&reason| reason != Reason::TooManySteps) {
@@ -15,6 +15,44 @@ fn the_evaluators_agree_and_every_reason_is_reached() -> Result<(), Failure> {
     }
     assert!(tally.by_names > 100);
     Ok(())
+}
+
+#[test]
+fn the_evaluators_agree_on_earlier_calls_and_records() -> Result<(), Failure> {
+    let tally = run(0, 100, 25, 100, 1)?;
+    println!("{tally}");
+    assert!(tally.moved_by_facts > tally.with_facts / 5, "{tally}");
+    Ok(())
+}
+
+/// The engine gets other conditions than the reference, as if it had misread one option.
+#[test]
+fn an_engine_that_misreads_a_condition_on_facts_is_caught() {
+    let slips = [
+        (":within 3)", ":within 2)"),
+        (":status any", ":status (ok unknown)"),
+        (":status (ok unknown)", ":status ok"),
+        (":since *", ":since nothing"),
+        ("(lookup données", "(lookup orders"),
+        ("(session)", "(itself session)"),
+        ("(at ?list -1)", "(at ?list 0)"),
+        (" :cost (sum", " :cost (count"),
+    ];
+    for (right, wrong) in slips {
+        let is_caught = (0..2000).any(|seed| {
+            let mut generator = Generator::with_options(seed, Options::from_seed(seed).with_facts());
+            let rules = generator.rules();
+            let mut misread = rules.clone();
+            let forms = misread.files_mut().flat_map(|file| &mut file.forms);
+            forms.for_each(|form| *form = form.replace(right, wrong));
+            if misread == rules {
+                return false;
+            }
+            let (bundle, reference) = (misread.compile().unwrap(), Reference::read(&rules).unwrap());
+            (0..20).any(|_| compare(&bundle, &reference, &generator.request()).is_err())
+        });
+        assert!(is_caught, "`{wrong}` passes for `{right}`");
+    }
 }
 
 #[test]

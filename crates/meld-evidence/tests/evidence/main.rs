@@ -5,5 +5,6 @@
 mod bundles;
 mod cases;
 mod differential;
+mod facts;
 mod laws;
 mod pairs;
