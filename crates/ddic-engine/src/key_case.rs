@@ -6,7 +6,7 @@ use crate::decide::{Atom, EvalContext, Matches, Truth};
 use crate::expr::{Expr, Operator};
 use crate::format::records::{NormRecord, Pattern};
 use crate::text::fold_case;
-use crate::{Bundle, Entry, Evaluation, Value, normalize};
+use crate::{Bundle, EarlierCall, Entry, Evaluation, Known, Request, Value, normalize};
 
 fn has_map(value: &Value<'_>) -> bool {
     matches!(value, Value::Map(_)) || value.as_list().is_some_and(|items| items.iter().any(has_map))
@@ -78,6 +78,37 @@ impl Evaluation<'_, '_> {
             keys.find(|key| folded.binary_search(&fold_case(key)).is_ok() && !is_read(key))
                 .map(ToString::to_string)
         })
+    }
+}
+
+impl EarlierCall {
+    /// The same for the keys that later calls will read: this is what [`Bundle::kept_call`] keeps of `request`.
+    #[doc(hidden)]
+    pub fn key_in_other_case(&self, request: &Request<'_>) -> Option<String> {
+        match &self.arguments {
+            Known::Entries(kept) => in_entries(kept, request.named_arguments()),
+            Known::Items(kept) => in_items(kept, request.arguments()),
+            _ => None,
+        }
+    }
+}
+
+fn in_items(kept: &[Known], items: &[Value<'_>]) -> Option<String> {
+    kept.iter().zip(items).find_map(|(kept, item)| in_value(kept, item))
+}
+
+fn in_entries(kept: &[(String, Known)], entries: &[Entry<'_>]) -> Option<String> {
+    entries.iter().find_map(|(key, value)| match kept.iter().find(|(name, _)| *name == normalize(key)) {
+        Some((_, inner)) => in_value(inner, value),
+        None => kept.iter().any(|(name, _)| fold_case(name) == fold_case(key)).then(|| key.to_string()),
+    })
+}
+
+fn in_value(kept: &Known, value: &Value<'_>) -> Option<String> {
+    match (kept, value) {
+        (Known::Entries(kept), Value::Map(entries)) => in_entries(kept, entries),
+        (Known::Items(kept), Value::List(items)) => in_items(kept, items),
+        _ => None,
     }
 }
 

@@ -180,6 +180,22 @@ mod tests {
     }
 
     #[test]
+    fn a_request_may_have_a_history_and_records() {
+        let folder = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("../../corpus/bundles/history");
+        let read = |name: &str| std::fs::read(folder.join(name)).expect("the sample is there");
+        let bundle = Bundle::from_bytes(read("format-2.meldb")).expect("it is a bundle");
+        let (requests, verdicts) = (read("requests.jsonl"), read("verdicts.jsonl"));
+        let verdicts = String::from_utf8_lossy(&verdicts);
+        assert!(verdicts.contains("PERMITTED") && verdicts.contains("FORBIDDEN"));
+        for (request, expected) in requests.split(|&byte| byte == b'\n').zip(verdicts.lines()) {
+            // SAFETY: the pointer and the length are those of one slice.
+            let verdict = unsafe { meld_decide(Some(&bundle), request.as_ptr(), request.len()) };
+            let is_permitted = verdict.decision == 1;
+            assert_eq!(is_permitted, expected.contains("PERMITTED"), "{expected}");
+        }
+    }
+
+    #[test]
     fn every_reason_fits() {
         assert!(ddic_engine::Reason::ALL.iter().all(|reason| reason.as_str().len() < 30));
     }

@@ -51,6 +51,7 @@ impl Fetcher<'_> {
         self.sources.get(&need.table).is_some()
     }
 
+    #[expect(clippy::result_large_err, reason = "a fetch takes far longer than the copy")]
     pub(crate) fn fetch(&mut self, needs: BTreeSet<Need>, deadline: Instant) -> Result<(), Objection> {
         (self.count, self.rounds) = (self.count + needs.len(), self.rounds + 1);
         if self.count > MAX_RECORDS || self.rounds > MAX_ROUNDS {

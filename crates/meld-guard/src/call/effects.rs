@@ -51,8 +51,15 @@ impl Effects {
         self.entries.last().map_or(0, |(_, end)| *end)
     }
 
-    pub(super) fn add(&mut self, rules: &Bundle, request: &Request<'_>, is_whole: bool) {
-        let (mut call, end) = (rules.kept_call(request), self.count() + 1);
+    /// `call` is what the rules keep of `request`.
+    pub(super) fn add(
+        &mut self,
+        rules: &Bundle,
+        request: &Request<'_>,
+        mut call: EarlierCall,
+        is_whole: bool,
+    ) {
+        let end = self.count() + 1;
         if !is_whole && !request.arguments().is_empty() {
             call.arguments = with_nulls_unknown(call.arguments);
         }

@@ -249,7 +249,11 @@ impl<'rules> Call<'rules> {
         }
         let (index, facts) = (self.pending.effects.count(), Facts::default());
         if self.identity.session.is_some() {
-            self.pending.effects.add(self.rules, request, is_whole);
+            let kept = self.rules.kept_call(request);
+            if let Some(key) = kept.key_in_other_case(request) {
+                note(&mut self.denials, Objection::KeyInOtherCase(key));
+            }
+            self.pending.effects.add(self.rules, request, kept, is_whole);
         }
         let evaluation = self.rules.evaluate_with(request, &facts);
         if evaluation.depends_on_facts() {

@@ -163,6 +163,13 @@ fn only_what_a_rule_can_read_is_kept_and_the_rest_is_unknown_to_later_rules() {
 }
 
 #[test]
+fn a_key_in_other_case_cannot_put_a_false_call_into_the_history() {
+    let mut bench = bench("(forbiddenToDo * refund :when (not (called look :args ((id (arg order))))))");
+    assert_eq!(bench.outcome(&call("look").named("id", "A").named("ID", "B")), Deny);
+    assert_eq!(bench.outcome(&call("look").named("id", "A").named("Other", "B")), Allow);
+}
+
+#[test]
 fn what_shadow_mode_or_the_host_s_user_may_let_run_is_appended() {
     let mut bench =
         bench(&format!("{ONCE} (requireApproval * (refund asked)) (forbiddenToDo * (refund banned))"));

@@ -54,7 +54,9 @@ impl Bench {
     }
 
     fn at(place: Place, text: &str) -> Bench {
-        let guard = Guard::new(place.store().quick().wait(Duration::ZERO).with_given_times());
+        // PostgreSQL's own upkeep takes locks too.
+        let wait = Duration::from_secs(if place.is_postgres() { 5 } else { 0 });
+        let guard = Guard::new(place.store().quick().wait(wait).with_given_times());
         let now = SystemTime::UNIX_EPOCH + Duration::from_secs(1_800_000_000);
         let mut bench = Bench { place, guard, rules: rules(""), now };
         bench.edit(text);

@@ -7,6 +7,7 @@ use meld_guard::Outcome::{Allow, Deny, Hold};
 use meld_guard::{ErrorKind, Event};
 
 use crate::history::{bench, call, refund};
+use crate::place::Place;
 
 const ONCE: &str = "(forbiddenToDo * (refund ?order) :when (called (refund ?order)))";
 const SIGNED: (&str, Option<&str>) = ("kim", Some("checked"));
@@ -118,7 +119,8 @@ fn guards_that_come_and_go_agree_with_a_session_in_memory() {
         (forbiddenToDo * push :when (not (called test :since edit)))
         (forbiddenToDo * deploy :when (not (called push :since push :status (ok unknown))))
         (forbiddenToDo * (pay ?amount) :when (> (+ ?amount (sum (each (?c (calls pay :within 9)) (field ?c result.fee)))) 6))";
-    for seed in 0..4 {
+    // The first seeds start a new guard for most calls, and connecting to PostgreSQL is slow.
+    for seed in if Place::new().is_postgres() { 3..4 } else { 0..4 } {
         let (mut bench, mut random) = (bench(RULES), fastrand::Rng::with_seed(seed));
         bench.guard.set_deny_undecidable(true);
         let (mut model, mut running, mut allowed) = (Session::new("s1"), Vec::new(), 0);

@@ -5,12 +5,12 @@ import inspect
 import os
 import warnings
 from collections.abc import Callable, Collection, Mapping, Sequence
-from typing import Any, TypeVar, cast, overload
+from typing import Any, Literal, TypeVar, cast, overload
 
 from meld_rules._errors import ApprovalRequired, PolicyReject
 from meld_rules._lookups import Lookup, blocking
 from meld_rules._native import Gate, Judgement, Rules
-from meld_rules._wrapper import Admit, Report, _Status, wrap
+from meld_rules._wrapper import Admit, Report, wrap
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Reject = TypeVar("Reject", bound=PolicyReject)
@@ -68,7 +68,9 @@ class Guard:
         """
         return self._judge(action, self._request(action, args, context) | self._in_session(session))
 
-    def report(self, call: Judgement | int, status: _Status, result: object = _UNKNOWN) -> None:
+    def report(
+        self, call: Judgement | int, status: Literal["ok", "failed", "unknown"], result: object = _UNKNOWN
+    ) -> None:
         """Says how a call in a session ended, once. `call` is its judgement or its record. `tool` does this itself."""
         record = call if isinstance(call, int) else call.record
         if record is None:
@@ -108,9 +110,9 @@ class Guard:
         judgement = self._judge(action, request)
         self._require(judgement)
 
-        def report(status: _Status, result: tuple[object, ...]) -> None:
+        def report(status: str, result: tuple[object, ...]) -> None:
             try:
-                self.report(judgement, status, *result)
+                self._own_gate().report(judgement.record or 0, status, result)
             except (OSError, ValueError) as error:
                 # The tool has run, and its caller must still get what it gave.
                 warnings.warn(f"the status of `{action}` stays unknown: {error}", stacklevel=3)

@@ -4,13 +4,12 @@ import asyncio
 import contextlib
 import inspect
 from collections.abc import AsyncIterator, Callable, Generator
-from typing import Any, Literal
+from typing import Any
 
 from meld_rules._lookups import on_thread
 
-_Status = Literal["ok", "failed", "unknown"]
 # Takes a status, and the result if that is known.
-Report = Callable[[_Status, tuple[object, ...]], None]
+Report = Callable[[str, tuple[object, ...]], None]
 # Judges a call, and raises unless it may run. A call in a session gives its way to report.
 Admit = Callable[[], Report | None]
 
@@ -75,22 +74,22 @@ def wrap(
     return generator if inspect.isgeneratorfunction(function) else plain
 
 
-def _ignore(status: _Status, result: tuple[object, ...]) -> None:
+def _ignore(status: str, result: tuple[object, ...]) -> None:
     """For a call outside any session."""
 
 
-async def _report_on_thread(report: Report | None, status: _Status, result: tuple[object, ...]) -> None:
+async def _report_on_thread(report: Report | None, status: str, result: tuple[object, ...]) -> None:
     if report is not None:
         await asyncio.to_thread(report, status, result)
 
 
-def _ending(result: object) -> tuple[_Status, tuple[object, ...]]:
+def _ending(result: object) -> tuple[str, tuple[object, ...]]:
     """A function that gives a future or a generator has not done its work yet."""
     is_pending = inspect.isawaitable(result) or inspect.isgenerator(result) or inspect.isasyncgen(result)
     return ("unknown", ()) if is_pending or hasattr(result, "add_done_callback") else ("ok", (result,))
 
 
-def _status_after(error: BaseException) -> _Status:
+def _status_after(error: BaseException) -> str:
     """After a timeout or a lost connection the work may have been done. HTTP clients have classes of their own."""
     seen: list[BaseException] = []
     cause: BaseException | None = error
