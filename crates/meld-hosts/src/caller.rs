@@ -1,15 +1,15 @@
 //! From what a call does to the requests that the rules see.
 
-use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
 use ddic_engine::{Request, Value};
-use meld_effects::{Call, Effect, Environment};
-use meld_project::Inputs;
+use meld_effects::{Call, Effect, Environment, Place};
+use meld_runtime::Policy;
 
 use crate::error::Error;
 use crate::host::Host;
 use crate::protection::Protection;
+use crate::traced::Traced;
 
 /// Who makes a call, where, and in what mode. Nothing in the tool's own input bears on who and in what mode.
 pub struct Caller<'a> {
@@ -31,13 +31,13 @@ fn real_path(folder: &Path) -> Option<String> {
 }
 
 impl<'a> Caller<'a> {
-    /// `rules` are the paths that gave the rules, and `inputs` all that was read for them. The project is the folder
+    /// `rules` are the paths that gave the rules, and `policy` what they gave. The project is the folder
     /// in which their store lies by default; `store` is where it does lie.
     pub fn new(
         host: &'a dyn Host,
         (mode, role): (&'a str, Option<&'a str>),
         cwd: &Path,
-        (rules, inputs): (&[PathBuf], Inputs),
+        (rules, policy): (&[PathBuf], &Policy),
         store: Option<&Path>,
     ) -> Result<Caller<'a>, Error> {
         let usual_store = meld_project::store_folder(rules)?;
@@ -50,7 +50,7 @@ impl<'a> Caller<'a> {
             role,
             plans_root: host.plans_root().as_deref().and_then(real_path),
             environment: environment.with_process_environment(),
-            protection: Protection::new(inputs, rules, store),
+            protection: Protection::new(policy, rules, store),
         })
     }
 
@@ -72,8 +72,13 @@ impl<'a> Caller<'a> {
             && rest.rsplit_once('/').is_some_and(|(folder, _)| self.host.holds_plans(folder))
     }
 
-    /// Shows `visit` the request for each effect of `call`.
-    pub fn effects(&self, call: Call<'_>, visit: &mut dyn FnMut(&Request<'_>)) -> Result<(), Error> {
+    /// Shows `visit` the request for each effect of `call`, and adds the rest that is known of them to `traced`.
+    pub fn effects(
+        &self,
+        call: Call<'_>,
+        traced: &mut Traced,
+        visit: &mut dyn FnMut(&Request<'_>),
+    ) -> Result<(), Error> {
         let mut changes_rules = false;
         let mut show = |effect: &Effect<'_>| {
             let mut request = self.of(effect.request(self.host.name()));
@@ -82,15 +87,19 @@ impl<'a> Caller<'a> {
                     request.context("planFile", Value::from(path.map(|path| self.is_plan(path.absolute))));
             }
             visit(&request);
-            ControlFlow::Continue(())
         };
-        let mut traced = self.environment.effects(call, &mut |effect| {
+        let places = self.environment.placed_effects(call, &mut |effect| {
             changes_rules = changes_rules || self.protection.is_touched_by(effect);
-            show(effect)
+            traced.ban = traced.ban.or_else(|| self.protection.ban_on(effect));
+            show(effect);
         });
+        let mut places = places.map_err(Error::TooMuch)?;
         if changes_rules {
-            traced = traced.and(self.environment.effects(Call::Write(&self.protection.manifest), &mut show));
+            let more = self.environment.placed_effects(Call::Write(&self.protection.manifest), &mut show);
+            // This write only stands for another, so nothing is sure of it.
+            places.extend(more.map_err(Error::TooMuch)?.iter().map(|_| Place::default()));
         }
-        traced.map_err(Error::TooMuch)
+        traced.places.push(places);
+        Ok(())
     }
 }

@@ -18,6 +18,8 @@ pub enum Error {
     Input(serde_json::Error),
     #[error(transparent)]
     Json(#[from] meld_json::Error),
+    #[error(transparent)]
+    Store(#[from] meld_guard::Error),
     #[error("`{key}` of `{tool}` is not text")]
     NotText { tool: String, key: &'static str },
     #[error("`{tool}` has no `{key}`")]

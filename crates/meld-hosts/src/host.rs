@@ -5,6 +5,9 @@ use std::path::PathBuf;
 use meld_guard::{Judgement, Outcome};
 use serde_json::{Value, json};
 
+use crate::ending::{self, Ending};
+use crate::tool::Input;
+
 /// After this a host gives up on the hook and runs the call, so the hook's own deadline is well before it.
 const TIMEOUT_SECONDS: u32 = 60;
 
@@ -27,6 +30,27 @@ pub trait Host: Sync {
     /// The event before a tool runs.
     fn event(&self) -> &'static str {
         "PreToolUse"
+    }
+
+    /// The events after a tool has run.
+    fn ending_events(&self) -> &'static [&'static str];
+
+    /// How the call of such an event has ended.
+    fn ending(&self, input: &Input<'_>) -> Ending;
+
+    /// The event for a user's prompt.
+    fn prompt_event(&self) -> &'static str {
+        "UserPromptSubmit"
+    }
+
+    /// The tools that have the host send the agent's own text later, through that event.
+    fn prompting_tools(&self) -> &'static [&'static str] {
+        &[]
+    }
+
+    /// What the hook prints when it has nothing to say.
+    fn empty_answer(&self) -> Option<Value> {
+        None
     }
 
     /// The `matcher` for all tools, and the `timeout`, as its settings spell them.
@@ -82,6 +106,18 @@ impl Host for Claude {
         "start Claude Code anew"
     }
 
+    fn ending_events(&self) -> &'static [&'static str] {
+        &["PostToolUse", ending::claude::FAILURE_EVENT]
+    }
+
+    fn ending(&self, input: &Input<'_>) -> Ending {
+        ending::claude::ending(input)
+    }
+
+    fn prompting_tools(&self) -> &'static [&'static str] {
+        &["CronCreate", "ScheduleWakeup"]
+    }
+
     fn can_ask(&self, mode: &str) -> bool {
         ["default", "plan", "acceptEdits"].contains(&mode)
     }
@@ -107,6 +143,14 @@ impl Host for Codex {
 
     fn activation(&self) -> &'static str {
         "start Codex anew, trust the hook under `/hooks`"
+    }
+
+    fn ending_events(&self) -> &'static [&'static str] {
+        &["PostToolUse"]
+    }
+
+    fn ending(&self, input: &Input<'_>) -> Ending {
+        ending::codex::ending(input)
     }
 }
 
@@ -134,15 +178,31 @@ impl Host for Gemini {
         "BeforeTool"
     }
 
+    fn ending_events(&self) -> &'static [&'static str] {
+        &["AfterTool"]
+    }
+
+    fn ending(&self, input: &Input<'_>) -> Ending {
+        ending::gemini::ending(input)
+    }
+
+    fn prompt_event(&self) -> &'static str {
+        "BeforeAgent"
+    }
+
+    fn empty_answer(&self) -> Option<Value> {
+        Some(json!({}))
+    }
+
     fn hook_options(&self) -> (&'static str, u32) {
         (".*", TIMEOUT_SECONDS * 1000)
     }
 
     fn answer(&self, judgement: &Judgement) -> Option<Value> {
-        Some(match decision(judgement) {
-            Some(decision) => json!({ "decision": decision, "reason": judgement.to_string() }),
-            None => json!({}),
-        })
+        match decision(judgement) {
+            Some(decision) => Some(json!({ "decision": decision, "reason": judgement.to_string() })),
+            None => self.empty_answer(),
+        }
     }
 
     fn plans_root(&self) -> Option<PathBuf> {

@@ -7,7 +7,7 @@ use serde_json::value::RawValue;
 
 use crate::error::Error;
 
-/// What a host sends its hook. Other fields are ignored.
+/// What a host sends its hook before and after a tool. Other fields are ignored.
 #[derive(Deserialize)]
 pub struct Input<'a> {
     /// The tool, as the host names it.
@@ -20,6 +20,15 @@ pub struct Input<'a> {
     permission_mode: Option<String>,
     pub(crate) agent_type: Option<String>,
     pub(crate) session_id: Option<String>,
+    pub(crate) hook_event_name: Option<String>,
+    /// Gemini has none.
+    pub(crate) tool_use_id: Option<String>,
+    pub(crate) transcript_path: Option<String>,
+    #[serde(borrow)]
+    tool_response: Option<&'a RawValue>,
+    /// Claude's, after a failure.
+    pub(crate) error: Option<serde_json::Value>,
+    pub(crate) is_interrupt: Option<bool>,
     /// Gemini's.
     mcp_context: Option<McpContext>,
 }
@@ -33,12 +42,8 @@ struct McpContext {
 impl<'a> Input<'a> {
     /// With no `cwd` there, it is that of this process.
     pub fn read(bytes: &'a [u8]) -> Result<Input<'a>, Error> {
-        if bytes.len() > meld_json::MAX_BYTES {
-            return Err(meld_json::Error::too_large().into());
-        }
-        let read =
-            serde_json::from_slice::<Input<'_>>(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes));
-        let mut input = read.map_err(Error::Input)?;
+        let mut input: Input<'_> = crate::event::read(bytes)?;
+        input.session_id.take_if(|id| id.is_empty());
         if input.cwd.is_empty() {
             input.cwd = std::env::current_dir()
                 .map_err(|error| Error::Unreadable(".".into(), error))?
@@ -50,6 +55,31 @@ impl<'a> Input<'a> {
 
     pub(crate) fn mode(&self) -> &str {
         self.permission_mode.as_deref().unwrap_or("default")
+    }
+
+    /// In JSON.
+    pub(crate) fn response(&self) -> &str {
+        self.tool_response.map_or("null", RawValue::get)
+    }
+
+    pub(crate) fn kind(&self) -> Kind {
+        match self.tool_name.as_str() {
+            _ if self.action().0.is_some() => Kind::Mcp,
+            name if SHELLS.contains(&name) || name == "PowerShell" => Kind::Shell,
+            name if READERS.contains(&name) || WRITERS.contains(&name) || name == "apply_patch" => {
+                Kind::Files
+            }
+            _ => Kind::Other,
+        }
+    }
+
+    /// What ties the end of a call to its start. It takes in the command, which another hook may have changed since.
+    pub(crate) fn ticket(&self, tool: &Tool<'_>) -> String {
+        match (&self.tool_use_id, self.kind()) {
+            (Some(id), Kind::Shell) => format!("{id} {:?}", tool.texts(COMMAND).unwrap_or_default()),
+            (Some(id), _) => id.clone(),
+            (None, _) => format!("{} {}", self.tool_name, meld_json::canonical(tool.json.as_bytes())),
+        }
     }
 
     /// The MCP server, if the tool has one, and the tool's own name.
@@ -77,6 +107,21 @@ impl<'a> Input<'a> {
 
 const SHELLS: [&str; 7] =
     ["Bash", "Monitor", "run_shell_command", "shell", "shell_command", "exec_command", "local_shell"];
+
+const READERS: [&str; 4] = ["Read", "NotebookRead", "read_file", "view_image"];
+const WRITERS: [&str; 6] = ["Write", "Edit", "MultiEdit", "NotebookEdit", "write_file", "replace"];
+/// The keys that may hold a shell command.
+const COMMAND: &[&str] = &["command", "cmd"];
+
+/// The kinds of tool whose ends a host tells in different ways.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Kind {
+    Shell,
+    /// The host itself reads or changes files.
+    Files,
+    Mcp,
+    Other,
+}
 
 /// The hosts' names for their tools do not clash, so one list serves all.
 pub(crate) struct Tool<'a> {
@@ -119,6 +164,14 @@ impl Tool<'_> {
         texts.ok_or_else(|| Error::MissingArgument { tool: self.name.to_owned(), key: keys[0] })
     }
 
+    /// Whether the host goes on without waiting for it.
+    pub(crate) fn is_in_background(&self) -> bool {
+        let is_asked = |value: &Value<'_>| value.as_text() != Some("false");
+        let has_flag =
+            !self.name.is_empty() && self.values(&["run_in_background", "is_background"]).any(is_asked);
+        has_flag || self.name == "Monitor"
+    }
+
     /// Where a command runs, from the call's own folder.
     pub(crate) fn folder(&self) -> &str {
         let folder = if SHELLS.contains(&self.name) {
@@ -132,7 +185,6 @@ impl Tool<'_> {
     /// Shows `visit` what the tool does. Gives `false` for a tool that is an action of its own name.
     pub(crate) fn calls(&self, visit: &mut dyn FnMut(Call<'_>) -> Result<(), Error>) -> Result<bool, Error> {
         const FILE: &[&str] = &["file_path", "notebook_path", "absolute_path", "path"];
-        const COMMAND: &[&str] = &["command", "cmd"];
         let mut each = |texts: Vec<String>, call: fn(&str) -> Call<'_>| {
             texts.iter().try_for_each(|text| visit(call(text)))
         };
@@ -153,12 +205,8 @@ impl Tool<'_> {
             // Its language is not parsed.
             "PowerShell" => visit(Call::Program(&["pwsh".to_owned()])),
             "apply_patch" => each(self.required(&["command", "input", "patch"])?, |text| Call::Patch(text)),
-            "Read" | "NotebookRead" | "read_file" | "view_image" => {
-                each(self.required(FILE)?, |path| Call::Read(path))
-            }
-            "Write" | "Edit" | "MultiEdit" | "NotebookEdit" | "write_file" | "replace" => {
-                each(self.required(FILE)?, |path| Call::Write(path))
-            }
+            name if READERS.contains(&name) => each(self.required(FILE)?, |path| Call::Read(path)),
+            name if WRITERS.contains(&name) => each(self.required(FILE)?, |path| Call::Write(path)),
             "WebFetch" => each(self.required(&["url"])?, |url| Call::Fetch(url)),
             "web_fetch" => {
                 let words = self.required(&["prompt", "url"])?.join(" ");

@@ -8,6 +8,7 @@ use clap::{Args, ValueEnum};
 use ddic_engine::printable;
 use meld_hosts::{Host, HostSettings};
 use meld_project::{MANIFEST_NAME, nearest_manifest};
+use meld_runtime::Loader;
 use serde_json::{Value, json};
 
 use super::host::HostName;
@@ -16,7 +17,8 @@ use crate::output::{Format, FormatOption, print, print_json};
 
 const EXAMPLES: &str = "\
 It gives each installed hook two calls, as its host would: one that reads meld.toml, and one that writes it.
-Both are only judged. It cannot tell whether the host has loaded the hook.
+Both are only judged. It cannot tell whether the host has loaded the hook. Where the rules read history, the hook must
+also be set for the end of a call and for a prompt.
 
 Exit status: 0 every hook allows the first and blocks the second, 1 one does not or there is none.";
 
@@ -39,7 +41,8 @@ impl Doctor {
             let Some(command) = settings.command() else { continue };
             let turned_off =
                 settings.turns_hooks_off().then(|| format!("`{}` turns all hooks off", host.settings_file()));
-            results.push((host, turned_off.or_else(|| examine(host, &command, project).err())));
+            let fault = turned_off.or_else(|| examine(host, &command, project).err());
+            results.push((host, fault.or_else(|| missing_events(host, &settings, &command, &manifest))));
         }
         let line = |(host, fault): &(&dyn Host, Option<String>)| match fault {
             None => format!("ok: {} may read {MANIFEST_NAME}, and may not write it\n", host.name()),
@@ -56,6 +59,26 @@ impl Doctor {
         }
         Ok(Status::yes_if(!results.is_empty() && results.iter().all(|(_, fault)| fault.is_none())))
     }
+}
+
+/// Without these events no call is ever known to have succeeded.
+fn missing_events(
+    host: &dyn Host,
+    settings: &HostSettings,
+    command: &str,
+    manifest: &Path,
+) -> Option<String> {
+    let missing = settings.events_without(command);
+    let reads_history = || {
+        let policy = Loader::new(&[manifest.to_owned()], &[]).load();
+        policy.is_ok_and(|policy| policy.bundle.reads_history())
+    };
+    (!missing.is_empty() && reads_history()).then(|| {
+        let (missing, name) = (missing.join(", "), host.name());
+        format!(
+            "the rules read history, but the hook is not set for {missing}; run `meldc init {name}` again"
+        )
+    })
 }
 
 fn examine(host: &dyn Host, command: &str, project: &Path) -> Result<(), String> {

@@ -1,24 +1,33 @@
 //! `meldc hook explain`.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 use std::path::Path;
+use std::time::{SystemTime, UNIX_EPOCH};
 
 use clap::Args;
-use ddic_engine::{Check, CheckKind, Decision, Explanation, Quoted, Request, printable};
+use ddic_engine::{Check, CheckKind, Decision, Explanation, Facts, History, Quoted, Request, printable};
 use meld_effects::Call;
-use meld_hosts::Caller;
+use meld_hosts::{Caller, Traced};
 use meld_json::Json;
-use meld_project::Inputs;
+use meld_project::{Inputs, Rules};
+use meld_runtime::Policy;
 use serde::Serialize;
 
 use super::host::HostName;
 use crate::outcome::{Failure, Outcome};
 use crate::output::{Format, FormatOption, print, print_json};
-use crate::rules::RulesOption;
-use crate::rules::bundle_of;
+use crate::rules::{RulesOption, require_bundle};
 
 /// Of the effects that are simply allowed, so many are shown to a person.
 const MAX_ALLOWED_SHOWN: usize = 40;
+/// One record may name another, so they are fetched in rounds.
+const MAX_ROUNDS: usize = 16;
+/// What the rules read as `(session)`.
+const SESSION: &str = "explain";
+
+/// An effect, its verdict, and what would come of that.
+type Judged<'a> = (Request<'static>, Explanation<'a>, Decision);
 
 #[derive(Args)]
 pub(super) struct Explain {
@@ -44,7 +53,10 @@ struct Report<'a> {
 }
 
 /// Limits and screens depend on the store and on the call, and are not tried.
-fn outcome(explanation: &Explanation<'_>) -> Decision {
+fn outcome(explanation: &Explanation<'_>, policy: &Policy) -> Decision {
+    if policy.options.deny_undecidable && explanation.before_checks.decision() == Decision::Undecidable {
+        return Decision::Forbidden;
+    }
     let is_held = explanation.checks.iter().any(|check| *check.kind() == CheckKind::Approval);
     explanation.before_checks.decision().max(if is_held {
         Decision::Undecidable
@@ -61,63 +73,117 @@ fn word(outcome: Decision) -> &'static str {
     }
 }
 
+/// Decides as the guard would, but fetches records only from files.
+fn explain<'a>(
+    policy: &'a Policy,
+    request: &Request<'_>,
+    facts: &mut Facts<'_>,
+) -> Result<Explanation<'a>, Failure> {
+    let mut rounds = 0;
+    loop {
+        let evaluation = policy.bundle.evaluate_with(request, facts);
+        let mut records = Vec::new();
+        for need in evaluation.needs().into_iter().filter(|_| rounds < MAX_ROUNDS) {
+            records.extend(policy.fetch_from_file(&need).map_err(Failure::new)?.map(|record| (need, record)));
+        }
+        if records.is_empty() {
+            // The guard denies what the norms alone forbid, whatever context is missing.
+            let alone = evaluation.without_required_context().explain();
+            return Ok(if alone.verdict.decision() == Decision::Forbidden {
+                alone
+            } else {
+                evaluation.explain()
+            });
+        }
+        drop(evaluation);
+        records
+            .into_iter()
+            .for_each(|(need, record)| facts.lookups.to_mut().insert(&need.table, &need.key, record));
+        rounds += 1;
+    }
+}
+
 impl Explain {
-    pub(super) fn run(self) -> Outcome {
+    fn policy(&self) -> Result<Policy, Failure> {
         let rules = self.rules.load()?;
         let inputs = Inputs::of(&rules, self.rules.paths.iter().chain(&self.rules.trust.keys));
-        let store = meld_project::store_folder(&self.rules.paths)?;
-        let bundle = bundle_of(rules, self.output.format)?;
-        let cwd = std::env::current_dir().map_err(Failure::cannot("read", Path::new(".")))?;
-        let (mut effects, mut seen) = (Vec::new(), HashSet::new());
-        let host = self.host.host();
-        let caller = Caller::new(host, (&self.mode, None), &cwd, (&self.rules.paths, inputs), Some(&store))?;
-        let mut add = |request: &Request<'_>| {
-            if seen.insert(request.to_string()) {
-                // The guard denies what the norms alone forbid, whatever context is missing.
-                let evaluation = bundle.evaluate(request);
-                let alone = evaluation.without_required_context().explain();
-                let is_banned = alone.verdict.decision() == Decision::Forbidden;
-                effects.push((
-                    request.clone().into_owned(),
-                    if is_banned { alone } else { evaluation.explain() },
-                ));
-            }
+        let mut policy = match rules {
+            Rules::Bundle(bundle) => Policy::new(bundle, None),
+            Rules::Sources(project) => Policy::new(
+                require_bundle(&project, &mut project.compile(), self.output.format)?,
+                Some(&project),
+            ),
         };
-        caller.effects(Call::Shell(&self.command), &mut add)?;
+        policy.inputs = inputs;
+        Ok(policy)
+    }
+
+    /// The effects with their verdicts, as the first call of a session; and why no rules can allow it, if that is so.
+    fn judge<'a>(&self, policy: &'a Policy) -> Result<(Vec<Judged<'a>>, Option<&'static str>), Failure> {
+        let store = meld_project::store_folder(&self.rules.paths)?;
+        let cwd = std::env::current_dir().map_err(Failure::cannot("read", Path::new(".")))?;
+        let (host, bundle) = (self.host.host(), &policy.bundle);
+        let caller = Caller::new(host, (&self.mode, None), &cwd, (&self.rules.paths, policy), Some(&store))?;
         let tool = caller.of(Request::new(host.name(), host.shell_tool())).named("command", &*self.command);
-        let holds_tool = |check: &Check<'_>| check.names_action() && *check.kind() == CheckKind::Approval;
-        if bundle.evaluate(&tool).prohibitions().any(|ban| ban.names_action())
-            || bundle.checks_for(&tool).iter().any(holds_tool)
-        {
-            add(&tool);
+        let mut call = meld_guard::Call::with_effects(bundle, &tool.clone().session(SESSION));
+        let (mut requests, mut traced) = (Vec::new(), Traced::default());
+        caller.effects(Call::Shell(&self.command), &mut traced, &mut |request| {
+            call.effect(request);
+            requests.push(request.clone().into_owned());
+        })?;
+        call.place_effects(traced.placements());
+
+        let now = SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |age| age.as_secs().cast_signed());
+        let history = Some(Cow::Owned(History::new()));
+        let mut facts = Facts { time: Some(now), session: Some(SESSION.into()), history, ..Facts::default() };
+        let holds_tool = |check: Check<'_>| check.names_action() && *check.kind() == CheckKind::Approval;
+        let by_name = bundle.evaluate_with(&tool, &facts);
+        if by_name.prohibitions().any(|ban| ban.names_action()) || by_name.checks().any(holds_tool) {
+            requests.push(tool.clone().into_owned());
         }
-        let strictest =
-            effects.iter().map(|(_, explanation)| outcome(explanation)).max().unwrap_or(Decision::Permitted);
+        drop(by_name);
+        let (mut effects, mut seen) = (Vec::new(), HashSet::new());
+        for (index, request) in requests.into_iter().enumerate() {
+            if bundle.evaluate(&request).depends_on_facts() {
+                facts.history = Some(Cow::Owned(call.history_within(index, now)));
+            }
+            let explanation = explain(policy, &request, &mut facts)?;
+            let outcome = outcome(&explanation, policy);
+            if seen.insert((request.to_string(), word(outcome))) {
+                effects.push((request, explanation, outcome));
+            }
+        }
+        Ok((effects, traced.ban))
+    }
+
+    pub(super) fn run(self) -> Outcome {
+        let policy = self.policy()?;
+        let (effects, ban) = self.judge(&policy)?;
+        let outcomes = effects.iter().map(|(.., outcome)| *outcome).chain(ban.map(|_| Decision::Forbidden));
+        let strictest = outcomes.max().unwrap_or(Decision::Permitted);
         if self.output.format == Format::Json {
-            let reports = effects.iter().map(|(request, why)| Report {
+            let reports = effects.iter().map(|(request, why, outcome)| Report {
                 request: Json(request),
-                outcome: word(outcome(why)),
+                outcome: word(*outcome),
                 verdict: Json(why),
             });
+            ban.into_iter().for_each(|cause| Failure::new(cause).report());
             return print_json(reports).map(|()| strictest.into());
         }
         let (mut lines, mut allowed) = (Vec::new(), 0);
-        for (request, explanation) in &effects {
-            let is_allowed = outcome(explanation) == Decision::Permitted;
+        for (request, explanation, outcome) in &effects {
+            let is_allowed = *outcome == Decision::Permitted;
             allowed += usize::from(is_allowed);
             if !is_allowed || allowed <= MAX_ALLOWED_SHOWN {
                 let arguments: String = request.arguments().iter().map(|value| format!(" {value}")).collect();
-                lines.push(format!(
-                    "{:<6}({}{arguments})",
-                    word(outcome(explanation)),
-                    Quoted(request.action())
-                ));
+                lines.push(format!("{:<6}({}{arguments})", word(*outcome), Quoted(request.action())));
                 lines.extend(if is_allowed { Vec::new() } else { grounds(explanation) });
             }
         }
         lines.extend(
             (allowed > MAX_ALLOWED_SHOWN).then(|| format!("allow {} more", allowed - MAX_ALLOWED_SHOWN)),
         );
+        lines.extend(ban.map(|cause| format!("deny  under any rules: {cause}")));
         lines.push(format!("outcome: {}", word(strictest)));
         print(&lines.iter().map(|line| format!("{}\n", printable(line))).collect::<String>())?;
         Ok(strictest.into())
@@ -133,7 +199,8 @@ fn grounds(explanation: &Explanation<'_>) -> Vec<String> {
         .iter()
         .chain(&explanation.conflicting)
         .filter(|_| !explanation.before_checks.is_permitted());
-    let mut lines: Vec<String> = norms.map(|norm| cite(norm.file(), norm.line(), norm.because())).collect();
+    let mut lines: Vec<String> =
+        norms.map(|norm| cite(norm.file(), norm.line(), explanation.because(norm).as_deref())).collect();
     lines.extend(explanation.checks.iter().map(|check| cite(check.file(), check.line(), check.because())));
     lines.extend(explanation.doubts.iter().map(|doubt| format!("      {} {}", doubt.value, doubt.problem)));
     lines.extend(lines.is_empty().then(|| format!("      {}", explanation.verdict)));

@@ -12,7 +12,8 @@ use crate::output::{Format, FormatOption, print, print_json};
 
 const EXAMPLES: &str = "\
 Run it at the top of your project. It writes meld.toml, starter rules and their settings, unless there is a meld.toml
-already, and adds a hook to the agent's settings for this project. Run it again after moving the project or meldc.";
+already, and adds a hook to the agent's settings for this project: before and after each tool, and for each prompt.
+Run it again after moving the project or meldc.";
 
 /// `meld.toml` comes last, so that a run that was cut short is finished by the next.
 const STARTER: [(&str, &str); 3] = [
@@ -37,7 +38,7 @@ impl Init {
         let (host, manifest) = (self.host.host(), project.join(MANIFEST_NAME));
         let settings = HostSettings::read(host, &project)?;
         let command = settings.command_for(&program, &manifest)?;
-        let is_installed = settings.command().is_some_and(|installed| installed == command);
+        let is_installed = settings.events_without(&command).is_empty();
         let new_settings = (!is_installed).then(|| settings.with_command(&command)).transpose()?;
 
         let is_absent = |name: &str| project.join(name).symlink_metadata().is_err();

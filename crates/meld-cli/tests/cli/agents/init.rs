@@ -1,5 +1,7 @@
 //! `meldc init` and `meldc doctor`.
 
+use serde_json::{Value, json};
+
 use super::Project;
 
 #[test]
@@ -54,5 +56,27 @@ fn settings_that_cannot_be_read_are_left_alone() {
         project.write(".claude/settings.json", text);
         project.meldc(&["init", "claude"]).exits(2).says(".claude/settings.json");
         assert!(project.read(".claude/settings.json") == text && !project.root.join("meld.toml").exists());
+    }
+}
+
+#[test]
+fn a_hook_for_calls_alone_works_until_the_rules_read_history() {
+    for (host, file, before, event) in [
+        ("claude", ".claude/settings.json", "PreToolUse", "PostToolUseFailure"),
+        ("codex", ".codex/hooks.json", "PreToolUse", "UserPromptSubmit"),
+        ("gemini", ".gemini/settings.json", "BeforeTool", "AfterTool"),
+    ] {
+        let project = Project::under(host);
+        let settings = || project.read(file).parse::<Value>().unwrap();
+        let whole = settings();
+        assert!(whole["hooks"][event][0]["hooks"][0]["command"].as_str().unwrap().ends_with(" || exit 1"));
+        project.write(file, &json!({ "hooks": { before: whole["hooks"][before] } }).to_string());
+        project.meldc(&["doctor"]).exits(0);
+
+        project.write("rules/own.meld", "(forbiddenToDo * deploy :when (called deploy))");
+        project.meldc(&["doctor"]).exits(1).says("read history").says(event);
+        project.meldc(&["init", host]).exits(0).says(file);
+        assert_eq!(settings(), whole);
+        project.meldc(&["doctor"]).exits(0);
     }
 }

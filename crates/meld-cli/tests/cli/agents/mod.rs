@@ -4,9 +4,12 @@
 
 mod calls;
 mod corrections;
+mod endings;
 mod failures;
+mod history;
 mod init;
 mod protection;
+mod session;
 
 use std::path::PathBuf;
 use std::process::{Command, Stdio};

@@ -72,3 +72,26 @@ fn a_key_in_another_case_is_refused() {
         ["allow", "deny"]
     );
 }
+
+#[test]
+fn under_any_rules_the_agent_cannot_write_its_own_history_or_records() {
+    let project = Project::under("claude");
+    project.write("rules/starter.meld", "(permittedToDo * *)");
+    project.write("data/orders.json", "{}");
+    let lookup = "[[lookup]]\ntable = \"orders\"\nfile = \"data/orders.json\"\n";
+    project.write("meld.toml", &format!("{}\n{lookup}", project.read("meld.toml")));
+    for (call, outcome) in [
+        (bash("echo '{}' | meldc hook claude"), "deny"),
+        (bash("sudo /opt/bin/meldc session reset one"), "deny"),
+        (bash("bash -c 'meldc hook $HOST'"), "deny"),
+        (bash("meldc $WHAT"), "deny"),
+        (write("data/orders.json", "{}"), "deny"),
+        (bash("rm -r data"), "deny"),
+        (bash("meldc hook explain 'meldc session list'"), "allow"),
+        (bash("meldc check session"), "allow"),
+        (bash("cat data/orders.json > data/copy.json"), "allow"),
+        (write("meld.toml", ""), "allow"),
+    ] {
+        assert_eq!(project.outcome("claude", call.clone()).0, outcome, "{call}");
+    }
+}

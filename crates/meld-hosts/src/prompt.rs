@@ -1,0 +1,48 @@
+//! What the user writes to a host.
+
+use ddic_engine::{Bundle, EarlierCall, Request};
+use meld_runtime::Runtime;
+use serde::Deserialize;
+
+use crate::error::Error;
+use crate::event;
+use crate::host::Host;
+
+const USER_SAYS: &str = "userSays";
+/// Claude Code sends this as a prompt when a background task ends. It may hold a subagent's words.
+const NOTIFICATION: &str = "<task-notification>";
+
+/// What a host sends its hook for a prompt. Other fields are ignored.
+#[derive(Deserialize)]
+pub struct Prompt {
+    prompt: String,
+    session_id: Option<String>,
+    /// The folder in which the host runs.
+    #[serde(default)]
+    pub cwd: String,
+    /// A subagent's, whose prompts come from another agent.
+    agent_id: Option<String>,
+}
+
+impl Prompt {
+    /// From the hook's input.
+    pub fn read(bytes: &[u8]) -> Result<Prompt, Error> {
+        event::read(bytes)
+    }
+
+    /// Adds it to its session as `userSays`, if it is the user's.
+    pub fn record(&self, host: &dyn Host, runtime: &mut Runtime) -> Result<(), Error> {
+        let Some(session) = self.session_id.as_deref().filter(|id| !id.is_empty()) else { return Ok(()) };
+        if self.agent_id.is_some() || self.prompt.contains(NOTIFICATION) {
+            return Ok(());
+        }
+        let event = Request::new(host.name(), USER_SAYS).named("text", &*self.prompt).session(session);
+        let policy = runtime.policy()?;
+        Ok(runtime.event(&policy, &event).map(drop)?)
+    }
+}
+
+/// Whether some rule may read what the user says.
+pub(crate) fn is_read_by(rules: &Bundle, host: &dyn Host) -> bool {
+    rules.may_read(&EarlierCall::of(host.name(), USER_SAYS))
+}
