@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use ddic_engine::{Request, Status};
 use meld_guard::{Call, Judgement};
-use meld_runtime::Runtime;
+use meld_runtime::{Policy, Runtime};
 
 use crate::caller::Caller;
 use crate::error::Error;
@@ -20,9 +20,21 @@ pub fn judge(
     rules: &[PathBuf],
     runtime: &mut Runtime,
 ) -> Result<Judgement, Error> {
-    let (policy, tool) = (runtime.policy()?, input.tool()?);
+    let policy = runtime.policy()?;
+    let call = call(host, input, (rules, &policy), runtime.store_folder())?;
+    Ok(runtime.judge(call))
+}
+
+/// The call with its effects, ready to be judged. `rules` are the paths that gave `policy`.
+pub fn call<'rules>(
+    host: &dyn Host,
+    input: &Input<'_>,
+    (rules, policy): (&[PathBuf], &'rules Policy),
+    store: Option<&Path>,
+) -> Result<Call<'rules>, Error> {
+    let tool = input.tool()?;
     let (who, cwd) = ((input.mode(), input.agent_type.as_deref()), Path::new(&input.cwd).join(tool.folder()));
-    let caller = Caller::new(host, who, &cwd, (rules, &policy), runtime.store_folder())?;
+    let caller = Caller::new(host, who, &cwd, (rules, policy), store)?;
 
     let request = caller.of(Request::new(host.name(), &input.tool_name)).context("cwd", &input.cwd);
     let request = input.session_id.iter().fold(request, |request, id| request.session(id));
@@ -52,7 +64,7 @@ pub fn judge(
     if is_known || action != input.tool_name {
         call.tool_by_name(&by_name(&input.tool_name));
     }
-    Ok(runtime.judge(call))
+    Ok(call)
 }
 
 /// Records how a call ended.

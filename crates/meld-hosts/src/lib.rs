@@ -15,10 +15,10 @@ mod tool;
 mod traced;
 
 pub use caller::Caller;
-pub use ending::Ending;
+pub use ending::{Ending, of_exit_code};
 pub use error::Error;
 pub use event::Event;
-pub use hook::{judge, report};
+pub use hook::{call, judge, report};
 pub use host::{Claude, Codex, Gemini, Host};
 pub use prompt::Prompt;
 pub use settings::HostSettings;

@@ -10,7 +10,7 @@ use ddic_engine::{Status, Value};
 pub type Ending = (Status, Option<Value<'static>>);
 
 /// A command's exit status. 124 is that of `timeout`, and those from 128 are of signals.
-fn of_exit_code(code: i64) -> Status {
+pub fn of_exit_code(code: i64) -> Status {
     match code {
         0 => Status::Ok,
         1..=123 | 125..=127 => Status::Failed,
