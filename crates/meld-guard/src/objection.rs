@@ -60,6 +60,7 @@ pub(crate) enum Objection {
         cause: String,
     },
     TooManyLookups,
+    TooManyEffects,
     NameTooLongToCount,
     TooLargeToHold,
     TooManyWaiting,

@@ -119,6 +119,11 @@ pub(crate) fn of_objection(objection: &Objection, secrets: &Secrets) -> Finding 
             Finding::new("lookup", format!("the record `{key}` in `{table}` cannot be looked up: {cause}"))
                 .help("try again later, or tell the user")
         }
+        Objection::TooManyEffects => Finding::new(
+            "invalid_request",
+            "the call has too many effects that the rules compare with each other",
+        )
+        .help("do it in smaller steps"),
         Objection::TooManyLookups => {
             let message =
                 format!("the rules need over {MAX_RECORDS} records, or over {MAX_ROUNDS} rounds of lookups");

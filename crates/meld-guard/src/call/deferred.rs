@@ -87,7 +87,7 @@ impl<'rules> Call<'rules> {
     /// What the effect at `index` would see in a session that has no earlier call.
     pub fn history_within(&self, index: usize, time: i64) -> History {
         let mut history = History::new();
-        self.pending.effects.show_to(index, &mut history, Some(time));
+        self.pending.effects.siblings(0, Some(time)).show_to(index, &mut history, self.rules);
         history
     }
 
@@ -114,9 +114,11 @@ impl<'rules> Call<'rules> {
             history.prepare(self.rules);
             history.calls().len()
         });
+        let mut siblings = pending.effects.siblings(length, time);
         for Deferred { request, index, is_by_name } in &pending.deferred {
-            if let Some(history) = &mut history {
-                pending.effects.show_to(*index, history, time);
+            if history.as_mut().is_some_and(|history| !siblings.show_to(*index, history, self.rules)) {
+                call.denials.push(Objection::TooManyEffects);
+                break;
             }
             let facts = Facts {
                 time,
@@ -128,9 +130,8 @@ impl<'rules> Call<'rules> {
             if call.decide(&evaluation, request, *is_by_name, || request.clone()) {
                 needs.extend(evaluation.needs());
             }
-            drop(evaluation);
-            history.iter_mut().for_each(|history| history.truncate(length));
         }
+        history.into_iter().for_each(|history| history.truncate(length));
         (call, needs)
     }
 }

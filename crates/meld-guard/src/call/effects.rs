@@ -6,6 +6,11 @@ use ddic_engine::{Bundle, EarlierCall, History, Known, Request, Status, Value};
 
 use crate::session::row::{EffectRow, Ending, MAX_KEPT_BYTES, Stored, StoredStatus};
 
+/// A call with more effects that rules may match has them indexed.
+const MAX_SCANNED_EFFECTS: usize = 64;
+/// Effects that all read each other cost a step for each pair.
+const MAX_SIBLING_WORK: usize = 4_000_000;
+
 /// Where one effect stands among the others of its call.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Placement {
@@ -97,26 +102,10 @@ impl Effects {
         }
     }
 
-    /// Adds the effects that the one at `index` sees to `history`.
-    pub(super) fn show_to(&self, index: usize, history: &mut History, time: Option<i64>) {
-        let Some((entry, _)) = self.entries.get(self.entries.partition_point(|(_, end)| *end <= index))
-        else {
-            return;
-        };
-        let own = self.placement(index, entry);
-        let sees = |other: usize| if other == index { own.sees_itself } else { other < own.sees_until };
-        let seen: Vec<(usize, &Entry)> = self.each(|entry| entry.is_read).filter(|it| sees(it.0)).collect();
-        let first = history.calls().len();
-        for &(other, entry) in &seen {
-            let has_succeeded = own.succeeded.iter().any(|range| range.contains(&other));
-            let mut call =
-                entry.call.clone().status(if has_succeeded { Status::Ok } else { Status::Unknown });
-            (call.time, call.record, call.is_unproven) = (time, Some(0), !has_succeeded);
-            call.end = self.ending(other, entry).over_at.map_or(EarlierCall::RUNNING, |over_at| {
-                (first + seen.partition_point(|it| it.0 < over_at as usize)) as u32
-            });
-            history.push(call);
-        }
+    /// For adding them to a history that has so many calls.
+    pub(super) fn siblings(&self, first: usize, time: Option<i64>) -> Siblings<'_> {
+        let read = self.each(|entry| entry.is_read).collect();
+        Siblings { effects: self, read, first, time, count: 0, succeeded: Vec::new(), skipped: None, work: 0 }
     }
 
     /// As the session's log keeps them.
@@ -140,6 +129,58 @@ impl Effects {
             }
         }
         rows
+    }
+}
+
+/// Keeps at the end of a history the effects that one effect sees. The next most often sees the same, or a few more.
+pub(super) struct Siblings<'a> {
+    effects: &'a Effects,
+    /// Those that some rule may match.
+    read: Vec<(usize, &'a Entry)>,
+    /// Where in the history they start.
+    first: usize,
+    time: Option<i64>,
+    /// So many of `read` are there, but for the one that is `skipped`.
+    count: usize,
+    succeeded: Vec<Range<usize>>,
+    skipped: Option<usize>,
+    /// How many calls have been added or indexed.
+    work: usize,
+}
+
+impl Siblings<'_> {
+    /// Gives `false` once that has taken too much work.
+    pub(super) fn show_to(&mut self, index: usize, history: &mut History, rules: &Bundle) -> bool {
+        let entries = &self.effects.entries;
+        let Some((entry, _)) = entries.get(entries.partition_point(|(_, end)| *end <= index)) else {
+            return true;
+        };
+        let own = self.effects.placement(index, entry);
+        let until = own.sees_until.max(if own.sees_itself { index + 1 } else { 0 });
+        let skipped = (entry.is_read && !own.sees_itself && index < until).then_some(index);
+        let count = self.read.partition_point(|it| it.0 < until);
+        let is_indexed = self.read.len() > MAX_SCANNED_EFFECTS;
+        if count < self.count || skipped != self.skipped || own.succeeded != self.succeeded {
+            history.truncate(self.first);
+            self.work += if is_indexed { self.first } else { 0 };
+            (self.count, self.skipped, self.succeeded) = (0, skipped, own.succeeded.clone());
+        }
+        for &(other, entry) in self.read[self.count..count].iter().filter(|it| Some(it.0) != skipped) {
+            let has_succeeded = self.succeeded.iter().any(|range| range.contains(&other));
+            let mut call =
+                entry.call.clone().status(if has_succeeded { Status::Ok } else { Status::Unknown });
+            (call.time, call.record, call.is_unproven) = (self.time, Some(0), !has_succeeded);
+            call.end = self.effects.ending(other, entry).over_at.map_or(EarlierCall::RUNNING, |over_at| {
+                let before = self.read.partition_point(|it| it.0 < over_at as usize);
+                (self.first + before - usize::from(skipped.is_some_and(|it| it < over_at as usize))) as u32
+            });
+            history.push(call);
+        }
+        (self.work, self.count) = (self.work + count - self.count, count);
+        if is_indexed {
+            history.prepare(rules);
+        }
+        self.work <= MAX_SIBLING_WORK
     }
 }
 

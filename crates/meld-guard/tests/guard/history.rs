@@ -255,6 +255,21 @@ fn effects_are_history_for_each_other_as_they_are_placed() {
 }
 
 #[test]
+fn thousands_of_effects_see_each_other() {
+    let mut bench = bench("(forbiddenToDo * (delete ?path) :when (called (read ?path) :status any))");
+    for (last, outcome) in [(-1, Allow), (2_999, Deny)] {
+        let mut command = Call::with_effects(&bench.rules, &call("shell").session(last.to_string()));
+        (0..3_000).for_each(|path| command.effect(&Request::new("bot", "read").arg(path)));
+        (3_000..6_000)
+            .chain([last])
+            .for_each(|path| command.effect(&Request::new("bot", "delete").arg(path)));
+        let judgement = bench.guard.judge(command, bench.now);
+        assert_eq!(judgement.outcome, outcome);
+        assert!(judgement.findings.iter().all(|finding| finding.cause == "forbidden"), "{judgement}");
+    }
+}
+
+#[test]
 fn a_call_that_resumes_is_not_its_own_history() {
     let mut bench = bench("(forbiddenToDo * refund :when (called refund :status any))");
     let record = bench.judge(&refund("A")).record.unwrap();
