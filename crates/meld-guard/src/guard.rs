@@ -157,7 +157,7 @@ impl Guard {
     /// Adds what the host saw, such as `(userSays text)`, to the session that `event` names. It is `ok`, and is not
     /// judged. Gives the number of its record.
     pub fn event(&mut self, rules: &Bundle, event: &Request<'_>, now: SystemTime) -> Result<u64> {
-        self.store.add_event(rules, event, self.settings.session_lifetime, now)
+        self.store.add_event(Some(rules), event, self.settings.session_lifetime, now)
     }
 
     /// Records that these rules are in force, unless the trail already says so. [`Guard::judge`] does it too.

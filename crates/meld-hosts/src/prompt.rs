@@ -3,6 +3,7 @@
 use ddic_engine::{Bundle, EarlierCall, Request};
 use meld_runtime::Runtime;
 use serde::Deserialize;
+use serde_json::{Value, json};
 
 use crate::error::Error;
 use crate::event;
@@ -30,15 +31,28 @@ impl Prompt {
         event::read(bytes)
     }
 
-    /// Adds it to its session as `userSays`, if it is the user's.
-    pub fn record(&self, host: &dyn Host, runtime: &mut Runtime) -> Result<(), Error> {
-        let Some(session) = self.session_id.as_deref().filter(|id| !id.is_empty()) else { return Ok(()) };
+    /// Adds it to its session as `userSays`, if it is the user's. Gives what the hook prints.
+    ///
+    /// If it were lost, an earlier "yes" would pass for the user's last word. So it is stored even while the rules are
+    /// faulty; and if it cannot be, rules that read it have the host turn it back.
+    pub fn record(&self, host: &dyn Host, runtime: &mut Runtime) -> Result<Option<Value>, Error> {
+        let Some(session) = self.session_id.as_deref().filter(|id| !id.is_empty()) else {
+            return Ok(host.empty_answer());
+        };
         if self.agent_id.is_some() || self.prompt.contains(NOTIFICATION) {
-            return Ok(());
+            return Ok(host.empty_answer());
         }
         let event = Request::new(host.name(), USER_SAYS).named("text", &*self.prompt).session(session);
-        let policy = runtime.policy()?;
-        Ok(runtime.event(&policy, &event).map(drop)?)
+        let policy = runtime.policy().ok();
+        match runtime.event(policy.as_deref(), &event) {
+            Ok(_) => Ok(host.empty_answer()),
+            Err(error) if policy.is_some_and(|policy| is_read_by(&policy.bundle, host)) => {
+                let reason =
+                    format!("MELD's rules read your prompts, and this one cannot be recorded: {error}");
+                Ok(Some(json!({ "decision": "block", "reason": reason })))
+            }
+            Err(error) => Err(error.into()),
+        }
     }
 }
 

@@ -87,9 +87,10 @@ impl Runtime {
         self.guard.report_ticket(&policy.bundle, session, ticket, status, result, SystemTime::now())
     }
 
-    /// Adds what the host saw to the session that `event` names.
-    pub fn event(&mut self, policy: &Policy, event: &Request<'_>) -> Result<u64, Error> {
-        self.guard.event(&policy.bundle, event, SystemTime::now())
+    /// Adds what the host saw to the session that `event` names. With no `policy`, its arguments are unknown.
+    pub fn event(&mut self, policy: Option<&Policy>, event: &Request<'_>) -> Result<u64, Error> {
+        let (rules, lifetime) = (policy.map(|it| &*it.bundle), self.guard.settings_mut().session_lifetime);
+        self.guard.store().add_event(rules, event, lifetime, SystemTime::now())
     }
 
     /// Denies and records an attempt that cannot be put to the rules.

@@ -105,7 +105,8 @@ impl Options {
             }
             Event::Prompt => {
                 let prompt = Prompt::read(&bytes)?;
-                prompt.record(host, &mut self.runtime(&prompt.cwd)?)?;
+                return print_json(prompt.record(host, &mut self.runtime(&prompt.cwd)?)?)
+                    .map(|()| Status::Yes);
             }
         }
         print_json(host.empty_answer()).map(|()| Status::Yes)

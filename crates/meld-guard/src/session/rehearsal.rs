@@ -75,7 +75,7 @@ impl Rehearsal {
 
     /// Adds what the host saw.
     pub fn event(&mut self, rules: &Bundle, event: &Request<'_>, time: Option<i64>) {
-        self.add(CallRow::of_event(rules, event), time);
+        self.add(CallRow::of_event(Some(rules), event), time);
     }
 
     /// Says how a call ended.

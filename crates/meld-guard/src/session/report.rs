@@ -2,7 +2,7 @@
 
 use std::time::{Duration, SystemTime};
 
-use ddic_engine::{Bundle, Known, Request, Status, Value};
+use ddic_engine::{Bundle, Known, Pii, Request, Status, Value};
 
 use super::log::{Head, Key, Running, short_hash};
 use super::row::{CallRow, EffectRow, Ending, MAX_KEPT_BYTES, Row, Stored, StoredStatus};
@@ -48,11 +48,13 @@ fn not_running(store: &dyn Transaction, call: Reported<'_>) -> Result<Error> {
 }
 
 impl CallRow {
-    pub(super) fn of_event(rules: &Bundle, event: &Request<'_>) -> CallRow {
+    pub(super) fn of_event(rules: Option<&Bundle>, event: &Request<'_>) -> CallRow {
         let ok = StoredStatus(Status::Ok);
         let effect = EffectRow {
             action: event.action().to_owned(),
-            args: Stored::cut(rules.kept_call(event).arguments, &mut { MAX_KEPT_BYTES }),
+            args: Stored::cut(rules.map_or(Known::Nothing, |rules| rules.kept_call(event).arguments), &mut {
+                MAX_KEPT_BYTES
+            }),
             times: 1,
             ending: Ending { on_success: ok, on_failure: ok, over_at: Some(0) },
         };
@@ -121,10 +123,10 @@ impl Store {
     }
 
     /// Adds what the host saw to the session that `event` names, as `ok` and unjudged. Gives its record's number.
-    /// The record has its agent and action alone.
+    /// The record has its agent and action alone. With no `rules`, its arguments are unknown.
     pub fn add_event(
         &mut self,
-        rules: &Bundle,
+        rules: Option<&Bundle>,
         event: &Request<'_>,
         lifetime: Duration,
         now: SystemTime,
@@ -137,7 +139,10 @@ impl Store {
             .ok_or_else(|| invalid("an event needs a `session`"))?;
         let row = CallRow::of_event(rules, event);
         let secrets = Secrets::default();
-        let mut redactor = Redactor::cutting(Hidden { kinds: rules.screened_kinds(), secrets: &secrets });
+        let mut redactor = Redactor::cutting(Hidden {
+            kinds: rules.map_or(Pii::ALL, Bundle::screened_kinds),
+            secrets: &secrets,
+        });
         let request = Some(redactor.json(&Request::new(event.agent(), event.action()))?);
         let record =
             Record { request, session: Some(id.to_owned()), ..Record::new(Event::Seen).about(event.agent()) };

@@ -27,8 +27,12 @@ pub(super) async fn event(State(service): Shared, Known(caller): Known, Content(
     let policy = service.policy();
     run(&service, &caller, |store| {
         let event = read_request(&body).map_err(Refusal::invalid)?;
-        let record =
-            store.add_event(&policy.bundle, &event, policy.options.session_lifetime, SystemTime::now())?;
+        let record = store.add_event(
+            Some(&policy.bundle),
+            &event,
+            policy.options.session_lifetime,
+            SystemTime::now(),
+        )?;
         ok(&json!({ "record": record }))
     })
     .await

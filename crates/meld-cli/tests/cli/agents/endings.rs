@@ -198,9 +198,7 @@ fn an_event_that_cannot_be_stored_blocks_nothing_and_says_so() {
         let cut_off = format!(r#"{{"hook_event_name": "{event}", "tool_response": "#);
         Run::of(&mut project.hook(host), cut_off.as_bytes()).exits(0).says("cannot be read");
         project.write("rules/own.meld", "(forbidenToDo * *)");
-        for input in [ending, session.prompt("hello")] {
-            assert_eq!(project.send(host, input).exits(0).says("own.meld").stdout, "");
-        }
+        assert_eq!(project.send(host, ending).exits(0).says("own.meld").stdout, "");
     }
 }
 

@@ -144,6 +144,22 @@ fn a_prompt_is_what_the_user_says() {
 }
 
 #[test]
+fn a_prompt_is_never_lost_while_rules_read_it() {
+    for host in HOSTS {
+        let project = Project::with_rules(host, ASK_FIRST);
+        let session = project.session(host, "one");
+        session.hears(session.prompt("yes"));
+        project.write("rules/own.meld", "(forbidenToDo * *)");
+        session.hears(session.prompt("no"));
+        project.write("rules/own.meld", ASK_FIRST);
+        assert_ne!(session.tries("deploy"), "allow", "{host}");
+        project.write(".meld/guard.db", "damaged");
+        let answer = project.send(host, session.prompt("no")).exits(0).json_lines();
+        assert_eq!(answer[0]["decision"], "block", "{host}");
+    }
+}
+
+#[test]
 fn the_agent_cannot_speak_for_its_user() {
     let rules = r#"(forbiddenToDo * (run deploy) :when (not (called userSays)))"#;
     let project = Project::with_rules("claude", rules);
