@@ -119,6 +119,9 @@ impl Number {
 
     /// The sum, if it can be held exactly.
     pub fn checked_add(self, other: Number) -> Option<Number> {
+        if self == Number::ZERO || other == Number::ZERO {
+            return Some(if self == Number::ZERO { other } else { self });
+        }
         let exponent = self.exponent.min(other.exponent);
         let (left, right) = (self.digits_at(exponent)?, other.digits_at(exponent)?);
         let negative = if left >= right { self.negative } else { other.negative };
@@ -134,8 +137,16 @@ impl Number {
 
     /// The product, if it can be held exactly.
     pub(crate) fn checked_mul(self, other: Number) -> Option<Number> {
-        let exponent = i64::from(self.exponent) + i64::from(other.exponent);
-        Number::new(self.negative != other.negative, self.digits().checked_mul(other.digits())?, exponent)
+        let mut exponent = i64::from(self.exponent) + i64::from(other.exponent);
+        // Zeros at the end of the product do not count as digits, so they must not make it overflow.
+        let (mut twos, mut fives) = (self.digits(), other.digits());
+        if twos.is_multiple_of(5) {
+            (twos, fives) = (fives, twos);
+        }
+        while twos != 0 && fives != 0 && twos.is_multiple_of(2) && fives.is_multiple_of(5) {
+            (twos, fives, exponent) = (twos / 2, fives / 5, exponent + 1);
+        }
+        Number::new(self.negative != other.negative, twos.checked_mul(fives)?, exponent)
     }
 }
 
@@ -249,6 +260,15 @@ mod tests {
 
     fn number(text: &str) -> Number {
         text.parse().unwrap()
+    }
+
+    #[test]
+    fn zeros_at_the_end_of_a_result_do_not_count_as_digits() {
+        let (twos, fives) = (number("73786976294838206464.0"), number("931322574615478515625.0"));
+        assert_eq!([twos.checked_mul(fives), fives.checked_mul(twos)], [Some(number("68719476736e30")); 2]);
+        assert_eq!(twos.checked_mul(twos), None);
+        let large = number("7e50");
+        assert_eq!([large.checked_sub(Number::ZERO), Number::ZERO.checked_add(large)], [Some(large); 2]);
     }
 
     #[test]
