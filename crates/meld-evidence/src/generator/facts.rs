@@ -127,7 +127,8 @@ impl Generator {
             }
             (Sort::Number, 5) => format!("(total-of {})", self.calls(depth, bound)),
             (Sort::Number, 6..10) => format!("(sum {})", self.each_call(Sort::Number, depth, bound)),
-            (Sort::List, 3) if self.options.statuses => self.calls(depth, bound),
+            // The compiler refuses to compare whole calls with texts, where it can tell.
+            (Sort::List, 3) if self.options.statuses => format!("(itself {})", self.calls(depth, bound)),
             (Sort::List, 4..10) => {
                 let sort = self.pick(&[Sort::Name, Sort::Path]);
                 self.each_call(sort, depth, bound)

@@ -114,7 +114,8 @@ impl<'rules, 'request> Run<'rules, 'request> {
         let arguments = if request.mixes_arguments() {
             Term::Unknown
         } else if request.arguments.len() > then.parameters.len() {
-            Term::Call("list".into(), positional.collect())
+            // The items of a list have no type.
+            Term::Literal(Value::List(request.arguments.clone()))
         } else {
             let named = request.named.iter().map(|(key, value)| {
                 (key.clone(), typed((names().position(|name| name == key).unwrap_or(usize::MAX), value)))
