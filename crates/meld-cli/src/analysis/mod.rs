@@ -4,6 +4,7 @@ mod author;
 mod check;
 mod diff;
 mod graph;
+mod replay;
 mod sarif;
 
 use clap::Subcommand;
@@ -24,6 +25,8 @@ pub(crate) enum Command {
     Check(check::Check),
     /// Show which requests new rules decide otherwise
     Diff(diff::Diff),
+    /// Show which calls in recorded conversations the rules would have refused
+    Replay(replay::Replay),
     /// Draw the hierarchy, and which norm defeats which, in Mermaid
     Graph(graph::Graph),
     /// Turn a filled JSON form into a norm
@@ -44,6 +47,7 @@ impl Command {
         match self {
             Command::Check(command) => command.run(),
             Command::Diff(command) => command.run(),
+            Command::Replay(command) => command.run(),
             Command::Graph(command) => command.run(),
             Command::Author(command) => command.run(),
             Command::Lsp(_) => {

@@ -7,5 +7,6 @@ mod agents;
 mod analysis;
 mod commands;
 mod guard;
+mod replay;
 mod scratch;
 mod service;
