@@ -24,7 +24,7 @@ pub(crate) struct Replay {
     #[command(flatten)]
     rules: RulesOption,
     /// Who makes the calls in a message list
-    #[arg(long, value_name = "AGENT", default_value = "assistant")]
+    #[arg(long, value_name = "NAME", default_value = "assistant")]
     agent: String,
     /// The time of the calls that have none, as a date or in RFC 3339
     #[arg(long, value_name = "TIME", value_parser = read_time)]
