@@ -1,6 +1,6 @@
 //! Promises about earlier calls, records and the time. None of these tests asks the reference evaluator.
 //!
-//! `MELD_SEEDS` sets how many rule bases each one tries.
+//! `MELD_SEEDS` sets how many generated rule bases each one tries.
 
 use ddic_engine::{Bundle, Decision, EarlierCall, History, Known, Request, Status, Value};
 use fastrand::Rng;
@@ -9,17 +9,20 @@ use meld_evidence::{
     FileText, Generator, LayerText, Options, Outcome, Place, RequestParts, RuleText, prepared_histories,
 };
 
+use crate::dense::{dense_request, dense_rules};
+
 struct Sample {
     rules: RuleText,
     bundle: Bundle,
     requests: Vec<RequestParts>,
-    generator: Generator,
+    /// Rules over the same names.
+    other_rules: RuleText,
     random: Rng,
 }
 
 fn samples(first_seed: u64, adjust: impl Fn(Options) -> Options) -> impl Iterator<Item = Sample> {
-    let count = std::env::var("MELD_SEEDS").map_or(60, |count| count.parse().unwrap());
-    (first_seed..first_seed + count).map(move |seed| {
+    let count = std::env::var("MELD_SEEDS").map_or(40, |count| count.parse().unwrap());
+    let generated = (first_seed..first_seed + count).map(move |seed| {
         let mut generator = Generator::with_options(seed, adjust(Options::from_seed(seed).with_facts()));
         let mut rules = generator.rules();
         // A broad permission waits for any prohibition that is switched off.
@@ -27,8 +30,17 @@ fn samples(first_seed: u64, adjust: impl Fn(Options) -> Options) -> impl Iterato
             rules.layers[0].files[0].forms.push("(permittedToDo-WRT Fallback * *)".into());
         }
         let requests = (0..20).map(|_| (&generator.request()).into()).collect();
-        Sample { bundle: rules.compile().unwrap(), rules, requests, generator, random: Rng::with_seed(seed) }
-    })
+        let (bundle, random) = (rules.compile().unwrap(), Rng::with_seed(seed));
+        Sample { bundle, rules, requests, other_rules: generator.rules(), random }
+    });
+    let others = dense_rules().into_iter().cycle().skip(1);
+    let dense =
+        dense_rules().into_iter().zip(others).zip(first_seed..).map(|((rules, other_rules), seed)| {
+            let mut random = Rng::with_seed(seed);
+            let requests = (0..60).map(|_| (&dense_request(&mut random)).into()).collect();
+            Sample { bundle: rules.compile().unwrap(), rules, requests, other_rules, random }
+        });
+    generated.chain(dense)
 }
 
 /// The verdict with its norms and checks, and what their reasons, keys and costs come to.
@@ -183,8 +195,7 @@ fn kept(bundle: &Bundle, parts: &RequestParts) -> RequestParts {
 #[test]
 fn what_a_guard_keeps_is_enough_for_its_rules_and_lifts_no_refusal_under_others() {
     let mut put_in_doubt = 0;
-    for Sample { rules, bundle, requests, mut generator, .. } in samples(4_000_000, |options| options) {
-        let other_rules = generator.rules();
+    for Sample { rules, bundle, requests, other_rules, .. } in samples(4_000_000, |options| options) {
         let other = other_rules.compile().unwrap();
         for request in &requests {
             let (whole, stored) = (answer(&bundle, request), kept(&bundle, request));

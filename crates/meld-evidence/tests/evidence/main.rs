@@ -4,6 +4,7 @@
 
 mod bundles;
 mod cases;
+mod dense;
 mod differential;
 mod facts;
 mod laws;
