@@ -32,6 +32,7 @@ parser | compiler)
 json)
     cp "$root"/fuzz/seeds/json/* "$corpus"
     split -l 1 "$sample/requests.jsonl" "$corpus/seed-"
+    split -l 1 "$sample/history/requests.jsonl" "$corpus/seed-history-"
     options+=(-dict="$root/fuzz/json.dict")
     ;;
 bundle)

@@ -1,4 +1,4 @@
-//! Any bytes give an error, or a request or plan that the sample bundle decides.
+//! Any bytes give an error, or a request or plan that the sample bundles decide.
 
 #![no_main]
 
@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use ddic_engine::Bundle;
 use meld_fuzz::{assert_safe_for_a_terminal, decide, judge, rule_base};
-use meld_json::{Error, Json, read_plan, read_request, read_value, to_string};
+use meld_json::{Error, Json, read_plan, read_report, read_request, read_value, to_string};
 
 const RULES: &str = concat!(
     include_str!("../../corpus/bundles/sources/clinic.meld"),
@@ -16,15 +16,21 @@ const RULES: &str = concat!(
     include_str!("../../corpus/bundles/sources/settings.yaml"),
 );
 
-static BUNDLE: LazyLock<Bundle> =
-    LazyLock::new(|| meld_compile::compile(&rule_base(RULES)).bundle.expect("the sample compiles"));
+const RULES_WITH_HISTORY: &str = include_str!("../../corpus/bundles/history/shop.meld");
+
+static BUNDLES: LazyLock<[Bundle; 2]> = LazyLock::new(|| {
+    [RULES, RULES_WITH_HISTORY]
+        .map(|rules| meld_compile::compile(&rule_base(rules)).bundle.expect("the samples compile"))
+});
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| check(bytes));
 
 fn check(bytes: &[u8]) {
     match read_request(bytes) {
         Ok(request) => {
-            let _ = decide(&BUNDLE, &request, meld_fuzz::Origin::Compiled);
+            for bundle in &*BUNDLES {
+                let _ = decide(bundle, &request, meld_fuzz::Origin::Compiled);
+            }
             let written = to_string(&Json(&request)).expect("a request is JSON");
             assert_safe_for_a_terminal(&written);
             let again = read_request(written.as_bytes()).map(|again| again.into_owned());
@@ -33,8 +39,11 @@ fn check(bytes: &[u8]) {
         Err(error) => refuse(&error),
     }
     match read_plan(bytes) {
-        Ok(plan) => judge(&BUNDLE, &plan),
+        Ok(plan) => BUNDLES.iter().for_each(|bundle| judge(bundle, &plan)),
         Err(error) => refuse(&error),
+    }
+    if let Err(error) = read_report(bytes) {
+        refuse(&error);
     }
     match read_value(bytes) {
         Ok(value) => {

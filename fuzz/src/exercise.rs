@@ -2,11 +2,13 @@
 
 use std::hint::black_box;
 
-use ddic_engine::{Bundle, Decision, Number, Plan, Request, Step, Value, Verdict};
+use ddic_engine::{
+    Bundle, Decision, Facts, History, Known, Number, Plan, Reason, Request, Step, Value, Verdict,
+};
 use meld_json::{ExplainedPlan, Json, to_string};
 
 use crate::assert_safe_for_a_terminal;
-use crate::requests::aimed_at;
+use crate::requests::{aimed_at, calls_read_by, with_facts};
 
 /// How many norms get requests of their own. Which ones depends on the bundle.
 const AIMED_NORMS: usize = 6;
@@ -37,8 +39,15 @@ pub fn exercise(bundle: &Bundle, origin: Origin) {
     let forms = forms.chain(bundle.plan_constraints().take(AIMED_NORMS).map(|rule| rule.source.to_owned()));
     let mut plan =
         Plan { initial_state: vec![("consent".into(), Value::from(salt % 2 == 0))], steps: Vec::new() };
-    for request in forms.zip(salt..).filter_map(|(form, salt)| aimed_at(&form, salt)) {
+    let mut earlier = Vec::new();
+    for (form, salt) in forms.zip(salt..) {
+        let Some(request) = aimed_at(&form, salt) else { continue };
         let _ = decide(bundle, &request, origin);
+        if bundle.evaluate(&request).depends_on_facts() {
+            earlier.extend(calls_read_by(&form, salt));
+            let _ = decide(bundle, &with_facts(bundle, request.clone(), &earlier, salt), origin);
+        }
+        earlier.push(request.clone());
         let mut step = Step::new(request);
         step.duration = Number::from(200u64);
         plan.steps.push(step);
@@ -55,11 +64,21 @@ pub fn decide(bundle: &Bundle, request: &Request<'_>, origin: Origin) -> Verdict
     assert_safe_for_a_terminal(&explanation.describe(request));
     assert_safe_for_a_terminal(&to_string(&Json(&explanation)).expect("an explanation is JSON"));
 
+    let evaluation = bundle.evaluate(request);
+    black_box(evaluation.needs());
+    for check in &explanation.checks {
+        black_box((evaluation.limit_key(check), evaluation.cost(check)));
+    }
+    if let Some(history) = Facts::of(request).history {
+        decide_as_stored(bundle, request, &history, Some(verdict).filter(|_| origin == Origin::Compiled));
+    }
+
     let names: Option<Vec<_>> =
         request.arguments().iter().map(|value| value.as_text().map(|text| bundle.name(text))).collect();
     let is_plain = request.roles().is_empty()
         && request.named_arguments().is_empty()
-        && request.context_entries().is_empty();
+        && request.context_entries().is_empty()
+        && request.facts().is_none();
     if let Some(names) = names.filter(|_| is_plain) {
         assert_eq!(
             bundle.decide_names(bundle.name(request.agent()), bundle.name(request.action()), &names),
@@ -67,6 +86,25 @@ pub fn decide(bundle: &Bundle, request: &Request<'_>, origin: Origin) -> Verdict
         );
     }
     verdict
+}
+
+/// Decides with the history indexed, and with only the results that a guard would keep.
+fn decide_as_stored(bundle: &Bundle, request: &Request<'_>, history: &History, expected: Option<Verdict>) {
+    let mut stored = history.clone();
+    stored.prepare(bundle);
+    for (position, call) in history.calls().enumerate() {
+        if let Known::Whole(result) = &call.result {
+            stored.finish(position, call.status, bundle.kept_result(&call.action, result));
+        }
+    }
+    stored.prepare(bundle);
+    black_box((stored.needed_calls(bundle, |_| false), bundle.kept_call(request).arguments));
+    let verdict = bundle.decide(&request.clone().history(stored));
+    // An index saves steps.
+    let is_finished = |verdict: Verdict| verdict.reason() != Reason::TooManySteps;
+    if let Some(expected) = expected.filter(|&expected| is_finished(expected) && is_finished(verdict)) {
+        assert_eq!(verdict, expected);
+    }
 }
 
 /// Judges a plan, which is permitted only if it has steps, all are permitted, and nothing is violated.

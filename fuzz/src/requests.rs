@@ -1,6 +1,6 @@
 //! Requests that come close to a given rule, since random ones would meet none.
 
-use ddic_engine::{Number, Request, Value};
+use ddic_engine::{Bundle, EarlierCall, History, Number, Request, Status, Value};
 use meld_syntax::{Kind, Node, Sources, parse};
 
 /// A request for the agent and action of a form. `salt` picks what fills its variables, and what it leaves out.
@@ -37,6 +37,51 @@ pub(crate) fn aimed_at(form: &str, salt: usize) -> Option<Request<'static>> {
     }
     let word = words.get(salt % words.len().max(1)).cloned().unwrap_or_default();
     Some(request.role(word.clone()).context("ddic_context", word))
+}
+
+/// The request with a time, a session, `earlier` as its history, and then the records that the rules ask for.
+pub(crate) fn with_facts(
+    bundle: &Bundle,
+    request: Request<'static>,
+    earlier: &[Request<'static>],
+    salt: usize,
+) -> Request<'static> {
+    let call = |(request, salt): (&Request<'_>, usize)| {
+        let mut call = EarlierCall::new(request).status(Status::ALL[salt % 5 % 3]);
+        call.time = [Some(990), Some(i64::MIN), None, Some(1000), Some(i64::MAX), Some(400)][salt % 6];
+        call.end = [0, 0, 2, EarlierCall::RUNNING][salt % 4];
+        if salt.is_multiple_of(7) { call } else { call.result(filler(salt)) }
+    };
+    let history: History = earlier.iter().zip(salt..).map(call).collect();
+    let mut request =
+        request.time(if salt.is_multiple_of(13) { i64::MIN } else { 1000 }).session("s1").history(history);
+    for round in 0..2 {
+        for (need, salt) in bundle.explain(&request).needs.into_iter().take(4).zip(salt + round..) {
+            request = request.lookup(&need.table, &need.key, filler(salt));
+        }
+    }
+    request
+}
+
+/// Calls for the actions that a form's `calls`, `called` and `:since` name.
+pub(crate) fn calls_read_by(form: &str, salt: usize) -> Vec<Request<'static>> {
+    let starts = ["(calls ", "(called ", ":since "].into_iter().flat_map(|word| form.match_indices(word));
+    let actions = starts.filter_map(|(start, word)| first_form(&form[start + word.len()..]));
+    actions
+        .take(4)
+        .zip(salt..)
+        .filter_map(|(action, salt)| aimed_at(&format!("(oughtToBe {action})"), salt))
+        .collect()
+}
+
+/// The start of `text`, up to a space or a closing bracket that is within no brackets.
+fn first_form(text: &str) -> Option<&str> {
+    let mut depth = 0;
+    let end = text.find(|character| {
+        depth += i32::from(character == '(') - i32::from(character == ')');
+        depth < 0 || (depth == 0 && character == ' ')
+    })?;
+    Some(&text[..end])
 }
 
 fn is_plan_constraint(head: &str) -> bool {
