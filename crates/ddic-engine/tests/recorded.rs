@@ -5,7 +5,7 @@
 use std::fs;
 use std::path::PathBuf;
 
-use ddic_engine::{Bundle, Entry, Request, Value};
+use ddic_engine::{Bundle, EarlierCall, Entry, History, Known, Request, Status, Value};
 use serde_json::{Value as Json, json};
 
 fn items(json: &Json) -> impl Iterator<Item = &Json> {
@@ -31,13 +31,34 @@ fn request(json: &Json) -> Request<'_> {
     let request = items(&json[2]).map(|role| role.as_str().unwrap()).fold(request, Request::role);
     let request = items(&json[3]).map(value).fold(request, Request::arg);
     let request = entries(&json[4]).fold(request, |request, (name, value)| request.named(name, value));
-    entries(&json[5]).fold(request, |request, (key, value)| request.context(key, value))
+    let request = entries(&json[5]).fold(request, |request, (key, value)| request.context(key, value));
+    let facts = &json[6];
+    let request = facts[0].as_i64().into_iter().fold(request, Request::time);
+    let request = facts[1].as_str().into_iter().fold(request, Request::session);
+    let history = facts[2].as_array().map(|calls| calls.iter().map(call).collect::<History>());
+    let request = history.into_iter().fold(request, Request::history);
+    items(&facts[3]).fold(request, |request, record| {
+        request.lookup(record[0].as_str().unwrap(), record[1].as_str().unwrap(), value(&record[2]))
+    })
+}
+
+fn call(json: &Json) -> EarlierCall {
+    let known =
+        |json: &Json| json.get(0).map_or(Known::Nothing, |whole| Known::Whole(value(whole).into_owned()));
+    let mut call = EarlierCall::of(json[0].as_str().unwrap(), json[1].as_str().unwrap());
+    call.status = Status::named(json[2].as_str().unwrap()).unwrap();
+    (call.time, call.end) = (json[3].as_i64(), json[4].as_u64().unwrap() as u32);
+    (call.arguments, call.result) = (known(&json[5]), known(&json[6]));
+    call
 }
 
 fn check(bundle: &Bundle, case: &Json) {
     let request = request(&case[0]);
     let (verdict, explanation) = (bundle.decide(&request), bundle.explain(&request));
     assert_eq!(verdict, explanation.verdict, "{request}");
+    let mut indexed = request.clone();
+    indexed.facts_mut().history.iter_mut().for_each(|history| history.to_mut().prepare(bundle));
+    assert_eq!(bundle.decide(&indexed), verdict, "{request}");
     let winning: Vec<_> = explanation.winning.iter().map(|norm| (norm.file(), norm.line())).collect();
     let checks: Vec<_> = explanation.checks.iter().map(|check| (check.file(), check.line())).collect();
     let said = format!("{} {} {}", verdict.decision(), verdict.reason(), verdict.is_obligatory());
