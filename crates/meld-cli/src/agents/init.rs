@@ -7,6 +7,7 @@ use meld_hosts::HostSettings;
 use meld_project::{MANIFEST_NAME, write_atomically};
 
 use super::host::HostName;
+use super::starter;
 use crate::outcome::{Failure, Outcome, Status};
 use crate::output::{Format, FormatOption, print, print_json};
 
@@ -14,13 +15,6 @@ const EXAMPLES: &str = "\
 Run it at the top of your project. It writes meld.toml, starter rules and their settings, unless there is a meld.toml
 already, and adds a hook to the agent's settings for this project: before and after each tool, and for each prompt.
 Run it again after moving the project or meldc.";
-
-/// `meld.toml` comes last, so that a run that was cut short is finished by the next.
-const STARTER: [(&str, &str); 3] = [
-    ("rules/starter.meld", include_str!("../../starter/starter.meld")),
-    (".agent/constitution.yaml", include_str!("../../starter/constitution.yaml")),
-    (MANIFEST_NAME, include_str!("../../starter/project.toml")),
-];
 
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
@@ -42,8 +36,8 @@ impl Init {
         let new_settings = (!is_installed).then(|| settings.with_command(&command)).transpose()?;
 
         let is_absent = |name: &str| project.join(name).symlink_metadata().is_err();
-        let mut files: Vec<(&str, &str)> =
-            STARTER.into_iter().filter(|(name, _)| is_absent(MANIFEST_NAME) && is_absent(name)).collect();
+        let mut files: Vec<(&str, &str)> = starter::FILES.to_vec();
+        files.retain(|(name, _)| is_absent(MANIFEST_NAME) && is_absent(name));
         files.extend(new_settings.as_deref().map(|text| (host.settings_file(), text)));
         for (name, text) in &files {
             let path = project.join(name);

@@ -6,6 +6,7 @@ mod explain;
 mod hook;
 mod host;
 mod init;
+mod starter;
 
 use clap::Subcommand;
 
