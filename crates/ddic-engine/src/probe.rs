@@ -31,6 +31,21 @@ impl Bundle {
             .map(|parameter| parameter.name.as_str())
     }
 
+    /// Whether some layer declares an action.
+    #[doc(hidden)]
+    pub fn declares(&self, action: &str) -> bool {
+        self.signature(self.symbol(action), self.catalog.vocabulary_count() - 1).declared_by.is_some()
+    }
+
+    /// Whether some rule reads or requires a context key.
+    #[doc(hidden)]
+    pub fn reads_context(&self, key: &str) -> bool {
+        let bodies = self.catalog.definitions.iter().map(|named| &named.body);
+        let mut forms = self.catalog.expressions().chain(bodies).flat_map(|expr| expr.walk(&[]));
+        self.catalog.signatures.iter().any(|signature| signature.required.iter().any(|name| name == key))
+            || forms.any(|form| matches!(form, Expr::Context(name) if name == key))
+    }
+
     /// The names of all parameters, and the argument names and map keys that conditions read. Some may repeat.
     pub fn argument_names(&self) -> Vec<&str> {
         let parameters = self.catalog.signatures.iter().flat_map(|signature| &signature.parameters);

@@ -22,6 +22,8 @@ pub enum Call<'a> {
     Read(&'a str),
     /// Make or change one file.
     Write(&'a str),
+    /// Make a file, or replace all that it holds.
+    Replace(&'a str),
     /// Remove a file, or a folder with what it holds.
     Delete(&'a str),
     /// Search a file or a tree.
@@ -81,7 +83,9 @@ impl Environment {
             Call::Shell(text) => tracer.script(Shell::new(self), text, UNKNOWN).map(drop),
             Call::Program(words) => tracer.program(&mut Shell::new(self), words, UNKNOWN).map(drop),
             Call::Read(path) => tracer.file(&view, Access::Read, &self.expand_home(path)),
-            Call::Write(path) => tracer.file(&view, Access::Write, &self.expand_home(path)),
+            Call::Write(path) | Call::Replace(path) => {
+                tracer.file(&view, Access::Write, &self.expand_home(path))
+            }
             Call::Delete(path) => tracer.remove(&mut view, &self.expand_home(path)),
             Call::Search(search) => tracer.search(&view, &self.expand_home(&search.path), search, &[]),
             Call::Patch(text) => tracer.codex_patch(&view, text),
