@@ -34,6 +34,7 @@ pub(crate) struct Scope {
     /// The agent, in NFC, whose approvals and style denials it may change.
     pub(crate) approvals_of: Option<String>,
     /// The key of the session that it may change.
+    #[cfg_attr(not(feature = "postgres"), expect(dead_code, reason = "SQLite has one lock"))]
     pub(crate) session: Option<String>,
     /// These are only read ahead, and not locked.
     pub(crate) documents: Vec<(Collection, String)>,
