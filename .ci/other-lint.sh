@@ -1,6 +1,6 @@
 # The linters and type checkers of all that is not Rust.
 PATH=$PWD/target/python/bin:$PWD/target/conda/bin:$PWD/editors/vscode/node_modules/.bin:$PATH
-shellcheck --shell bash .ci/run .ci/clippy .ci/*.sh fuzz/run.sh
+shellcheck --shell bash .ci/run .ci/clippy .ci/*.sh fuzz/run.sh tests/hosts/jail.sh
 ruff check
 ruff format --check
 mypy
