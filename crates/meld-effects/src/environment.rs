@@ -6,16 +6,23 @@ use std::path::Path;
 use crate::effect::FilePath;
 use crate::files::view::FileView;
 use crate::text::below;
+use crate::work::Work;
 
 /// The project, the working folder and the part of the environment that is known.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Environment {
     pub(crate) root: String,
+    /// The same folder in the repository's other worktrees.
+    worktrees: Vec<String>,
     pub(crate) cwd: String,
     pub(crate) home: Option<String>,
     pub(crate) temporary: Vec<String>,
     pub(crate) variables: Vec<(String, String)>,
+    /// The actions of [`Work`] that the rules declare.
+    pub(crate) work_actions: Vec<&'static str>,
+    pub(crate) has_own_grep: bool,
+    pub(crate) has_commands: bool,
 }
 
 impl Environment {
@@ -30,7 +37,17 @@ impl Environment {
             path.to_str().map(str::to_owned).ok_or_else(|| io::Error::other(problem()))
         };
         let (root, cwd) = (text(&root)?, text(&root.join(cwd))?);
-        Ok(Environment { root, cwd, home: None, temporary: Vec::new(), variables: Vec::new() })
+        Ok(Environment {
+            root,
+            worktrees: Vec::new(),
+            cwd,
+            home: None,
+            temporary: Vec::new(),
+            variables: Vec::new(),
+            work_actions: Vec::new(),
+            has_own_grep: false,
+            has_commands: false,
+        })
     }
 
     /// Takes the home, the temporary folders (`$TMPDIR`, `/tmp`, `/var/tmp`) and a few settled variables from
@@ -48,6 +65,48 @@ impl Environment {
             }
         }
         self.with_temporary("/tmp").with_temporary("/var/tmp")
+    }
+
+    /// Says whether the shell has Claude Code's function `grep`, which leaves out what a `.gitignore` names.
+    pub fn with_own_grep(mut self, has_own_grep: bool) -> Environment {
+        self.has_own_grep = has_own_grep;
+        self
+    }
+
+    /// Gives the real paths of the project in the repository's other worktrees. A path means the same in each, and the
+    /// one that holds the working folder becomes the project's top.
+    pub fn with_worktrees(mut self, folders: Vec<String>) -> Environment {
+        self.worktrees = folders;
+        let cwd = (!self.worktrees.is_empty()).then(|| self.view().resolve(".", true)).flatten();
+        let top = cwd.and_then(|cwd| Some(self.top_of(&cwd)?.to_owned()));
+        if let Some(index) = self.worktrees.iter().position(|folder| Some(folder) == top.as_ref()) {
+            std::mem::swap(&mut self.root, &mut self.worktrees[index]);
+        }
+        self
+    }
+
+    /// The project's top in the worktree that holds a resolved path. One worktree may lie within another.
+    #[inline]
+    pub(crate) fn top_of(&self, absolute: &str) -> Option<&str> {
+        let tops = self.worktrees.iter().chain([&self.root]).filter(|top| below(top, absolute).is_some());
+        tops.max_by_key(|top| top.len()).map(String::as_str)
+    }
+
+    /// The real path of the project's top.
+    pub fn root(&self) -> &str {
+        &self.root
+    }
+
+    /// Has calls give those effects on [`Work`] whose actions are declared.
+    pub fn with_work(mut self, is_declared: impl Fn(&str) -> bool) -> Environment {
+        self.work_actions = Work::ACTIONS.into_iter().filter(|action| is_declared(action)).collect();
+        self
+    }
+
+    /// Has calls give `command` and `runSql`, if both are declared. One alone may be the name of some tool.
+    pub fn with_commands(mut self, is_declared: impl Fn(&str) -> bool) -> Environment {
+        self.has_commands = is_declared("command") && is_declared("runSql");
+        self
     }
 
     /// Sets the folder that `~` and `$HOME` stand for.
@@ -76,16 +135,16 @@ impl Environment {
 
     #[inline]
     pub(crate) fn locate<'a>(&self, absolute: &'a str) -> FilePath<'a> {
-        if let Some(text) = below(&self.root, absolute) {
+        if let Some(text) = self.top_of(absolute).and_then(|top| below(top, absolute)) {
             let text = if text.is_empty() { "." } else { text };
-            return FilePath { text, absolute, outside: false, temporary: false };
+            return FilePath { text, absolute, outside: false, temporary: false, whole_worktree: false };
         }
         // A home that lies in a temporary folder, as in some containers, is still no scratch space.
         let home = self.home.as_deref().filter(|home| below(home, absolute).is_some());
         let temporary = self.temporary.iter().any(|folder| {
             below(folder, absolute).is_some() && home.is_none_or(|home| home.len() <= folder.len())
         });
-        FilePath { text: absolute, absolute, outside: true, temporary }
+        FilePath { text: absolute, absolute, outside: true, temporary, whole_worktree: false }
     }
 }
 

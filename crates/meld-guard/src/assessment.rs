@@ -287,6 +287,7 @@ impl Review {
             verdicts(&call, |_| true, Hidden { kinds: &call.screened, secrets })
         });
         let findings = findings.and(&call.holds, settings).and(&call.style_denials, settings);
+        let findings = findings.and(&call.other_holds, settings);
         let (citations, tool) = (citations(&call), &call.identity.tool);
         let mut draft = None;
         if let Some(effects) = call.identity.effects_to_show() {

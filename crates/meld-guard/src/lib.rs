@@ -48,6 +48,7 @@ mod store;
 mod style;
 mod time;
 mod trail;
+mod unresolved;
 mod wording;
 
 pub use approval::{Answer, Approval, ApprovalState};
@@ -82,3 +83,5 @@ pub use store::Store;
 #[doc(hidden)]
 pub use style::{Level, Measurement, StyleReport};
 pub use time::Time;
+#[doc(hidden)]
+pub use unresolved::{UNRESOLVED, doubt_in_words, spelt};

@@ -45,7 +45,8 @@ pub(crate) struct Limit {
     pub(crate) seconds: Option<u32>,
 }
 
-/// None of these holds a screened value, but for a reason and a failed lookup, which are masked when they are worded.
+/// None of these holds a screened value, but for a reason, a failed lookup and unresolved words, which are masked
+/// when they are worded.
 #[derive(Clone, PartialEq)]
 pub(crate) enum Objection {
     Check(Source, CheckResult),
@@ -77,7 +78,8 @@ pub(crate) enum Objection {
 
 #[derive(Clone, PartialEq)]
 pub(crate) enum CheckResult {
-    NeedsApproval,
+    /// With the words of the command that could not be worked out, if there are any.
+    NeedsApproval(Option<String>),
     NegativeCost,
     NoCost,
     NoKey,

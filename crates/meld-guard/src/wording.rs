@@ -10,6 +10,7 @@ use crate::objection::{
 use crate::redact::{Hidden, Redactor};
 use crate::screen::mask;
 use crate::secrets::Secrets;
+use crate::unresolved::{cannot_work_out, doubt_in_words, spelt};
 
 /// So many characters of a request are quoted.
 const MAX_QUOTE_CHARS: usize = 200;
@@ -18,9 +19,7 @@ const MAX_QUOTE_CHARS: usize = 200;
 fn quote(request: &Request<'_>, hidden: Hidden<'_>) -> (String, bool) {
     let mut redactor = Redactor::cutting(hidden);
     let copy = redactor.request(request);
-    let arguments: String = copy.arguments().iter().map(|value| format!(" {value}")).collect();
-    let action = Quoted(copy.action());
-    let text = if arguments.is_empty() { action.to_string() } else { format!("({action}{arguments})") };
+    let text = if copy.arguments().is_empty() { Quoted(copy.action()).to_string() } else { spelt(&copy) };
     let cut = if text.chars().nth(MAX_QUOTE_CHARS).is_some() { "…" } else { "" };
     (format!("`{text:.MAX_QUOTE_CHARS$}{cut}`"), !redactor.has_altered)
 }
@@ -82,13 +81,21 @@ pub(crate) fn of_verdict<'a>(
                 let is_safe = is_verbatim || !doubt.quotes_value;
                 let problem = if is_safe { &doubt.problem } else { "is not a known value" };
                 // The rule may not apply at all, so its reason would mislead.
-                let finding = undecidable(&format!("{} {problem}", doubt.value));
+                let in_words = doubt_in_words(request, doubt);
+                let finding = match &in_words {
+                    Some(why) => undecidable(&Redactor::cutting(hidden).text(why)),
+                    None => undecidable(&format!("{} {problem}", doubt.value)),
+                };
                 let norm = doubt.norm.as_ref();
-                Finding { rule: norm.map(place), evidence: evidence(norm), ..finding }.help(if reads_facts {
-                    "if you can, supply what is missing or take the missing step, and then try again"
-                } else {
-                    "if you can, give that value in a form that the rule can test"
-                })
+                Finding { rule: norm.map(place), evidence: evidence(norm), ..finding }.help(
+                    if in_words.is_some() {
+                        "if you can, find the value first, and then write it out in the command"
+                    } else if reads_facts {
+                        "if you can, supply what is missing or take the missing step, and then try again"
+                    } else {
+                        "if you can, give that value in a form that the rule can test"
+                    },
+                )
             });
             findings.collect()
         }
@@ -109,7 +116,7 @@ pub(crate) fn of_objection(objection: &Objection, secrets: &Secrets) -> Finding 
         Objection::Check(Source { form, rule, because, screened }, result) => Finding {
             rule: Some(rule.clone()),
             because: worded(because, Hidden { kinds: screened, secrets }),
-            ..of_check(form, result)
+            ..of_check(form, result, Hidden { kinds: screened, secrets })
         },
         Objection::Forbidden(cause) => Finding::new("forbidden", cause).help(OTHERWISE),
         Objection::Invalid(cause) => Finding::new("invalid_request", *cause),
@@ -167,9 +174,13 @@ pub(crate) fn of_objection(objection: &Objection, secrets: &Secrets) -> Finding 
     }
 }
 
-fn of_check(form: &str, result: &CheckResult) -> Finding {
+fn of_check(form: &str, result: &CheckResult, hidden: Hidden<'_>) -> Finding {
     match result {
-        CheckResult::NeedsApproval => Finding::new(form, "a person must approve this"),
+        CheckResult::NeedsApproval(None) => Finding::new(form, "a person must approve this"),
+        CheckResult::NeedsApproval(Some(words)) => {
+            let why = cannot_work_out(&Redactor::cutting(hidden).text(words));
+            Finding::new(form, format!("a person must approve this; {why}"))
+        }
         CheckResult::NegativeCost => Finding::new(form, "the call's cost is negative"),
         CheckResult::NoCost => Finding::new(form, "the call's cost is missing, or is not a number"),
         // The cost is not named: it may be any argument, and so a screened value.

@@ -2,13 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
-use ddic_engine::{Request, Value};
-use meld_effects::{Call, Effect, Environment, Place};
+use ddic_engine::{Bundle, Request, Value};
+use meld_effects::{Access, Call, Effect, Environment, Place, Spelling};
+use meld_project::{Checkout, project_folder};
 use meld_runtime::Policy;
 
 use crate::error::Error;
-use crate::host::Host;
+use crate::hosts::Host;
+use crate::own_files::{OwnFile, OwnFiles};
 use crate::protection::Protection;
+use crate::shell_context::{COMMAND_KEY, ShellContext};
 use crate::traced::Traced;
 
 /// Who makes a call, where, and in what mode. Nothing in the tool's own input bears on who and in what mode.
@@ -16,41 +19,42 @@ pub struct Caller<'a> {
     host: &'a dyn Host,
     mode: &'a str,
     role: Option<&'a str>,
-    /// The real path of the host's folder for plans.
-    plans_root: Option<String>,
+    own_files: OwnFiles<'a>,
     environment: Environment,
     protection: Protection,
-}
-
-/// The host may not have made the folder yet.
-fn real_path(folder: &Path) -> Option<String> {
-    let real = folder
-        .ancestors()
-        .find_map(|above| Some(above.canonicalize().ok()?.join(folder.strip_prefix(above).ok()?)));
-    Some(real?.to_str()?.trim_end_matches('/').to_owned())
+    bundle: &'a Bundle,
+    /// Whether some rule reads the context key `exists`.
+    tells_existence: bool,
 }
 
 impl<'a> Caller<'a> {
     /// `rules` are the paths that gave the rules, and `policy` what they gave. The project is the folder
-    /// in which their store lies by default; `store` is where it does lie.
+    /// that they belong to or guard, in each worktree; `store` is where their store lies.
     pub fn new(
         host: &'a dyn Host,
         (mode, role): (&'a str, Option<&'a str>),
         cwd: &Path,
-        (rules, policy): (&[PathBuf], &Policy),
+        (rules, policy): (&[PathBuf], &'a Policy),
         store: Option<&Path>,
     ) -> Result<Caller<'a>, Error> {
-        let usual_store = meld_project::store_folder(rules)?;
-        let root = usual_store.parent().unwrap_or(&usual_store);
+        let root = policy.standing.guarded_folder.clone().map_or_else(|| project_folder(rules), Ok)?;
+        let worktrees = Checkout::around(&root).map(|checkout| checkout.others()).unwrap_or_default();
+        let worktrees = worktrees.iter().filter_map(|folder| folder.to_str()).map(str::to_owned).collect();
         let environment =
-            Environment::new(root, cwd).map_err(|error| Error::Unreadable(root.to_owned(), error))?;
+            Environment::new(&root, cwd).map_err(|error| Error::Unreadable(root.clone(), error))?;
+        let environment = environment.with_worktrees(worktrees);
         Ok(Caller {
             host,
             mode,
             role,
-            plans_root: host.plans_root().as_deref().and_then(real_path),
-            environment: environment.with_process_environment(),
-            protection: Protection::new(policy, rules, store),
+            own_files: OwnFiles::new(host, mode, (environment.root(), &policy.bundle)),
+            environment: environment
+                .with_process_environment()
+                .with_work(|action| policy.bundle.declares(action))
+                .with_commands(|action| policy.bundle.declares(action)),
+            tells_existence: policy.bundle.reads_context("exists"),
+            bundle: &policy.bundle,
+            protection: Protection::new(policy, (rules, root), store),
         })
     }
 
@@ -63,13 +67,15 @@ impl<'a> Caller<'a> {
         request.context("mode", self.mode)
     }
 
-    fn is_plan(&self, path: &str) -> bool {
-        let Some(rest) = self.plans_root.as_ref().and_then(|root| path.strip_prefix(root)) else {
-            return false;
-        };
-        rest.starts_with('/')
-            && rest.ends_with(".md")
-            && rest.rsplit_once('/').is_some_and(|(folder, _)| self.host.holds_plans(folder))
+    /// Says whether `grep` in the host's shell leaves out what a `.gitignore` names.
+    pub(crate) fn with_own_grep(mut self, has_own_grep: bool) -> Caller<'a> {
+        self.environment = self.environment.with_own_grep(has_own_grep);
+        self
+    }
+
+    /// The real path of the project's top.
+    pub(crate) fn project(&self) -> &str {
+        self.environment.root()
     }
 
     /// Shows `visit` the request for each effect of `call`, and adds the rest that is known of them to `traced`.
@@ -80,18 +86,27 @@ impl<'a> Caller<'a> {
         visit: &mut dyn FnMut(&Request<'_>),
     ) -> Result<(), Error> {
         let mut changes_rules = false;
-        let mut show = |effect: &Effect<'_>| {
+        let shell = ShellContext::new(call, &self.environment, || self.bundle.reads_context(COMMAND_KEY));
+        let mut show = |effect: &Effect<'_>, spelling: &Spelling| {
             let mut request = self.of(effect.request(self.host.name()));
             if let Effect::File(_, path) = effect {
+                let kind = path.map(|path| self.own_files.kind_of(path.absolute));
+                let is = |wanted| Value::from(kind.map(|kind| kind == Some(wanted)));
                 request =
-                    request.context("planFile", Value::from(path.map(|path| self.is_plan(path.absolute))));
+                    request.context("planFile", is(OwnFile::Plan)).context("memoryFile", is(OwnFile::Memory));
             }
+            if let Effect::File(Access::Write | Access::Link, path) = effect
+                && self.tells_existence
+            {
+                request = request.context("exists", path.and_then(|path| path.exists()));
+            }
+            shell.add_to(&mut request, spelling);
             visit(&request);
         };
-        let places = self.environment.placed_effects(call, &mut |effect| {
+        let places = self.environment.placed_effects(call, &mut |effect, spelling| {
             changes_rules = changes_rules || self.protection.is_touched_by(effect);
             traced.ban = traced.ban.or_else(|| self.protection.ban_on(effect));
-            show(effect);
+            show(effect, spelling);
         });
         let mut places = places.map_err(Error::TooMuch)?;
         if changes_rules {

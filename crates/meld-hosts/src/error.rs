@@ -24,14 +24,14 @@ pub enum Error {
     NotText { tool: String, key: &'static str },
     #[error("`{tool}` has no `{key}`")]
     MissingArgument { tool: String, key: &'static str },
+    #[error("the setting `mcp.paths` must give, by tool and argument, `read`, `write`, `edit` or `delete`")]
+    McpPaths,
     #[error("{0}")]
     TooMuch(meld_effects::Limit),
     #[error("the path of the project, or of `meldc`, is not UTF-8")]
     PathNotText,
-    #[error("`{0}` is not valid JSON: {1}")]
-    Settings(&'static str, jsonc_parser::errors::ParseError),
-    #[error("in `{file}`, `hooks.{event}` is not a list within objects")]
-    SettingsShape { file: &'static str, event: &'static str },
+    #[error("`{}` {}", .0.display(), .1)]
+    Settings(PathBuf, String),
 }
 
 impl Error {

@@ -6,7 +6,7 @@ use serde::de::{IgnoredAny, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
 use crate::error::Error;
-use crate::host::Host;
+use crate::hosts::Host;
 
 /// Why the hook is called.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

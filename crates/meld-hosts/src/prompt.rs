@@ -3,11 +3,11 @@
 use ddic_engine::{Bundle, EarlierCall, Request};
 use meld_runtime::Runtime;
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::error::Error;
 use crate::event;
-use crate::host::Host;
+use crate::hosts::Host;
 
 const USER_SAYS: &str = "userSays";
 /// Claude Code sends this as a prompt when a background task ends. It may hold a subagent's words.
@@ -23,12 +23,21 @@ pub struct Prompt {
     pub cwd: String,
     /// A subagent's, whose prompts come from another agent.
     agent_id: Option<String>,
+    /// Cursor's, as is the next.
+    conversation_id: Option<String>,
+    #[serde(default)]
+    workspace_roots: Vec<String>,
 }
 
 impl Prompt {
     /// From the hook's input.
     pub fn read(bytes: &[u8]) -> Result<Prompt, Error> {
-        event::read(bytes)
+        let mut prompt: Prompt = event::read(bytes)?;
+        prompt.session_id = prompt.conversation_id.take().or(prompt.session_id);
+        if prompt.cwd.is_empty() {
+            prompt.cwd = prompt.workspace_roots.first().cloned().unwrap_or_default();
+        }
+        Ok(prompt)
     }
 
     /// Adds it to its session as `userSays`, if it is the user's. Gives what the hook prints.
@@ -49,7 +58,7 @@ impl Prompt {
             Err(error) if policy.is_some_and(|policy| is_read_by(&policy.bundle, host)) => {
                 let reason =
                     format!("MELD's rules read your prompts, and this one cannot be recorded: {error}");
-                Ok(Some(json!({ "decision": "block", "reason": reason })))
+                Ok(Some(host.prompt_refusal(&reason)))
             }
             Err(error) => Err(error.into()),
         }

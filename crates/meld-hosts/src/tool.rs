@@ -1,137 +1,76 @@
-//! A host's input, and what its tools do.
+//! One call of a tool, read by its host's table.
 
 use ddic_engine::{Entry, Request, Value};
 use meld_effects::{Call, Search};
-use serde::Deserialize;
-use serde_json::value::RawValue;
 
 use crate::error::Error;
+use crate::hosts::{Claude, Codex, Cursor, Gemini, Host};
+use crate::input::Input;
+use crate::mcp::McpName;
+use crate::table::{Does, Keys, Kind, Visit};
 
-/// What a host sends its hook before and after a tool. Other fields are ignored.
-#[derive(Deserialize)]
-pub struct Input<'a> {
-    /// The tool, as the host names it.
-    pub tool_name: String,
-    #[serde(borrow)]
-    tool_input: &'a RawValue,
-    /// The folder in which the call runs.
-    #[serde(default)]
-    pub cwd: String,
-    permission_mode: Option<String>,
-    pub(crate) agent_type: Option<String>,
-    pub(crate) session_id: Option<String>,
-    pub(crate) hook_event_name: Option<String>,
-    /// Gemini has none.
-    pub(crate) tool_use_id: Option<String>,
-    pub(crate) transcript_path: Option<String>,
-    #[serde(borrow)]
-    tool_response: Option<&'a RawValue>,
-    /// Claude's, after a failure.
-    pub(crate) error: Option<serde_json::Value>,
-    pub(crate) is_interrupt: Option<bool>,
-    /// Gemini's.
-    mcp_context: Option<McpContext>,
+pub(crate) const COMMAND: Keys = &["command", "cmd"];
+const FOLDER: Keys = &["workdir", "dir_path", "directory", "working_directory", "cwd"];
+
+/// Hosts run each other's hooks, and copy each other's tools. So these tables are tried after a host's own.
+const FALLBACKS: [&dyn Host; 4] = [&Claude, &Codex, &Gemini, &Cursor];
+
+/// What the rules see as the host of a web search, whose engine no hook is told.
+const SEARCH_ENGINE: &str = "web-search";
+
+/// A tool with its arguments.
+pub struct Tool<'a> {
+    pub(crate) input: &'a Input<'a>,
+    /// For an MCP tool, what its name may stand for. The likeliest comes first.
+    pub(crate) mcp_names: Vec<McpName<'a>>,
+    /// With the host whose table says so.
+    does: Option<(&'a dyn Host, Does)>,
+    arguments: Vec<Entry<'a>>,
 }
 
-#[derive(Deserialize)]
-struct McpContext {
-    server_name: String,
-    tool_name: String,
-}
-
-impl<'a> Input<'a> {
-    /// With no `cwd` there, it is that of this process.
-    pub fn read(bytes: &'a [u8]) -> Result<Input<'a>, Error> {
-        let mut input: Input<'_> = crate::event::read(bytes)?;
-        input.session_id.take_if(|id| id.is_empty());
-        if input.cwd.is_empty() {
-            input.cwd = std::env::current_dir()
-                .map_err(|error| Error::Unreadable(".".into(), error))?
-                .to_string_lossy()
-                .into_owned();
+impl<'a> Tool<'a> {
+    pub(crate) fn of(host: &'a dyn Host, input: &'a Input<'a>) -> Result<Tool<'a>, Error> {
+        let row_of = |host: &'a dyn Host| {
+            let row = host.tools().iter().find(|(names, _)| names.contains(&input.tool_name.as_str()));
+            row.map(|&(_, does)| (host, does))
+        };
+        let mcp_names = host.mcp_names(input);
+        let does = row_of(host).or_else(|| FALLBACKS.into_iter().find_map(row_of));
+        let arguments = match meld_json::read_value(input.tool_input.get().as_bytes())? {
+            Value::Map(entries) => entries,
+            other => vec![("input".into(), other)],
+        };
+        let mut tool = Tool { input, does: does.filter(|_| mcp_names.is_empty()), mcp_names, arguments };
+        if tool.kind() == Kind::Shell {
+            // A model words this anew on each try, which would make each a new call to approve.
+            tool.arguments.retain(|(key, _)| key != "description");
         }
-        Ok(input)
+        Ok(tool)
     }
 
-    pub(crate) fn mode(&self) -> &str {
-        self.permission_mode.as_deref().unwrap_or("default")
-    }
-
-    /// In JSON.
-    pub(crate) fn response(&self) -> &str {
-        self.tool_response.map_or("null", RawValue::get)
+    pub(crate) fn name(&self) -> &str {
+        &self.input.tool_name
     }
 
     pub(crate) fn kind(&self) -> Kind {
-        match self.tool_name.as_str() {
-            _ if self.action().0.is_some() => Kind::Mcp,
-            name if SHELLS.contains(&name) || name == "PowerShell" => Kind::Shell,
-            name if READERS.contains(&name) || WRITERS.contains(&name) || name == "apply_patch" => {
-                Kind::Files
-            }
-            _ => Kind::Other,
+        match self.does {
+            Some((_, does)) => does.kind(),
+            None if self.mcp_names.is_empty() => Kind::Other,
+            None => Kind::Mcp,
         }
     }
 
     /// What ties the end of a call to its start. It takes in the command, which another hook may have changed since.
-    pub(crate) fn ticket(&self, tool: &Tool<'_>) -> String {
-        match (&self.tool_use_id, self.kind()) {
-            (Some(id), Kind::Shell) => format!("{id} {:?}", tool.texts(COMMAND).unwrap_or_default()),
+    pub(crate) fn ticket(&self) -> String {
+        match (&self.input.tool_use_id, self.kind()) {
+            (Some(id), Kind::Shell) => format!("{id} {:?}", self.texts(COMMAND).unwrap_or_default()),
             (Some(id), _) => id.clone(),
-            (None, _) => format!("{} {}", self.tool_name, meld_json::canonical(tool.json.as_bytes())),
+            (None, _) => {
+                format!("{} {}", self.name(), meld_json::canonical(self.input.tool_input.get().as_bytes()))
+            }
         }
     }
 
-    /// The MCP server, if the tool has one, and the tool's own name.
-    pub(crate) fn action(&self) -> (Option<&str>, &str) {
-        let prefixed = || self.tool_name.strip_prefix("mcp__")?.split_once("__");
-        let named = self
-            .mcp_context
-            .as_ref()
-            .map(|context| (&*context.server_name, &*context.tool_name))
-            .or_else(prefixed);
-        named.map_or((None, &self.tool_name), |(server, tool)| (Some(server), tool))
-    }
-
-    pub(crate) fn tool(&self) -> Result<Tool<'_>, Error> {
-        let name = if self.action().0.is_some() { "" } else { self.tool_name.as_str() };
-        let mut arguments = match meld_json::read_value(self.tool_input.get().as_bytes())? {
-            Value::Map(entries) => entries,
-            other => vec![("input".into(), other)],
-        };
-        // A model words this anew on each try, which would make each a new call to approve.
-        arguments.retain(|(key, _)| key != "description" || !SHELLS.contains(&name));
-        Ok(Tool { name, arguments, json: self.tool_input.get() })
-    }
-}
-
-const SHELLS: [&str; 7] =
-    ["Bash", "Monitor", "run_shell_command", "shell", "shell_command", "exec_command", "local_shell"];
-
-const READERS: [&str; 4] = ["Read", "NotebookRead", "read_file", "view_image"];
-const WRITERS: [&str; 6] = ["Write", "Edit", "MultiEdit", "NotebookEdit", "write_file", "replace"];
-/// The keys that may hold a shell command.
-const COMMAND: &[&str] = &["command", "cmd"];
-
-/// The kinds of tool whose ends a host tells in different ways.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Kind {
-    Shell,
-    /// The host itself reads or changes files.
-    Files,
-    Mcp,
-    Other,
-}
-
-/// The hosts' names for their tools do not clash, so one list serves all.
-pub(crate) struct Tool<'a> {
-    /// Empty for an MCP tool.
-    name: &'a str,
-    arguments: Vec<Entry<'a>>,
-    json: &'a str,
-}
-
-impl Tool<'_> {
     pub(crate) fn with_arguments<'request>(&self, request: Request<'request>) -> Request<'request> {
         self.arguments.iter().fold(request, |request, (name, value)| {
             request.named(name.to_string(), value.clone().into_owned())
@@ -140,110 +79,131 @@ impl Tool<'_> {
 
     /// A request knows no booleans, and so `true` and `"true"` would share an MCP tool's approval.
     pub(crate) fn binding(&self) -> String {
-        let value = self.name.is_empty().then(|| self.json.parse::<serde_json::Value>().ok()).flatten();
+        let json = (self.kind() == Kind::Mcp).then(|| self.input.tool_input.get());
+        let value = json.and_then(|json| json.parse::<serde_json::Value>().ok());
         value.map(|value| value.to_string()).unwrap_or_default()
     }
 
-    fn values(&self, keys: &[&str]) -> impl Iterator<Item = &Value<'_>> {
+    pub(crate) fn values(&self, keys: &[&str]) -> impl Iterator<Item = &Value<'_>> {
         self.arguments
             .iter()
             .filter(move |(key, value)| keys.contains(&&**key) && *value != Value::Null)
             .map(|(_, value)| value)
     }
 
+    pub(crate) fn has(&self, keys: Keys) -> bool {
+        self.values(keys).next().is_some()
+    }
+
+    /// Whether a flag is given as anything but `false`.
+    pub(crate) fn is_set(&self, keys: Keys) -> bool {
+        self.values(keys).any(|value| value.as_text() != Some("false"))
+    }
+
     /// The texts under any of `keys`, alone or in a list.
-    fn texts(&self, keys: &[&'static str]) -> Result<Vec<String>, Error> {
+    pub(crate) fn texts(&self, keys: Keys) -> Result<Vec<String>, Error> {
         let items =
             self.values(keys).flat_map(|value| value.as_list().unwrap_or(std::slice::from_ref(value)));
         let texts: Option<Vec<String>> = items.map(|item| item.as_text().map(str::to_owned)).collect();
-        texts.ok_or_else(|| Error::NotText { tool: self.name.to_owned(), key: keys[0] })
+        texts.ok_or_else(|| Error::NotText { tool: self.name().to_owned(), key: keys[0] })
     }
 
-    fn required(&self, keys: &[&'static str]) -> Result<Vec<String>, Error> {
+    pub(crate) fn required(&self, keys: Keys) -> Result<Vec<String>, Error> {
         let texts = Some(self.texts(keys)?).filter(|texts| !texts.is_empty());
-        texts.ok_or_else(|| Error::MissingArgument { tool: self.name.to_owned(), key: keys[0] })
+        texts.ok_or_else(|| Error::MissingArgument { tool: self.name().to_owned(), key: keys[0] })
     }
 
     /// Whether the host goes on without waiting for it.
     pub(crate) fn is_in_background(&self) -> bool {
-        let is_asked = |value: &Value<'_>| value.as_text() != Some("false");
-        let has_flag =
-            !self.name.is_empty() && self.values(&["run_in_background", "is_background"]).any(is_asked);
-        has_flag || self.name == "Monitor"
+        self.kind() != Kind::Mcp
+            && (self.is_set(&["run_in_background", "is_background", "detach"]) || self.name() == "Monitor")
     }
 
     /// Where a command runs, from the call's own folder.
     pub(crate) fn folder(&self) -> &str {
-        let folder = if SHELLS.contains(&self.name) {
-            self.values(&["workdir", "dir_path", "directory"]).next()
-        } else {
-            None
-        };
-        folder.and_then(Value::as_text).unwrap_or_default()
+        let mut folders =
+            self.values(FOLDER).filter_map(Value::as_text).filter(|_| self.kind() == Kind::Shell);
+        folders.find(|folder| !folder.is_empty()).unwrap_or_default()
     }
 
     /// Shows `visit` what the tool does. Gives `false` for a tool that is an action of its own name.
-    pub(crate) fn calls(&self, visit: &mut dyn FnMut(Call<'_>) -> Result<(), Error>) -> Result<bool, Error> {
-        const FILE: &[&str] = &["file_path", "notebook_path", "absolute_path", "path"];
-        let mut each = |texts: Vec<String>, call: fn(&str) -> Call<'_>| {
-            texts.iter().try_for_each(|text| visit(call(text)))
-        };
-        match self.name {
-            "Monitor" if self.values(COMMAND).next().is_none() => {
-                let socket = self
-                    .values(&["ws"])
-                    .flat_map(|socket| if let Value::Map(entries) = socket { &entries[..] } else { &[] });
-                let urls = socket.filter(|(key, _)| key == "url").filter_map(|(_, url)| url.as_text());
-                each(urls.map(str::to_owned).collect(), |url| Call::Fetch(url))
+    pub(crate) fn calls(&self, visit: &mut Visit<'_>) -> Result<bool, Error> {
+        let Some((_, does)) = self.does else { return Ok(false) };
+        match does {
+            Does::Shell => self.run(visit)?,
+            Does::PowerShell => visit(Call::Program(&["pwsh".to_owned()]))?,
+            Does::Read(keys) => self.each_path(keys, &mut |path| visit(Call::Read(path)))?,
+            Does::Write(keys) => self.each_path(keys, &mut |path| visit(Call::Replace(path)))?,
+            Does::Edit(keys) => self.each_path(keys, &mut |path| visit(Call::Write(path)))?,
+            Does::Delete(keys) => self.each_path(keys, &mut |path| visit(Call::Delete(path)))?,
+            Does::Patch(keys) => self.required(keys)?.iter().try_for_each(|text| visit(Call::Patch(text)))?,
+            Does::Fetch(keys) => self.required(keys)?.iter().try_for_each(|url| visit(Call::Fetch(url)))?,
+            Does::WebSearch => return Ok(false),
+            Does::Other(_, show) => {
+                let mut is_known = false;
+                show(self, &mut |call| {
+                    is_known = true;
+                    visit(call)
+                })?;
+                return Ok(is_known);
             }
-            name if SHELLS.contains(&name)
-                && self.values(COMMAND).any(|command| command.as_list().is_some()) =>
-            {
-                visit(Call::Program(&self.required(COMMAND)?))
-            }
-            name if SHELLS.contains(&name) => each(self.required(COMMAND)?, |text| Call::Shell(text)),
-            // Its language is not parsed.
-            "PowerShell" => visit(Call::Program(&["pwsh".to_owned()])),
-            "apply_patch" => each(self.required(&["command", "input", "patch"])?, |text| Call::Patch(text)),
-            name if READERS.contains(&name) => each(self.required(FILE)?, |path| Call::Read(path)),
-            name if WRITERS.contains(&name) => each(self.required(FILE)?, |path| Call::Write(path)),
-            "WebFetch" => each(self.required(&["url"])?, |url| Call::Fetch(url)),
-            "web_fetch" => {
-                let words = self.required(&["prompt", "url"])?.join(" ");
-                let urls = words.split_whitespace().filter(|word| word.contains("://"));
-                each(
-                    urls.map(|url| url.trim_matches(|mark: char| "<>()\"',.;".contains(mark)).to_owned())
-                        .collect(),
-                    |url| Call::Fetch(url),
-                )
-            }
-            "Grep" | "grep_search" | "search_file_content" => visit(Call::Search(&self.search()?)),
-            "read_many_files" => self.required(&["include", "paths"])?.into_iter().try_for_each(|pattern| {
-                let search = match pattern.contains(['*', '?', '[', '{']) {
-                    true => Search { globs: vec![pattern], ..Search::default() },
-                    false => Search { path: pattern, ..Search::default() },
-                };
-                visit(Call::Search(&Search { hidden: true, ..search }))
-            }),
-            _ => return Ok(false),
         }
-        .map(|()| true)
+        Ok(true)
     }
 
-    /// Claude Code's search opens hidden files, and Gemini's does not.
-    fn search(&self) -> Result<Search, Error> {
-        let globs = self.texts(&["glob", "include_pattern", "include"])?;
+    /// The host to which a web search counts as connecting.
+    pub(crate) fn search_engine(&self) -> Option<&'static str> {
+        matches!(self.does, Some((_, Does::WebSearch))).then_some(SEARCH_ENGINE)
+    }
+
+    pub(crate) fn run(&self, visit: &mut Visit<'_>) -> Result<(), Error> {
+        let texts = self.required(COMMAND)?;
+        if self.values(COMMAND).any(|command| command.as_list().is_some()) {
+            return visit(Call::Program(&texts));
+        }
+        texts.iter().try_for_each(|text| visit(Call::Shell(text)))
+    }
+
+    /// Each path that the host may take the arguments for.
+    pub(crate) fn each_path(
+        &self,
+        keys: Keys,
+        visit: &mut dyn FnMut(&str) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        self.required(keys)?
+            .into_iter()
+            .flat_map(|path| self.readings(path))
+            .try_for_each(|path| visit(&path))
+    }
+
+    fn readings(&self, path: String) -> Vec<String> {
+        match self.does {
+            Some((host, _)) => host.path_readings(path),
+            None => vec![path],
+        }
+    }
+
+    /// A search of each path under `keys`, or else of the call's folder.
+    pub(crate) fn search(&self, keys: Keys, search: &Search, visit: &mut Visit<'_>) -> Result<(), Error> {
+        let mut paths = self.texts(keys)?;
+        paths.resize(paths.len().max(1), String::new());
+        let mut search = search.clone();
+        search.globs.push("!.git".to_owned());
+        for path in paths.into_iter().flat_map(|path| self.readings(path)) {
+            search.path = path;
+            visit(Call::Search(&search))?;
+        }
+        Ok(())
+    }
+
+    /// The globs under `keys`, each whole and also parted at spaces and commas, as some hosts do.
+    pub(crate) fn globs(&self, keys: Keys) -> Result<Vec<String>, Error> {
+        let mut globs = self.texts(keys)?;
+        globs.retain(|glob| !glob.trim().is_empty());
         let words = globs.iter().flat_map(|text| text.split_whitespace());
-        let globs = words
-            .flat_map(|word| word.split(move |mark| mark == ',' && !word.contains('{')))
-            .map(str::to_owned);
-        Ok(Search {
-            path: self.texts(&["path", "dir_path"])?.pop().unwrap_or_default(),
-            hidden: self.name == "Grep",
-            ignored: self.texts(&["no_ignore"])? == ["true"],
-            globs: globs.chain(["!.git".to_owned()]).collect(),
-            types: self.texts(&["type"])?,
-            ..Search::default()
-        })
+        let parts = words.flat_map(|word| word.split(move |mark| mark == ',' && !word.contains('{')));
+        let mut all: Vec<String> = globs.iter().map(String::as_str).chain(parts).map(str::to_owned).collect();
+        all.dedup();
+        Ok(all)
     }
 }

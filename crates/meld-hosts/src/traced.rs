@@ -29,6 +29,16 @@ impl Traced {
         };
         self.places.iter().flatten().map(unsure).collect()
     }
+
+    /// The same, and then one for each of the `count` names under which the tool itself is an action.
+    pub(crate) fn placements_with_tools(&self, count: usize) -> Vec<Placement> {
+        let mut placements = self.placements();
+        for _ in 0..count {
+            let own = placement(placements.len(), &Place::default());
+            placements.push(Placement { on_success: Status::Ok, on_failure: Status::Failed, ..own });
+        }
+        placements
+    }
 }
 
 fn placement(own: usize, place: &Place) -> Placement {
@@ -40,9 +50,4 @@ fn placement(own: usize, place: &Place) -> Placement {
         on_failure: if place.fails_with_call { Status::Failed } else { Status::Unknown },
         outlives_call: place.outlives_call,
     }
-}
-
-/// For a tool that is an action of its own name.
-pub(crate) fn whole_call() -> Placement {
-    Placement { on_success: Status::Ok, on_failure: Status::Failed, ..placement(0, &Place::default()) }
 }

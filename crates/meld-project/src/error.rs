@@ -53,6 +53,8 @@ pub enum LoadError {
     BeingWritten(PathBuf),
     /// A file that held rules when a guard last read it is now empty.
     Emptied(PathBuf),
+    /// A project that the user has not said to trust leads to a file outside its folder.
+    NotTrusted(PathBuf),
     /// The rules have errors.
     NotCompiled {
         /// The file with the first of them.
@@ -87,6 +89,7 @@ impl LoadError {
             | LoadError::NotABundle(path)
             | LoadError::BeingWritten(path)
             | LoadError::Emptied(path)
+            | LoadError::NotTrusted(path)
             | LoadError::NotCompiled { path, .. } => path,
         }
     }
@@ -114,6 +117,9 @@ impl LoadError {
             LoadError::NotABundle(_) => "make one with `meldc build RULES -o FILE.meldb --sign KEY`",
             LoadError::BeingWritten(_) => "try again when the program that writes it has finished",
             LoadError::Emptied(_) => "if that is meant, delete the file or write a comment in it",
+            LoadError::NotTrusted(_) => {
+                "the user can add the project's path to `trusted-projects`, beside their own `meld.toml`"
+            }
             LoadError::NotCompiled { .. } => "run `meldc check`",
         })
     }
@@ -148,6 +154,7 @@ impl fmt::Display for LoadError {
             }
             LoadError::BeingWritten(_) => format!("`{path}` is still being written"),
             LoadError::Emptied(_) => format!("`{path}` has become empty, which may be a save that failed"),
+            LoadError::NotTrusted(_) => format!("`{path}` leads out of a project that is not trusted"),
             LoadError::NotCompiled { first, .. } => {
                 format!("the rules do not compile: {path}:{}", printable(first))
             }

@@ -43,6 +43,11 @@ impl Inputs {
         Inputs { files, folders: Vec::new() }
     }
 
+    /// A file that does not really lie in `folder`, which is a real path.
+    pub fn file_outside(self, folder: &Path) -> Option<PathBuf> {
+        self.files.into_iter().find(|file| !real_path_when_made(file).starts_with(folder))
+    }
+
     /// Resolves the paths, for questions about many changes.
     pub fn resolve(self) -> ResolvedInputs {
         let mut ways: Vec<PathBuf> = Vec::new();

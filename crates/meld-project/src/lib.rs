@@ -27,6 +27,8 @@ mod reload;
 mod search;
 mod secret;
 mod store;
+mod user;
+mod worktrees;
 mod write;
 
 pub use error::LoadError;
@@ -47,6 +49,12 @@ pub use project::{Project, Rules};
 pub use reload::{Reloader, Snapshot};
 #[doc(hidden)]
 pub use secret::{DEFAULT_SCOPE, Secret};
+#[doc(hidden)]
+pub use store::project_folder;
 pub use store::store_folder;
+#[doc(hidden)]
+pub use user::{TRUST_LIST_NAME, is_trusted, user_manifest};
+#[doc(hidden)]
+pub use worktrees::{Checkout, ruling_manifest};
 #[doc(hidden)]
 pub use write::write_atomically;

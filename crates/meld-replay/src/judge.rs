@@ -48,8 +48,7 @@ impl<'rules> Judge<'rules> {
                 sources.insert(&lookup.table, remembering(source.clone()));
             }
         }
-        let root =
-            meld_project::store_folder(paths).ok().and_then(|store| store.parent()?.canonicalize().ok());
+        let root = meld_project::project_folder(paths).ok();
         Judge { policy, paths, root, sources, options, report: Report::default() }
     }
 

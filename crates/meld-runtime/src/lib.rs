@@ -8,8 +8,10 @@ mod policy;
 mod runtime;
 mod shared;
 mod sources;
+mod standing;
 
 pub use loader::{LoadFailure, Loader};
 pub use policy::Policy;
 pub use runtime::{Runtime, ToolCaller};
 pub use shared::SharedGuard;
+pub use standing::Standing;

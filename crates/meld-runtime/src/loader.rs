@@ -8,6 +8,7 @@ use meld_project::{Inputs, LoadError, Reloader, Rules};
 
 use crate::cache::Cache;
 use crate::policy::Policy;
+use crate::standing::Standing;
 
 /// Why there are no rules. It is shared, since the same faulty rules are not compiled twice.
 pub type LoadFailure = Arc<LoadError>;
@@ -21,6 +22,7 @@ pub struct Loader {
     last: Option<(u128, Result<Arc<Policy>, LoadFailure>)>,
     cache: Option<Cache>,
     is_cache_stale: bool,
+    pub(crate) standing: Standing,
 }
 
 impl Loader {
@@ -32,7 +34,8 @@ impl Loader {
     pub(crate) fn with_cache(rules: &[PathBuf], keys: &[PathBuf], folder: Option<&Path>) -> Loader {
         let cache = folder.map(Cache::in_folder);
         let reloader = Reloader::new(rules, keys, cache.as_ref().and_then(Cache::snapshot));
-        Loader { paths: [rules, keys].concat(), reloader, last: None, cache, is_cache_stale: false }
+        let (paths, standing) = ([rules, keys].concat(), Standing::default());
+        Loader { paths, reloader, last: None, cache, is_cache_stale: false, standing }
     }
 
     /// Waits until an edit is at rest. Old rules never stand in for broken ones: that is the caller's choice.
@@ -49,7 +52,8 @@ impl Loader {
         result
     }
 
-    fn compile(&mut self, rules: Rules, fingerprint: u128) -> Result<Policy, LoadError> {
+    fn compile(&mut self, mut rules: Rules, fingerprint: u128) -> Result<Policy, LoadError> {
+        self.standing.confine(&mut rules)?;
         let inputs = Inputs::of(&rules, &self.paths);
         let cached = self.cache.as_mut().and_then(|cache| cache.take(fingerprint));
         let mut policy = match (rules, cached) {
@@ -69,7 +73,7 @@ impl Loader {
         {
             tracing::warn!("{notice}");
         }
-        (policy.inputs, policy.fingerprint) = (inputs, fingerprint);
+        (policy.inputs, policy.fingerprint, policy.standing) = (inputs, fingerprint, self.standing.clone());
         Ok(policy)
     }
 

@@ -10,6 +10,7 @@ use meld_guard::{Guard, Retention, Settings, Sources, Store};
 use meld_project::{GuardOptions, Inputs, Lookup, LookupSource, Project, Secret};
 
 use crate::sources;
+use crate::standing::Standing;
 
 /// Compiled rules, and the settings that came with them.
 pub struct Policy {
@@ -29,6 +30,8 @@ pub struct Policy {
     pub inputs: Inputs,
     /// A hash of their content.
     pub fingerprint: u128,
+    /// Whose they are.
+    pub standing: Standing,
     pub(crate) retention: Option<Retention>,
     is_on_record: AtomicBool,
 }
@@ -56,6 +59,7 @@ impl Policy {
             secrets: project.map(|project| project.secrets.clone()).unwrap_or_default(),
             inputs: Inputs::default(),
             fingerprint: 0,
+            standing: Standing::default(),
             retention: options.retention.map(|age| Retention { age, folder }),
             is_on_record: AtomicBool::new(false),
         }

@@ -10,6 +10,7 @@ use meld_project::{Lookup, LookupSource};
 
 use crate::loader::{LoadFailure, Loader};
 use crate::policy::Policy;
+use crate::standing::Standing;
 
 /// Calls an MCP tool with one argument, which is a name and a key, and waits at most so long for its result.
 pub type ToolCaller =
@@ -35,6 +36,13 @@ impl Runtime {
             guard: Guard::new(store.quick()),
             tools: None,
         }
+    }
+
+    /// Says whose rules these are, before they are first read.
+    #[must_use]
+    pub fn standing(mut self, standing: Standing) -> Runtime {
+        self.loader.standing = standing;
+        self
     }
 
     /// The store's folder, if it is in one.

@@ -2,15 +2,16 @@
 
 use std::borrow::Cow;
 use std::collections::HashSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use clap::Args;
-use ddic_engine::{Check, CheckKind, Decision, Explanation, Facts, History, Quoted, Request, printable};
-use meld_effects::Call;
-use meld_hosts::{Caller, Traced};
+use ddic_engine::{Check, CheckKind, Decision, Explanation, Facts, History, Request, printable};
+use meld_effects::{Call, Work};
+use meld_guard::{doubt_in_words, spelt};
+use meld_hosts::{Caller, Found, Layer, Traced};
 use meld_json::Json;
-use meld_project::{Inputs, Rules};
+use meld_project::{Inputs, Rules, nearest_manifest};
 use meld_runtime::Policy;
 use serde::Serialize;
 
@@ -54,15 +55,14 @@ struct Report<'a> {
 
 /// Limits and screens depend on the store and on the call, and are not tried.
 fn outcome(explanation: &Explanation<'_>, policy: &Policy) -> Decision {
-    if policy.options.deny_undecidable && explanation.before_checks.decision() == Decision::Undecidable {
+    let abstains = policy.standing.abstains
+        && explanation.before_checks.reason() == ddic_engine::Reason::NoApplicableNorm;
+    let by_norms = if abstains { Decision::Permitted } else { explanation.before_checks.decision() };
+    if policy.options.deny_undecidable && by_norms == Decision::Undecidable {
         return Decision::Forbidden;
     }
     let is_held = explanation.checks.iter().any(|check| *check.kind() == CheckKind::Approval);
-    explanation.before_checks.decision().max(if is_held {
-        Decision::Undecidable
-    } else {
-        Decision::Permitted
-    })
+    by_norms.max(if is_held { Decision::Undecidable } else { Decision::Permitted })
 }
 
 fn word(outcome: Decision) -> &'static str {
@@ -119,11 +119,15 @@ impl Explain {
     }
 
     /// The effects with their verdicts, as the first call of a session; and why no rules can allow it, if that is so.
-    fn judge<'a>(&self, policy: &'a Policy) -> Result<(Vec<Judged<'a>>, Option<&'static str>), Failure> {
-        let store = meld_project::store_folder(&self.rules.paths)?;
+    fn judge<'a>(
+        &self,
+        rules: &[PathBuf],
+        policy: &'a Policy,
+    ) -> Result<(Vec<Judged<'a>>, Option<&'static str>), Failure> {
+        let store = meld_project::store_folder(rules)?;
         let cwd = std::env::current_dir().map_err(Failure::cannot("read", Path::new(".")))?;
         let (host, bundle) = (self.host.host(), &policy.bundle);
-        let caller = Caller::new(host, (&self.mode, None), &cwd, (&self.rules.paths, policy), Some(&store))?;
+        let caller = Caller::new(host, (&self.mode, None), &cwd, (rules, policy), Some(&store))?;
         let tool = caller.of(Request::new(host.name(), host.shell_tool())).named("command", &*self.command);
         let mut call = meld_guard::Call::with_effects(bundle, &tool.clone().session(SESSION));
         let (mut requests, mut traced) = (Vec::new(), Traced::default());
@@ -156,9 +160,41 @@ impl Explain {
         Ok((effects, traced.ban))
     }
 
+    /// The rules that the host's hooks would take here, if those are not just the nearest.
+    fn layers(&self) -> Option<Found> {
+        let (host, here) = (self.host.host(), Path::new(".").canonicalize().ok()?);
+        let is_named = !self.rules.paths.is_empty() || !self.rules.trust.keys.is_empty();
+        let user = meld_hosts::installed_user_manifest(host);
+        let found = Found::around(host, &here, user.as_deref()).ok().filter(|_| !is_named)?;
+        let is_hooked = user.is_some() || !meld_hosts::hooked_folders(host, &here).is_empty();
+        let is_nearest = user.is_none() && nearest_manifest(&here).is_some_and(|it| found.is_project(&it));
+        (is_hooked && !is_nearest).then_some(found)
+    }
+
     pub(super) fn run(self) -> Outcome {
-        let policy = self.policy()?;
-        let (effects, ban) = self.judge(&policy)?;
+        let is_text = self.output.format == Format::Text;
+        let mut strictest = Decision::Permitted;
+        if let Some(found) = self.layers() {
+            for (manifest, standing) in &found.layers {
+                let mut layer = Layer::open(manifest, standing)?;
+                let policy = layer.runtime.policy().map_err(meld_hosts::Error::from)?;
+                if is_text {
+                    print(&format!("under `{}`:\n", printable(&manifest.to_string_lossy())))?;
+                }
+                strictest = strictest.max(self.show(&layer.rules, &policy)?);
+            }
+        } else {
+            strictest = self.show(&self.rules.paths, &self.policy()?)?;
+        }
+        if is_text {
+            print(&format!("outcome: {}\n", word(strictest)))?;
+        }
+        Ok(strictest.into())
+    }
+
+    /// Prints the effects under one owner's rules, and gives the strictest outcome.
+    fn show(&self, rules: &[PathBuf], policy: &Policy) -> Result<Decision, Failure> {
+        let (effects, ban) = self.judge(rules, policy)?;
         let outcomes = effects.iter().map(|(.., outcome)| *outcome).chain(ban.map(|_| Decision::Forbidden));
         let strictest = outcomes.max().unwrap_or(Decision::Permitted);
         if self.output.format == Format::Json {
@@ -168,29 +204,34 @@ impl Explain {
                 verdict: Json(why),
             });
             ban.into_iter().for_each(|cause| Failure::new(cause).report());
-            return print_json(reports).map(|()| strictest.into());
+            return print_json(reports).map(|()| strictest);
         }
         let (mut lines, mut allowed) = (Vec::new(), 0);
         for (request, explanation, outcome) in &effects {
             let is_allowed = *outcome == Decision::Permitted;
+            if is_allowed && Work::is_note(request.action()) {
+                continue;
+            }
+            // It would only repeat the run.
+            if is_allowed && request.action() == "command" {
+                continue;
+            }
             allowed += usize::from(is_allowed);
             if !is_allowed || allowed <= MAX_ALLOWED_SHOWN {
-                let arguments: String = request.arguments().iter().map(|value| format!(" {value}")).collect();
-                lines.push(format!("{:<6}({}{arguments})", word(*outcome), Quoted(request.action())));
-                lines.extend(if is_allowed { Vec::new() } else { grounds(explanation) });
+                lines.push(format!("{:<6}{}", word(*outcome), spelt(request)));
+                lines.extend(if is_allowed { Vec::new() } else { grounds(request, explanation) });
             }
         }
         lines.extend(
             (allowed > MAX_ALLOWED_SHOWN).then(|| format!("allow {} more", allowed - MAX_ALLOWED_SHOWN)),
         );
         lines.extend(ban.map(|cause| format!("deny  under any rules: {cause}")));
-        lines.push(format!("outcome: {}", word(strictest)));
         print(&lines.iter().map(|line| format!("{}\n", printable(line))).collect::<String>())?;
-        Ok(strictest.into())
+        Ok(strictest)
     }
 }
 
-fn grounds(explanation: &Explanation<'_>) -> Vec<String> {
+fn grounds(request: &Request<'_>, explanation: &Explanation<'_>) -> Vec<String> {
     let cite = |file: &str, line: u32, because: Option<&str>| {
         format!("      {file}:{line}: {}", because.unwrap_or("no reason is given"))
     };
@@ -202,7 +243,14 @@ fn grounds(explanation: &Explanation<'_>) -> Vec<String> {
     let mut lines: Vec<String> =
         norms.map(|norm| cite(norm.file(), norm.line(), explanation.because(norm).as_deref())).collect();
     lines.extend(explanation.checks.iter().map(|check| cite(check.file(), check.line(), check.because())));
-    lines.extend(explanation.doubts.iter().map(|doubt| format!("      {} {}", doubt.value, doubt.problem)));
+    for doubt in &explanation.doubts {
+        let why =
+            doubt_in_words(request, doubt).unwrap_or_else(|| format!("{} {}", doubt.value, doubt.problem));
+        let line = format!("      {why}");
+        if !lines.contains(&line) {
+            lines.push(line);
+        }
+    }
     lines.extend(lines.is_empty().then(|| format!("      {}", explanation.verdict)));
     lines
 }

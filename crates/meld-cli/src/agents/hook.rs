@@ -1,14 +1,17 @@
 //! `meldc hook`. A host runs the call unless it gets a denial or status 2, so every failure to judge ends with 2.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock, mpsc};
 use std::time::Duration;
 
 use clap::{Args, Subcommand};
 use ddic_engine::Request;
-use meld_hosts::{Claude, Codex, Event, Gemini, Host, Input, Prompt};
+use meld_hosts::{
+    Claude, Codex, Copilot, Cursor, Event, Found, Gemini, Host, Input, Layer, Opencode, Prompt, Relay,
+};
 use meld_project::nearest_manifest;
 use meld_runtime::Runtime;
+use serde_json::Value;
 
 use super::explain;
 use crate::guard::store::StoreOption;
@@ -19,7 +22,7 @@ use crate::rules::RulesOption;
 const EXAMPLES: &str = "\
 Examples:
   meldc hook explain 'git -C web push -uf origin topic'
-  meldc hook claude -r /work/shop/meld.toml < call.json
+  meldc hook claude --project < call.json
 
 `meldc init` installs the hook. MELD_HOOK_DEADLINE_MS shortens its deadline of 20 seconds.";
 
@@ -42,12 +45,24 @@ enum Action {
     Codex(Options),
     /// The same for Gemini CLI
     Gemini(Options),
+    /// The same for Copilot CLI
+    Copilot(Options),
+    /// The same for opencode
+    Opencode(Options),
+    /// The same for Cursor, with which it has not been tried
+    Cursor(Options),
     /// Show a shell command's effects and their verdicts. Nothing is run or recorded
     Explain(explain::Explain),
 }
 
 #[derive(Args)]
 struct Options {
+    /// Take the rules of the project in which the session began
+    #[arg(long, conflicts_with = "paths")]
+    project: bool,
+    /// Take this meld.toml for the user's own rules, and then those of that project
+    #[arg(long, value_name = "RULES", conflicts_with_all = ["paths", "project", "keys", "store"])]
+    user_rules: Option<PathBuf>,
     #[command(flatten)]
     rules: RulesOption,
     #[command(flatten)]
@@ -66,6 +81,9 @@ impl Hook {
                     Action::Claude(options) => options.run(&Claude, &event),
                     Action::Codex(options) => options.run(&Codex, &event),
                     Action::Gemini(options) => options.run(&Gemini, &event),
+                    Action::Copilot(options) => options.run(&Copilot, &event),
+                    Action::Opencode(options) => options.run(&Opencode, &event),
+                    Action::Cursor(options) => options.run(&Cursor, &event),
                     Action::Explain(command) => command.run(),
                 })
             }
@@ -94,55 +112,124 @@ impl Hook {
 
 impl Options {
     /// Sets `event` as soon as that is known.
-    fn run(mut self, host: &dyn Host, event: &OnceLock<Event>) -> Outcome {
+    fn run(self, host: &'static dyn Host, event: &OnceLock<Event>) -> Outcome {
         crate::log::start(Format::Text);
         let bytes = crate::input::read(Path::new("-"), meld_json::MAX_BYTES)?;
-        match event.get_or_init(|| Event::of(host, &bytes)) {
-            Event::Call => return self.judge(host, &bytes),
-            Event::Ending => {
-                let input = Input::read(&bytes)?;
-                meld_hosts::report(host, &input, &mut self.runtime(&input.cwd)?)?;
-            }
-            Event::Prompt => {
-                let prompt = Prompt::read(&bytes)?;
-                return print_json(prompt.record(host, &mut self.runtime(&prompt.cwd)?)?)
-                    .map(|()| Status::Yes);
-            }
+        let event = *event.get_or_init(|| Event::of(host, &bytes));
+        let (input, prompt) = (Input::read(&bytes), (event == Event::Prompt).then(|| Prompt::read(&bytes)));
+        let prompt = prompt.transpose()?;
+        let cwd = prompt.as_ref().map(|it| &*it.cwd).or(input.as_ref().ok().map(|it| &*it.cwd));
+        let cwd = cwd.unwrap_or(".");
+        // Judged twice, a held call would need two approvals, and would use up each before the other came.
+        let is_borrowed = host.name() == Claude.name() && input.as_ref().is_ok_and(Copilot::has_sent);
+        let is_doubled =
+            self.project && (is_borrowed || host.name() == Copilot.name()) && Copilot::starts_two_hooks(cwd);
+        let host = if is_doubled { &Copilot } else { host };
+        let (mut layers, mut relay) = self.layers(host, cwd, &bytes)?;
+        if is_doubled && relay.is_none() && input.is_ok() {
+            let store = layers.first_mut().and_then(|layer| layer.runtime.store_folder());
+            relay = store.and_then(|store| Relay::take(store, &[&bytes], is_borrowed));
         }
-        print_json(host.empty_answer()).map(|()| Status::Yes)
-    }
 
-    /// With no rules given, they are those around the host's folder `cwd`.
-    fn runtime(&mut self, cwd: &str) -> Result<Runtime, Failure> {
-        if self.rules.paths.is_empty() {
-            let manifest = nearest_manifest(Path::new(cwd)).or_else(|| nearest_manifest(Path::new(".")));
-            self.rules
-                .paths
-                .push(manifest.ok_or_else(|| Failure::new("there is no `meld.toml` here or above"))?);
-        }
-        let rules = &self.rules.paths;
-        Ok(Runtime::for_one_call(rules, &self.rules.trust.keys, self.store.locate(rules)?))
-    }
-
-    fn judge(mut self, host: &dyn Host, bytes: &[u8]) -> Outcome {
-        let input = Input::read(bytes);
-        let mut runtime = self.runtime(input.as_ref().map_or(".", |input| &input.cwd))?;
-        let judged = match &input {
-            Ok(input) => {
-                meld_hosts::judge(host, input, &self.rules.paths, &mut runtime).map_err(Failure::from)
+        let answer = match relay.as_mut().and_then(Relay::other_answer) {
+            Some(answer) => answer,
+            None => {
+                let answer = match (event, prompt) {
+                    (_, Some(prompt)) => record(host, &prompt, &mut layers)?,
+                    (Event::Ending, _) => report(host, &input?, &mut layers)?,
+                    _ => judge(host, input, &mut layers)
+                        .inspect_err(|failure| _ = print_json(host.failure_answer(&failure.to_string())))?,
+                };
+                let answer = Vec::from_iter(answer);
+                relay.into_iter().for_each(|relay| relay.leave(&answer));
+                answer
             }
-            Err(error) => Err(Failure::new(error)),
         };
-        match judged {
-            Ok(judgement) if judgement.record.is_some() => {
-                print_json(host.answer(&judgement)).map(|()| Status::Yes)
+        print_json(answer).map(|()| Status::Yes)
+    }
+
+    /// The rules for a session in the host's folder `cwd`; and the turn to answer, if the host starts two hooks.
+    fn layers(
+        &self,
+        host: &'static dyn Host,
+        cwd: &str,
+        input: &[u8],
+    ) -> Result<(Vec<Layer>, Option<Relay>), Failure> {
+        let is_plain = self.rules.trust.keys.is_empty() && !self.store.is_given();
+        let installed = || is_plain.then(|| meld_hosts::installed_user_manifest(host)).flatten();
+        let user = self.user_rules.clone().or_else(installed);
+        let finds_rules = self.project || self.user_rules.is_some();
+        if !finds_rules && user.is_none() {
+            return Ok((vec![self.given_layer(self.rules.paths.clone(), cwd)?], None));
+        }
+        let found = Found::around(host, &meld_hosts::session_folder(host, cwd)?, user.as_deref())?;
+        let is_found = finds_rules || matches!(&self.rules.paths[..], [rules] if found.is_project(rules));
+        if !is_found {
+            return Ok((vec![self.given_layer(self.rules.paths.clone(), cwd)?], None));
+        }
+        let open = |(manifest, standing): &(PathBuf, _)| {
+            if is_plain {
+                Ok(Layer::open(manifest, standing)?)
+            } else {
+                self.given_layer(vec![manifest.clone()], cwd)
             }
-            Ok(unrecorded) => Err(Failure::new(unrecorded.to_string().replace('\n', " "))),
-            Err(failure) => {
-                let attempt = Request::new(host.name(), input.as_ref().map_or("", |input| &input.tool_name));
-                let _ = runtime.refuse(&attempt, &failure.to_string());
-                Err(Failure::new(format!("MELD denied this call: {failure}")))
+        };
+        let mut layers = found.layers.iter().map(open).collect::<Result<Vec<_>, _>>()?;
+        if !found.has_two_hooks {
+            return Ok((layers, None));
+        }
+        let states: Vec<_> =
+            layers.iter_mut().map(|it| it.runtime.policy().ok().map(|it| it.fingerprint)).collect();
+        let rules = format!("{} {found:?} {states:?}", host.name());
+        let user_store = layers.first_mut().and_then(|layer| layer.runtime.store_folder());
+        let relay = user_store
+            .and_then(|store| Relay::take(store, &[rules.as_bytes(), input], self.user_rules.is_some()));
+        Ok((layers, relay))
+    }
+
+    /// With no `rules`, they are those around `cwd`.
+    fn given_layer(&self, mut rules: Vec<PathBuf>, cwd: &str) -> Result<Layer, Failure> {
+        if rules.is_empty() {
+            let manifest = nearest_manifest(Path::new(cwd)).or_else(|| nearest_manifest(Path::new(".")));
+            rules.push(manifest.ok_or_else(|| Failure::new("there is no `meld.toml` here or above"))?);
+        }
+        let runtime = Runtime::for_one_call(&rules, &self.rules.trust.keys, self.store.locate(&rules)?);
+        Ok(Layer { rules, runtime })
+    }
+}
+
+/// What the hook prints, if anything.
+type Answer = Result<Option<Value>, Failure>;
+
+fn judge(host: &dyn Host, input: Result<Input<'_>, meld_hosts::Error>, layers: &mut [Layer]) -> Answer {
+    let tool = input.as_ref().map(|input| input.tool_name.clone()).unwrap_or_default();
+    match input.and_then(|input| meld_hosts::judge(host, &input, layers)) {
+        Ok(judgement) if judgement.record.is_some() => Ok(host.answer(&judgement)),
+        Ok(unrecorded) => Err(Failure::new(unrecorded.to_string().replace('\n', " "))),
+        Err(error) => {
+            let failure = Failure::from(error);
+            if let Some(first) = layers.first_mut() {
+                let _ = first.runtime.refuse(&Request::new(host.name(), tool), &failure.to_string());
             }
+            Err(Failure::new(format!("MELD denied this call: {failure}")))
         }
     }
+}
+
+/// One layer's fault must not keep the news from another.
+fn report(host: &dyn Host, input: &Input<'_>, layers: &mut [Layer]) -> Answer {
+    let results: Vec<_> =
+        layers.iter_mut().map(|it| meld_hosts::report(host, input, &mut it.runtime)).collect();
+    results.into_iter().collect::<Result<(), _>>()?;
+    Ok(host.empty_answer())
+}
+
+/// If any layer turns the prompt back, that is the answer.
+fn record(host: &dyn Host, prompt: &Prompt, layers: &mut [Layer]) -> Answer {
+    let results: Vec<_> = layers.iter_mut().map(|it| prompt.record(host, &mut it.runtime)).collect();
+    if let Some(refusal) = results.iter().flatten().find(|answer| **answer != host.empty_answer()) {
+        return Ok(refusal.clone());
+    }
+    results.into_iter().try_for_each(|result| result.map(drop))?;
+    Ok(host.empty_answer())
 }

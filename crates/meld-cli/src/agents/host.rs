@@ -1,7 +1,7 @@
 //! The coding agents, as the command line names them.
 
 use clap::ValueEnum;
-use meld_hosts::{Claude, Codex, Gemini, Host};
+use meld_hosts::{Claude, Codex, Copilot, Cursor, Gemini, Host, Opencode};
 
 use crate::outcome::Failure;
 
@@ -10,6 +10,9 @@ pub(super) enum HostName {
     Claude,
     Codex,
     Gemini,
+    Copilot,
+    Opencode,
+    Cursor,
 }
 
 impl HostName {
@@ -18,6 +21,9 @@ impl HostName {
             HostName::Claude => &Claude,
             HostName::Codex => &Codex,
             HostName::Gemini => &Gemini,
+            HostName::Copilot => &Copilot,
+            HostName::Opencode => &Opencode,
+            HostName::Cursor => &Cursor,
         }
     }
 }

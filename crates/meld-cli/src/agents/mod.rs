@@ -5,8 +5,12 @@ mod doctor;
 mod explain;
 mod hook;
 mod host;
+mod import;
 mod init;
+mod site;
 mod starter;
+mod uninstall;
+mod update;
 
 use clap::Subcommand;
 
@@ -15,9 +19,11 @@ use crate::outcome::Outcome;
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub(crate) enum Command {
-    /// Put a coding agent under starter rules in this folder
+    /// Put a coding agent under starter rules, in this folder or in all
     Init(init::Init),
-    /// Check that the installed hooks allow and block
+    /// Take MELD's hooks out again, and keep the rules and the store
+    Uninstall(uninstall::Uninstall),
+    /// Check that the installed hooks are in use, and allow and block
     Doctor(doctor::Doctor),
     /// Judge a coding agent's tool call, or explain a command
     Hook(hook::Hook),
@@ -29,6 +35,7 @@ impl Command {
     pub(crate) fn run(self) -> Outcome {
         match self {
             Command::Init(command) => command.run(),
+            Command::Uninstall(command) => command.run(),
             Command::Doctor(command) => command.run(),
             Command::Hook(command) => command.run(),
             Command::Corrections(command) => command.run(),

@@ -18,6 +18,12 @@ pub(crate) fn shared(name: &str) -> Option<PathBuf> {
     Some(checkout().join("../shared").join(name)).filter(|path| path.exists())
 }
 
+/// A `PATH` that starts with the folder of `meldc`.
+pub(crate) fn path_with_meldc() -> String {
+    let folder = Path::new(env!("CARGO_BIN_EXE_meldc")).parent().unwrap();
+    format!("{}:{}", folder.display(), std::env::var("PATH").unwrap())
+}
+
 pub(crate) struct Scratch(TempDir);
 
 impl Scratch {
@@ -49,6 +55,20 @@ impl Scratch {
     pub(crate) fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_meldc"));
         command.args(arguments).current_dir(self.0.path()).env("HOME", self.0.path());
+        command.env("PATH", path_with_meldc());
+        // Each of these would lead out of that home.
+        for variable in [
+            "XDG_CONFIG_HOME",
+            "CLAUDE_CONFIG_DIR",
+            "CODEX_HOME",
+            "GEMINI_CLI_HOME",
+            "GEMINI_CLI_TRUSTED_FOLDERS_PATH",
+            "COPILOT_HOME",
+            "CLAUDE_PROJECT_DIR",
+            "CURSOR_PROJECT_DIR",
+        ] {
+            command.env_remove(variable);
+        }
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command
     }

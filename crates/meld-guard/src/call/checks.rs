@@ -39,7 +39,7 @@ impl<'rules> Call<'rules> {
         let mut found = Vec::new();
         let (objections, severity) = match check.kind() {
             CheckKind::Approval => {
-                found.push(CheckResult::NeedsApproval);
+                found.push(CheckResult::NeedsApproval(crate::unresolved::words(request).map(str::to_owned)));
                 (&mut self.holds, Severity::Held)
             }
             CheckKind::Rate { .. } | CheckKind::Budget { .. } => {

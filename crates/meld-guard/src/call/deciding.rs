@@ -89,7 +89,7 @@ impl<'rules> Call<'rules> {
             by_norms.as_ref().is_some_and(|alone| alone.before_checks.decision() == Decision::Forbidden);
         let mut severity = if is_banned || is_final(&explanation) {
             Severity::Refused
-        } else if verdict.is_permitted() {
+        } else if verdict.is_permitted() || self.abstains && verdict.reason() == Reason::NoApplicableNorm {
             Severity::Plain
         } else {
             Severity::Held

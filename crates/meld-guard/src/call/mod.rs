@@ -6,6 +6,7 @@ mod deciding;
 mod deferred;
 mod effects;
 mod identity;
+mod layered;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -64,6 +65,8 @@ pub struct Call<'rules> {
     kept: [Vec<Decided<'rules>>; 4],
     task: Option<String>,
     pub(crate) host_asks: bool,
+    /// Other rules judge the call too, so it is not held where no norm applies.
+    abstains: bool,
     pub(crate) resumes: Option<u64>,
     pub(crate) is_undecidable: bool,
     /// The kinds that the matching screens look for.
@@ -83,6 +86,8 @@ pub struct Call<'rules> {
     /// Denials that go to a person if they keep coming.
     pub(crate) style_denials: Vec<Objection>,
     pub(crate) holds: Vec<Objection>,
+    /// Those of other rules. They hold nothing here, and are shown if something else does.
+    pub(crate) other_holds: Vec<Objection>,
     pub(crate) notes: Vec<Objection>,
     /// The checks that ask for a person.
     pub(crate) holding_checks: Vec<Check<'rules>>,
@@ -155,6 +160,7 @@ impl<'rules> Call<'rules> {
             kept: Default::default(),
             task: None,
             host_asks: false,
+            abstains: false,
             resumes: None,
             is_undecidable: false,
             screened: Vec::new(),
@@ -167,6 +173,7 @@ impl<'rules> Call<'rules> {
             denials: denials.collect(),
             style_denials: Vec::new(),
             holds: Vec::new(),
+            other_holds: Vec::new(),
             notes: Vec::new(),
         }
     }

@@ -45,7 +45,7 @@ fn a_missing_or_panicking_program_blocks() {
     let stand_in = project.home.path("meldc");
     let settings = project
         .read(".claude/settings.json")
-        .replace(env!("CARGO_BIN_EXE_meldc"), stand_in.to_str().unwrap());
+        .replace("meldc hook", &format!("{} hook", stand_in.display()));
     project.write(".claude/settings.json", &settings);
     project.send("claude", bash("ls")).exits(2).says("meldc");
     project.meldc(&["doctor"]).exits(1).says("blocks every call");

@@ -41,12 +41,32 @@ fn existing_settings_are_kept_and_a_second_run_changes_nothing() {
 }
 
 #[test]
-fn a_moved_project_gets_its_entry_replaced() {
-    let project = Project::under("claude");
-    let settings = project.read(".claude/settings.json");
-    project.write(".claude/settings.json", &settings.replace("meld.toml", "old/meld.toml"));
-    project.meldc(&["init", "claude"]).exits(0);
-    assert_eq!(project.read(".claude/settings.json"), settings);
+fn uninstall_takes_out_only_our_lines() {
+    let project = Project::bare();
+    let own = "{
+  // Mine.
+  \"hooks\": {
+    \"PreToolUse\": [
+      { \"hooks\": [{ \"command\": \"lint\" }] }
+    ]
+  }
+}
+";
+    project.write(".claude/settings.json", own);
+    let hosts = ["claude", "codex", "gemini", "copilot", "opencode", "cursor"];
+    hosts.into_iter().for_each(|host| _ = project.meldc(&["init", host]).exits(0));
+    project.meldc(&["doctor"]).exits(0);
+
+    project.meldc(&["uninstall", "codex"]).exits(0).says(".codex/hooks.json");
+    assert!(!project.root.join(".codex/hooks.json").exists() && project.read(".claude/settings.json") != own);
+    assert_eq!(
+        project.meldc(&["uninstall", "--format", "json"]).json()["changed"].as_array().unwrap().len(),
+        5
+    );
+    assert_eq!(project.read(".claude/settings.json"), own);
+    assert!(project.root.join("rules/starter.meld").exists() && project.root.join(".meld/guard.db").exists());
+    project.meldc(&["uninstall"]).exits(0).says("nothing to do");
+    project.meldc(&["doctor"]).exits(1).says("no hook is installed");
 }
 
 #[test]
@@ -67,6 +87,8 @@ fn a_hook_for_calls_alone_works_until_the_rules_read_history() {
         ("gemini", ".gemini/settings.json", "BeforeTool", "AfterTool"),
     ] {
         let project = Project::under(host);
+        std::fs::remove_dir_all(project.root.join("rules/packs")).unwrap();
+        project.write("rules/starter.meld", include_str!("../../../starter/0.1.0/starter.meld"));
         let settings = || project.read(file).parse::<Value>().unwrap();
         let whole = settings();
         assert!(whole["hooks"][event][0]["hooks"][0]["command"].as_str().unwrap().ends_with(" || exit 1"));

@@ -1,9 +1,5 @@
 //! How a tool call ended, by what its host says. What the tool itself printed never makes it a success or a failure.
 
-pub(crate) mod claude;
-pub(crate) mod codex;
-pub(crate) mod gemini;
-
 use ddic_engine::{Status, Value};
 
 /// A call's status, and its result if that is known. A call whose status is unknown may still be running.
