@@ -20,6 +20,7 @@ use crate::rules::bundle_of;
 const EXAMPLES: &str = "\
 Examples:
   meldc audit list -n 50
+  meldc audit summary --since 2026-01-01
   meldc audit export --since 2026-01-01 > trail.jsonl
   meldc audit verify --head \"$(cat head.txt)\"
   meldc audit replay -r ../stricter/
@@ -47,6 +48,8 @@ pub(crate) struct Audit {
 enum Action {
     /// Show the latest records
     List(Search),
+    /// Show what was stopped, and by which rule
+    Summary(Period),
     /// Write every record as JSON Lines
     Export(Period),
     /// Check that no record has been edited or removed
@@ -112,6 +115,9 @@ impl Audit {
         let format = self.output.format;
         match &self.action {
             Action::List(search) => list(self.store.open()?, search, format),
+            Action::Summary(Period { since, until }) => {
+                super::summary::run(self.store.open()?, (*since, *until), format).map(|()| Status::Yes)
+            }
             Action::Export(period) => each_record(self.store.open()?, period, |output, record| {
                 meld_json::write_line(output, &record)
             }),
@@ -194,7 +200,7 @@ fn list(mut store: Store, search: &Search, format: Format) -> Outcome {
     Ok(Status::Yes)
 }
 
-fn shown(text: &str) -> String {
+pub(super) fn shown(text: &str) -> String {
     let cut = if text.chars().nth(MAX_SHOWN_CHARS).is_some() { "…" } else { "" };
     printable(&format!("{text:.MAX_SHOWN_CHARS$}{cut}")).into_owned()
 }

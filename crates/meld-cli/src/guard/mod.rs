@@ -1,5 +1,6 @@
 //! Commands that enforce rules and keep their state.
 
+mod always;
 mod approvals;
 mod audit;
 mod budget;
@@ -7,6 +8,8 @@ mod mcp;
 mod session;
 pub(crate) mod store;
 mod style;
+mod subject;
+mod summary;
 
 use clap::Subcommand;
 
@@ -19,7 +22,7 @@ pub(crate) enum Command {
     Mcp(mcp::Mcp),
     /// List, show, approve and deny held calls
     Approvals(approvals::Approvals),
-    /// Read, verify and replay the audit trail
+    /// Read, sum up, verify and replay the audit trail
     Audit(audit::Audit),
     /// Show what agents have spent, and end a pause
     Budget(budget::Budget),
