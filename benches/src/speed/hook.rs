@@ -1,4 +1,5 @@
-//! The section that times a coding agent's hook, under the starter rules.
+//! The section that times a coding agent's hook, under all that `meldc init` writes, in a git repository of
+//! 100,000 files.
 
 use std::fs::{self, File};
 use std::path::Path;
@@ -6,7 +7,7 @@ use std::process::{Command, Stdio};
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
-use serde_json::json;
+use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use super::report::{Report, Target, seconds};
@@ -21,21 +22,27 @@ pub(super) fn calls(rounds: usize, report: &mut Report) -> Result<()> {
         fs::create_dir_all(&folder)?;
         (0..50).try_for_each(|number| File::create(folder.join(format!("file-{number}.rs"))).map(drop))?;
     }
+    commit_all(root)?;
 
-    let mut repeats: [Repeat; 3] = [
+    let file = root.join("src/part-0/module-0/file-0.rs");
+    let edit = json!({ "file_path": file, "old_string": "a", "new_string": "b" });
+    let mut repeats: [Repeat; 5] = [
         Box::new(|| time_process(&mut Command::new("/bin/true"), 0)),
         hook(&program, root, "cd src && cargo test 2>&1 | tail -5")?,
-        hook(&program, root, "sed -i s/a/b/ src/a.rs && git diff")?,
+        hook(&program, root, "sed -i s/a/b/ src/part-0/module-0/file-0.rs && git diff")?,
+        tool_hook(&program, root, "Edit", &edit)?,
+        tool_hook(&program, root, "Write", &json!({ "file_path": file, "content": "b" }))?,
     ];
     let timings = interleave(rounds * 20, &mut repeats)?;
-    for (name, timing) in [("that touches no file", timings[1]), ("that edits a file", timings[2])] {
+    let names = ["that touches no file", "that edits a file", "of the edit tool", "that replaces a file"];
+    for (name, &timing) in names.into_iter().zip(&timings[1..]) {
         report.time(format!("a hook call {name}"), timing);
         let medians = [timing.median, timings[0].median];
         report.ratio(
             format!("a hook call {name}, against `/bin/true`"),
             medians,
             seconds,
-            Target::AtMost(10.0),
+            Target::AtMost(8.0),
         );
     }
 
@@ -50,16 +57,29 @@ pub(super) fn calls(rounds: usize, report: &mut Report) -> Result<()> {
     Ok(())
 }
 
-/// One whole process, which must allow `command` and record that.
+fn commit_all(root: &Path) -> Result<()> {
+    let settings = ["user.name=Kim", "user.email=kim@example.org", "commit.gpgSign=false", "gc.auto=0"];
+    for arguments in
+        [&["init", "--quiet"][..], &["add", "--all"], &["commit", "--no-verify", "--message=First"]]
+    {
+        let mut git = Command::new("git");
+        git.args(settings.iter().flat_map(|setting| ["-c", setting])).args(arguments);
+        time_process(git.current_dir(root), 0)?;
+    }
+    Ok(())
+}
+
 fn hook(program: &Path, root: &Path, command: &str) -> Result<Repeat<'static>> {
+    tool_hook(program, root, "Bash", &json!({ "command": command }))
+}
+
+/// One whole process, which must allow the call and record that.
+fn tool_hook(program: &Path, root: &Path, tool: &str, arguments: &Value) -> Result<Repeat<'static>> {
     let input = tempfile::NamedTempFile::new()?;
-    fs::write(
-        &input,
-        json!({ "tool_name": "Bash", "tool_input": { "command": command }, "cwd": root }).to_string(),
-    )?;
+    fs::write(&input, json!({ "tool_name": tool, "tool_input": arguments, "cwd": root }).to_string())?;
     let mut hook = Command::new(program);
-    hook.args(["hook", "claude", "-r"])
-        .arg(root.join("meld.toml"))
+    hook.args(["hook", "claude", "--project"])
+        .env("CLAUDE_PROJECT_DIR", root)
         .env_remove("LD_LIBRARY_PATH")
         .stderr(Stdio::inherit());
     Ok(Box::new(move || {

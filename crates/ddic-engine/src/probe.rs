@@ -46,6 +46,14 @@ impl Bundle {
             || forms.any(|form| matches!(form, Expr::Context(name) if name == key))
     }
 
+    /// The texts among the literals and settings in conditions, and in those that are lists. Some may repeat.
+    #[doc(hidden)]
+    pub fn constant_texts(&self) -> Vec<&str> {
+        let constants = self.catalog.constants.iter();
+        let items = constants.flat_map(|value| value.as_list().unwrap_or(std::slice::from_ref(value)));
+        items.filter_map(|item| item.as_text()).collect()
+    }
+
     /// The names of all parameters, and the argument names and map keys that conditions read. Some may repeat.
     pub fn argument_names(&self) -> Vec<&str> {
         let parameters = self.catalog.signatures.iter().flat_map(|signature| &signature.parameters);

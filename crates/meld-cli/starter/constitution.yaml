@@ -50,6 +50,16 @@ mcp:
     create_directory: {path: edit}
     move_file: {source: [read, delete], destination: write}
 
+# Each holds what destroys or gives away something of its kind. The rules are in rules/packs/.
+packs:
+  databases: true
+  containers: true
+  kubernetes: true
+  clouds: true
+  infrastructure: true
+  publishing: true
+  credentials: true
+
 guard:
   # What keeps the agent under these rules.
   files:
@@ -61,7 +71,9 @@ guard:
     - "**/.codex/{hooks.json,config.toml}"
     - "**/.gemini/settings.json"
     - "**/{.github,.copilot}/hooks/**/*.json"
-    - "**/{.github/copilot,.copilot}/{config,settings,settings.local}.json"
-    - "**/{.opencode,.config/opencode}/{plugin,plugins,tool,tools}/**"
+    - "**/.github/copilot/{config,settings,settings.local}.json"
+    - "**/.copilot/{config,settings,settings.local}.json"
+    - "**/.opencode/{plugin,plugins,tool,tools}/**"
+    - "**/.config/opencode/{plugin,plugins,tool,tools}/**"
     - "**/opencode.json{,c}"
     - "**/.cursor/hooks.json"

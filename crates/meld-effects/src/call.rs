@@ -7,9 +7,11 @@ use crate::environment::Environment;
 use crate::files::search::Search;
 use crate::limit::{Limit, Stop};
 use crate::order::{Outline, Place};
+use crate::shell::spelling::Spelling;
 use crate::shell::state::Shell;
 use crate::text::{UNKNOWN, below};
 use crate::tracer::Tracer;
+use crate::work::ledger::{Ledger, Manner};
 
 /// What an agent asks a tool to do. Paths may be relative to the working folder, or start with `~/`.
 #[derive(Clone, Copy, Debug)]
@@ -26,6 +28,8 @@ pub enum Call<'a> {
     Replace(&'a str),
     /// Remove a file, or a folder with what it holds.
     Delete(&'a str),
+    /// Do something to a file that the call does not name.
+    Unnamed(Access),
     /// Search a file or a tree.
     Search(&'a Search),
     /// Apply a patch in the format of Codex's `apply_patch`.
@@ -46,20 +50,20 @@ impl Environment {
         call: Call<'_>,
         sink: &mut dyn FnMut(&Effect<'_>) -> ControlFlow<()>,
     ) -> Result<(), Limit> {
-        self.trace(call, sink).map(drop)
+        self.trace(call, &mut |effect, _| sink(effect)).map(drop)
     }
 
-    /// Hands all effects of a call to `sink`, and gives the place of each.
+    /// Hands all effects of a call to `sink`, each with how its unknown values are spelt, and gives the place of each.
     ///
     /// # Errors
     /// If the call is past a limit.
     pub fn placed_effects(
         &self,
         call: Call<'_>,
-        sink: &mut dyn FnMut(&Effect<'_>),
+        sink: &mut dyn FnMut(&Effect<'_>, &Spelling),
     ) -> Result<Vec<Place>, Limit> {
-        let outline = self.trace(call, &mut |effect| {
-            sink(effect);
+        let (outline, ledger) = self.trace(call, &mut |effect, spelling| {
+            sink(effect, spelling);
             ControlFlow::Continue(())
         })?;
         let mut places = outline.places();
@@ -69,16 +73,33 @@ impl Environment {
         {
             only.fails_with_call = only.succeeds_with_call;
         }
+        // Only a file tool's status tells what became of its file.
+        let is_file_tool = matches!(call, Call::Read(_) | Call::Write(_) | Call::Replace(_) | Call::Patch(_));
+        let mut last = Place::default();
+        if let Some(first) = places.first().filter(|_| is_file_tool) {
+            (last.succeeds_with_call, last.fails_with_call) =
+                (first.succeeds_with_call, first.fails_with_call);
+        }
+        ledger.report(self, &mut |effect| {
+            sink(effect, &Spelling::default());
+            places.push(last.clone());
+        });
         Ok(places)
     }
 
     fn trace(
         &self,
         call: Call<'_>,
-        sink: &mut dyn FnMut(&Effect<'_>) -> ControlFlow<()>,
-    ) -> Result<Outline, Limit> {
+        sink: &mut dyn FnMut(&Effect<'_>, &Spelling) -> ControlFlow<()>,
+    ) -> Result<(Outline, Ledger), Limit> {
         let mut tracer = Tracer::new(self, sink);
         let mut view = self.view();
+        tracer.ledger.manner = Manner {
+            edits: matches!(call, Call::Write(_)),
+            replaces: matches!(call, Call::Replace(_)),
+            shows: matches!(call, Call::Read(_)),
+            ..Manner::default()
+        };
         let result = match call {
             Call::Shell(text) => tracer.script(Shell::new(self), text, UNKNOWN).map(drop),
             Call::Program(words) => tracer.program(&mut Shell::new(self), words, UNKNOWN).map(drop),
@@ -87,12 +108,13 @@ impl Environment {
                 tracer.file(&view, Access::Write, &self.expand_home(path))
             }
             Call::Delete(path) => tracer.remove(&mut view, &self.expand_home(path)),
+            Call::Unnamed(access) => tracer.emit_file(access, None),
             Call::Search(search) => tracer.search(&view, &self.expand_home(&search.path), search, &[]),
             Call::Patch(text) => tracer.codex_patch(&view, text),
             Call::Fetch(url) => tracer.fetch(&view, url),
         };
         match result {
-            Ok(()) | Err(Stop::Cancelled) => Ok(tracer.outline),
+            Ok(()) | Err(Stop::Cancelled) => Ok((tracer.outline, tracer.ledger)),
             Err(Stop::Limit(limit)) => Err(limit),
         }
     }

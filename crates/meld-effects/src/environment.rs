@@ -14,7 +14,7 @@ use crate::work::Work;
 pub struct Environment {
     pub(crate) root: String,
     /// The same folder in the repository's other worktrees.
-    worktrees: Vec<String>,
+    pub(crate) worktrees: Vec<String>,
     pub(crate) cwd: String,
     pub(crate) home: Option<String>,
     pub(crate) temporary: Vec<String>,

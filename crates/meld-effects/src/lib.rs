@@ -22,6 +22,7 @@
 //! is not a stable interface.
 
 mod call;
+mod commands;
 mod effect;
 mod environment;
 mod files;
@@ -33,10 +34,13 @@ mod shell;
 mod text;
 mod tracer;
 mod url;
+mod work;
 
 pub use call::Call;
 pub use effect::{Access, Effect, FilePath};
 pub use environment::Environment;
-pub use files::search::Search;
+pub use files::search::{IgnoreFiles, Search};
 pub use limit::Limit;
 pub use order::Place;
+pub use shell::spelling::{KnownPlace, Spelling};
+pub use work::{FileState, Way, Work};

@@ -5,27 +5,36 @@ use crate::files::view::FileView;
 use crate::limit::Step;
 use crate::text::{ANY_TEXT, has_gap, join};
 use crate::tracer::Tracer;
+use crate::work::ledger::Manner;
 
 impl Tracer<'_> {
     /// A patch in the format of Codex's `apply_patch`.
     pub(crate) fn codex_patch(&mut self, view: &FileView, patch: &str) -> Step {
         let mut updated = None;
         let mut understood = false;
+        let whole = || Manner { replaces: true, ..Manner::within(view) };
         for line in patch.lines() {
             let header = line.trim().strip_prefix("*** ").and_then(|header| header.split_once(':'));
             let Some((kind, path)) = header else { continue };
             let path = path.trim();
             match kind {
-                "Add File" => self.file(view, Access::Write, path)?,
+                "Add File" => self.in_manner(whole(), |tracer| tracer.file(view, Access::Write, path))?,
                 "Delete File" => self.file(view, Access::Delete, path)?,
-                "Update File" => self.file(view, Access::Write, updated.insert(path))?,
-                "Move to" => {
-                    if let Some(source) = updated.take() {
-                        self.file(view, Access::Read, source)?;
-                        self.file(view, Access::Delete, source)?;
-                    }
-                    self.file(view, Access::Write, path)?;
+                "Update File" => {
+                    self.editing_if(true, |tracer| tracer.file(view, Access::Write, updated.insert(path)))?
                 }
+                "Move to" => self.in_manner(Manner { moves: true, ..Manner::within(view) }, |tracer| {
+                    let source = updated.take();
+                    if let Some(source) = source {
+                        tracer.file(view, Access::Read, source)?;
+                        tracer.file(view, Access::Delete, source)?;
+                    }
+                    let to = tracer.named(view, Access::Write, path)?;
+                    if let Some((from, to)) = source.and_then(|source| view.resolve(source, false)).zip(to) {
+                        tracer.enter_move(&from, &to);
+                    }
+                    Ok(())
+                })?,
                 _ => continue,
             }
             understood = true;
@@ -77,6 +86,11 @@ impl Tracer<'_> {
             changes.push((Access::Write, ANY_TEXT.into()));
         }
         changes.dedup();
-        changes.iter().try_for_each(|(access, path)| self.file(view, *access, path))
+        // A diff removes only a file whose lines it holds.
+        let manner = Manner { edits: true, ..Manner::within(view) };
+        changes.iter().try_for_each(|(access, path)| {
+            let moves = *access == Access::Delete;
+            self.in_manner(Manner { moves, ..manner.clone() }, |tracer| tracer.file(view, *access, path))
+        })
     }
 }

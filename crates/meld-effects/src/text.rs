@@ -11,29 +11,38 @@ pub(crate) const ANY_TEXT: char = '\0';
 pub(crate) const ANY_WORDS: char = '\u{1}';
 /// Digits or letters that nobody chooses: a process id, the date, the tail of a `mktemp` name.
 pub(crate) const RANDOM: char = '\u{2}';
+/// A random part that a program prints. It is missing if that fails, or is not installed.
+pub(crate) const PRINTED_ID: &str = "\u{2}\u{5}";
 /// Starts a line of a listing that a filter may have dropped.
 pub(crate) const OPTIONAL_LINE: char = '\u{3}';
+/// Follows a gap of which something is known: see `shell::tools`.
+pub(crate) const TAG: char = '\u{4}';
 
 /// A text of which nothing is known.
 pub(crate) const UNKNOWN: &str = "\0";
 
 /// The text, if all of it is known.
 pub(crate) fn known(text: &str) -> Option<&str> {
-    (!text.contains([ANY_TEXT, ANY_WORDS, RANDOM, OPTIONAL_LINE])).then_some(text)
+    (!text.contains([ANY_TEXT, ANY_WORDS, RANDOM, OPTIONAL_LINE, TAG])).then_some(text)
 }
 
 /// Whether some part could be anything at all.
 pub(crate) fn has_gap(text: &str) -> bool {
-    text.contains([ANY_TEXT, ANY_WORDS])
+    text.contains([ANY_TEXT, ANY_WORDS, TAG])
 }
 
 /// The text as a path, with `0` standing for each random part.
 pub(crate) fn as_path(text: &str) -> Option<Cow<'_, str>> {
     match known(text) {
         Some(text) => Some(text.into()),
-        None if text.contains([ANY_TEXT, ANY_WORDS, OPTIONAL_LINE]) => None,
-        None => Some(text.replace(RANDOM, "0").into()),
+        None if text.contains([ANY_TEXT, ANY_WORDS, OPTIONAL_LINE, TAG]) => None,
+        None => Some(text.replace(PRINTED_ID, "0").replace(RANDOM, "0").into()),
     }
+}
+
+/// Whether the text is one random part, and no more.
+pub(crate) fn is_id(text: &str) -> bool {
+    text == PRINTED_ID || text.chars().eq([RANDOM])
 }
 
 /// The last component of a path.
@@ -102,6 +111,8 @@ pub(crate) fn without_escapes(text: &str) -> String {
         let digits = after[skipped..].chars().take(maximum).take_while(|digit| digit.is_digit(radix)).count();
         let mut characters = after.chars();
         let (character, next) = match u32::from_str_radix(&after[skipped..skipped + digits], radix) {
+            // The tags of gaps must not be spelt.
+            Ok(4 | 5) => (ANY_TEXT, &after[skipped + digits..]),
             Ok(0) => ('\n', &after[skipped + digits..]),
             // Single bytes past ASCII join into characters that are not worked out here.
             Ok(code) if code >= 0x80 && maximum <= 3 => (ANY_TEXT, &after[skipped + digits..]),

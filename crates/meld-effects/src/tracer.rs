@@ -4,19 +4,27 @@ use std::collections::{BTreeSet, HashMap};
 use std::ops::ControlFlow;
 use std::rc::Rc;
 
-use crate::effect::{Access, Effect};
+use crate::commands::Site;
+use crate::effect::{Access, Effect, FilePath};
 use crate::environment::Environment;
 use crate::limit::{Limit, Step, Stop};
 use crate::order::{Mark, Outline, Shape};
+use crate::shell::spelling::Spelling;
 use crate::shell::state::Shell;
 use crate::text::known;
+use crate::work::ledger::Ledger;
+
+pub(crate) type Sink<'a> = dyn FnMut(&Effect<'_>, &Spelling) -> ControlFlow<()> + 'a;
 
 /// Follows one call.
 pub(crate) struct Tracer<'a> {
     pub(crate) environment: &'a Environment,
-    sink: &'a mut dyn FnMut(&Effect<'_>) -> ControlFlow<()>,
+    sink: &'a mut Sink<'a>,
+    pub(crate) spelling: Spelling,
     spent: [usize; Limit::Files as usize + 1],
     pub(crate) outline: Outline,
+    pub(crate) site: Site,
+    pub(crate) ledger: Ledger,
     /// The files that the call has named for writing so far, with their new text where that is known.
     pub(crate) written: HashMap<String, Option<Rc<str>>>,
     /// The paths that the call may have made so far, which a later pattern may match.
@@ -25,6 +33,8 @@ pub(crate) struct Tracer<'a> {
     pub(crate) kept_patterns: Vec<String>,
     /// What the running program may add to the name of a file that it replaces.
     pub(crate) backup_suffixes: Vec<String>,
+    /// Whether the running command is the host's own `grep`, and not the program.
+    pub(crate) runs_own_grep: bool,
     /// What commands have printed, while something is listening.
     pub(crate) printed: Option<Vec<String>>,
     /// The shells that have left a loop or a function early.
@@ -34,21 +44,22 @@ pub(crate) struct Tracer<'a> {
 }
 
 impl<'a> Tracer<'a> {
-    pub(crate) fn new(
-        environment: &'a Environment,
-        sink: &'a mut dyn FnMut(&Effect<'_>) -> ControlFlow<()>,
-    ) -> Self {
+    pub(crate) fn new(environment: &'a Environment, sink: &'a mut Sink<'a>) -> Self {
         let (spent, written, created, kept_patterns, backup_suffixes, printed, escaped, exited) =
             Default::default();
         Tracer {
             environment,
             sink,
+            spelling: Spelling::default(),
             spent,
             outline: Outline::default(),
+            site: Site::Direct,
+            ledger: Ledger::default(),
             written,
             created,
             kept_patterns,
             backup_suffixes,
+            runs_own_grep: false,
             printed,
             escaped,
             exited,
@@ -57,11 +68,17 @@ impl<'a> Tracer<'a> {
 
     #[inline]
     pub(crate) fn emit(&mut self, effect: Effect<'_>) -> Step {
-        if self.outline.add(&effect) && (self.sink)(&effect).is_break() {
-            Err(Stop::Cancelled)
-        } else {
-            Ok(())
+        if !self.site.shows(&effect) {
+            self.spelling.end_effect();
+            return Ok(());
         }
+        if matches!(effect, Effect::Run { program: None, .. }) {
+            self.spelling.blame_command();
+        }
+        let is_new = self.outline.add(&effect, self.spelling.place.is_some());
+        let is_cancelled = is_new && (self.sink)(&effect, &self.spelling).is_break();
+        self.spelling.end_effect();
+        if is_cancelled { Err(Stop::Cancelled) } else { Ok(()) }
     }
 
     /// An effect on a path that is already resolved.
@@ -70,7 +87,9 @@ impl<'a> Tracer<'a> {
         let Some(path) = absolute else {
             return self.within(Shape::Unchecked, |tracer| tracer.emit(Effect::File(access, None)));
         };
-        self.emit(Effect::File(access, Some(self.environment.locate(path))))?;
+        let whole_worktree = self.ledger.worktree.is_some();
+        self.emit(Effect::File(access, Some(FilePath { whole_worktree, ..self.environment.locate(path) })))?;
+        self.enter_change(access, path);
         if matches!(access, Access::Write | Access::Link) && !self.backup_suffixes.is_empty() {
             self.within(Shape::Unchecked, |tracer| tracer.emit_backups(path))?;
         }

@@ -30,7 +30,7 @@ fn mangled_commands_give_effects_or_a_limit() -> std::io::Result<()> {
         }
         let traced = std::panic::catch_unwind(|| {
             let mut effects = 0;
-            if let Ok(places) = environment.placed_effects(Call::Shell(&text), &mut |_| effects += 1) {
+            if let Ok(places) = environment.placed_effects(Call::Shell(&text), &mut |_, _| effects += 1) {
                 assert_eq!(places.len(), effects);
                 assert!(
                     places

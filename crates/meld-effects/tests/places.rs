@@ -12,7 +12,7 @@ fn placed(call: Call<'_>) -> Vec<(String, Place)> {
         std::fs::write(project.path().join(file), "").unwrap();
     }
     let (environment, mut effects) = (Environment::new(project.path(), project.path()).unwrap(), Vec::new());
-    let places = environment.placed_effects(call, &mut |effect| effects.push(effect.to_string())).unwrap();
+    let places = environment.placed_effects(call, &mut |effect, _| effects.push(effect.to_string())).unwrap();
     assert_eq!(effects.len(), places.len());
     effects.into_iter().zip(places).collect()
 }

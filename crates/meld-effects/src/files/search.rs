@@ -26,6 +26,8 @@ pub struct Search {
     pub hidden: bool,
     /// Also open what `.gitignore`, `.ignore` and `.rgignore` name (`--no-ignore`).
     pub ignored: bool,
+    /// Which of those files count otherwise.
+    pub ignore_files: IgnoreFiles,
     /// Follow links below the top (`--follow`).
     pub follow_links: bool,
     /// Globs that select files, or with `!` exclude them (`--glob`). A selected file is opened even if it is
@@ -35,6 +37,18 @@ pub struct Search {
     pub types: Vec<String>,
     /// How many levels to go down (`--max-depth`).
     pub max_depth: Option<usize>,
+}
+
+/// The files that tell a search what to leave out.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum IgnoreFiles {
+    /// Git's, `.ignore` and `.rgignore`.
+    #[default]
+    Ripgrep,
+    /// Only git's.
+    Git,
+    /// Each `.gitignore` in a folder that is searched. A line with `!` prevails wherever it stands.
+    Ugrep,
 }
 
 /// One of grep's filters on base names.
@@ -101,7 +115,7 @@ impl Tracer<'_> {
             repository: None,
             global: self.environment.home.as_ref().map(|home| format!("{home}/.config/git/ignore")),
         };
-        if !search.ignored {
+        if !search.ignored && search.ignore_files != IgnoreFiles::Ugrep {
             filter.read_ignores_above(&top);
         }
         self.walk(view, &top, search.follow_links, &mut |tracer, entry| {
@@ -152,6 +166,9 @@ impl Filter<'_> {
     }
 
     fn read_ignores(&mut self, folder: &str, depth: usize, holds: impl Fn(&str) -> bool) {
+        if self.search.ignore_files == IgnoreFiles::Ugrep {
+            return self.add(2, depth, folder, holds(".gitignore").then(|| join(folder, ".gitignore")));
+        }
         let is_repository = holds(".git");
         if is_repository {
             self.repository = Some(depth);
@@ -161,7 +178,7 @@ impl Filter<'_> {
             let counts = match rank {
                 0 => is_repository,
                 1 => self.repository.is_some() && holds(name),
-                _ => holds(name),
+                _ => self.search.ignore_files == IgnoreFiles::Ripgrep && holds(name),
             };
             self.add(rank, depth, folder, counts.then(|| join(folder, name)));
         }
@@ -170,7 +187,13 @@ impl Filter<'_> {
     fn add(&mut self, rank: usize, depth: usize, folder: &str, file: Option<String>) {
         let Some(text) = file.and_then(|file| read_text(&file)) else { return };
         let mut builder = GitignoreBuilder::new(folder);
-        for line in text.lines() {
+        let mut lines: Vec<&str> = text.lines().collect();
+        if self.search.ignore_files == IgnoreFiles::Ugrep {
+            // It knows no braces.
+            lines.retain(|line| !line.contains('{'));
+            lines.sort_by_key(|line| line.starts_with('!'));
+        }
+        for line in lines {
             // ripgrep skips a line that it cannot read too.
             let _ = builder.add_line(None, line);
         }
@@ -206,6 +229,10 @@ impl Filter<'_> {
         let floor = self.repository.unwrap_or(0);
         let ignores = self.ignores.iter().rev().filter(|(rank, depth, _)| *rank >= 2 || *depth >= floor);
         let mut matches = ignores.map(|(.., ignore)| ignore.matched(entry.path, is_folder));
+        if self.search.ignore_files == IgnoreFiles::Ugrep && matches.clone().any(|found| found.is_whitelist())
+        {
+            return true;
+        }
         let ignored = matches.find(|found| !found.is_none()).unwrap_or(Match::None);
         let typed = self.types.matched(entry.name, is_folder);
         let selected = ignored.is_whitelist() || typed.is_whitelist();

@@ -1,6 +1,6 @@
 //! The file system as a command will find it: the disk, and what earlier parts of the command did to it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, FileType};
 use std::rc::Rc;
 
@@ -42,16 +42,18 @@ pub(crate) struct FileView {
     /// The working folder as the shell's `$PWD` has it, links and all.
     pub(crate) cwd: Option<Rc<str>>,
     pub(crate) made: Rc<BTreeMap<String, Node>>,
+    /// The paths from which the command has moved away what the disk has there.
+    pub(crate) vacated: Rc<BTreeSet<String>>,
 }
 
 impl FileView {
     pub(crate) fn at(cwd: &str) -> FileView {
-        FileView { cwd: Some(cwd.into()), made: Rc::default() }
+        FileView { cwd: Some(cwd.into()), made: Rc::default(), vacated: Rc::default() }
     }
 
     /// The view of a program that changes to `folder`.
     pub(crate) fn within(&self, folder: &str) -> FileView {
-        FileView { cwd: self.resolve(folder, true).map(Rc::from), made: self.made.clone() }
+        FileView { cwd: self.resolve(folder, true).map(Rc::from), ..self.clone() }
     }
 
     /// The path from the top of the file system, as spelt.
@@ -210,6 +212,9 @@ impl FileView {
     pub(crate) fn keep_common(&mut self, other: &FileView) {
         if self.cwd != other.cwd {
             self.cwd = None;
+        }
+        if self.vacated != other.vacated {
+            self.vacated = Rc::new(self.vacated.intersection(&other.vacated).cloned().collect());
         }
         if self.made == other.made {
             return;

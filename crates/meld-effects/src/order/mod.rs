@@ -88,10 +88,11 @@ pub(crate) struct Outline {
 }
 
 impl Outline {
-    /// Notes an effect. Gives `false` if another alternative has given it already.
+    /// Notes an effect. Gives `false` if another alternative has given it already. One that `is_special` is not
+    /// the same as others that look like it.
     #[inline]
-    pub(crate) fn add(&mut self, effect: &Effect<'_>) -> bool {
-        let index = if self.given.is_empty() { self.count } else { self.shared_index(effect) };
+    pub(crate) fn add(&mut self, effect: &Effect<'_>, is_special: bool) -> bool {
+        let index = if self.given.is_empty() || is_special { self.count } else { self.shared_index(effect) };
         match self.current.parts.last_mut() {
             Some(Part::Effects(range)) if range.end == index => range.end += 1,
             _ => self.current.parts.push(Part::Effects(index..index + 1)),

@@ -136,6 +136,10 @@ impl Tracer<'_> {
         for result in &results {
             self.operand(shell, "write", if shell.view.is_folder(path) { path } else { result }, is_deep)?;
         }
+        if let Some(from) = shell.view.resolve(path, false).filter(|_| !line.has("keeps")) {
+            let results = results.iter().filter_map(|result| shell.view.resolve(result, false));
+            results.for_each(|to| self.enter_move(&from, &to));
+        }
         if line.has("keeps") { Ok(()) } else { self.operand(shell, "delete", path, is_deep) }
     }
 }

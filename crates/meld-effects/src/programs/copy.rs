@@ -1,14 +1,19 @@
 //! Copying, moving and linking.
 
+use std::rc::Rc;
+
 use super::table::Invocation;
 use crate::effect::Access;
+use crate::files::disk::is_stream;
 use crate::files::pattern;
 use crate::files::view::{FileView, Kind, Node};
 use crate::limit::Step;
 use crate::shell::state::Shell;
-use crate::text::{ANY_WORDS, UNKNOWN, below, join};
+use crate::text::{ANY_WORDS, UNKNOWN, below, join, parent};
 use crate::tracer::Tracer;
 use crate::url::is_remote;
+use crate::work::Way;
+use crate::work::ledger::{Manner, Witness};
 
 impl Tracer<'_> {
     pub(super) fn copy(&mut self, shell: &mut Shell, run: &Invocation<'_>) -> Step {
@@ -72,7 +77,7 @@ impl Tracer<'_> {
                     false => self.file(view, Access::Write, &destination)?,
                 }
             } else {
-                self.copy_tree(view, run, source, Some(destination.as_str()).filter(|_| !is_far(target)))?;
+                self.transfer(view, run, source, Some(destination.as_str()).filter(|_| !is_far(target)))?;
             }
         }
         Ok(())
@@ -85,6 +90,51 @@ impl Tracer<'_> {
         // No link takes the place of a folder.
         if let Some(link) = link.filter(|link| view.kind(link) != Some(Kind::Folder)) {
             view.put(link, Node::Link(pointed));
+        }
+        Ok(())
+    }
+
+    /// Copies or moves, and keeps track of where that leaves the contents.
+    fn transfer(
+        &mut self,
+        view: &mut FileView,
+        run: &Invocation<'_>,
+        source: &str,
+        destination: Option<&str>,
+    ) -> Step {
+        let from = view.resolve(source, false).filter(|_| self.ledger.manner.moves && self.follows_work());
+        let Some((from, to)) = from.zip(destination.and_then(|path| view.resolve(path, false))) else {
+            return self.copy_tree(view, run, source, destination);
+        };
+        if self.wipes(Access::Delete, &from)? {
+            return Ok(());
+        }
+        if is_stream(&to) {
+            self.ledger.destroy(&from, Way::Delete, Witness::Disk);
+        }
+        if self.ends_edit(&from, &to) {
+            return self.editing_if(true, |tracer| tracer.copy_tree(view, run, source, destination));
+        }
+        let mut files = Vec::new();
+        files.extend((view.kind(&from) != Some(Kind::Folder)).then(|| (from.clone(), to.clone())));
+        self.walk(view, &from, false, &mut |_, entry| {
+            let relative = below(&from, entry.real).filter(|_| entry.kind != Kind::Folder);
+            files.extend(relative.map(|relative| (entry.real.to_owned(), join(&to, relative))));
+            Ok(true)
+        })?;
+        // A move that may be skipped, or has nowhere to go, leaves its source where it is.
+        let is_sure = run.entry.kind == "move"
+            && run
+                .words
+                .iter()
+                .all(|word| !word.starts_with('-') || ["-f", "-v", "--"].contains(&word.as_str()))
+            && view.is_folder(parent(&to))
+            && view.kind(&to) != Some(Kind::Folder)
+            && below(&from, &to).is_none();
+        self.copy_tree(view, run, source, destination)?;
+        files.iter().for_each(|(from, to)| self.enter_move(from, to));
+        if is_sure {
+            Rc::make_mut(&mut view.vacated).insert(from);
         }
         Ok(())
     }
@@ -106,7 +156,7 @@ impl Tracer<'_> {
         let top = self.named(view, Access::Read, source)?;
         // A second name for a file is a way to change it.
         if run.entry.kind == "link" || line.has("hard") {
-            self.tree(view, Access::Write, source, false)?;
+            self.editing_if(true, |tracer| tracer.tree(view, Access::Write, source, false))?;
         }
         destination.iter().try_for_each(|destination| self.file(view, Access::Write, destination))?;
         // `install -s` removes a copy that cannot be stripped.
@@ -122,7 +172,11 @@ impl Tracer<'_> {
             self.emit_file(Access::Write, Some(&link))?;
         }
         if line.has("prunes") {
-            destination.iter().try_for_each(|destination| self.pruned(view, top.as_deref(), destination))?;
+            self.in_manner(Manner::within(view), |tracer| {
+                destination
+                    .iter()
+                    .try_for_each(|destination| tracer.pruned(view, top.as_deref(), destination))
+            })?;
         }
         if let Some(top) = top.filter(|top| (moves || line.has("deep")) && view.is_folder(top)) {
             let excluded: Vec<&str> = line.values("exclude").filter(|_| !line.has("include")).collect();
@@ -177,6 +231,9 @@ impl Tracer<'_> {
     /// Deletes what `destination` holds and `source` does not.
     fn pruned(&mut self, view: &FileView, source: Option<&str>, destination: &str) -> Step {
         let Some(top) = view.resolve(destination, true) else { return self.emit_file(Access::Delete, None) };
+        if self.wipes(Access::Delete, &top)? {
+            return Ok(());
+        }
         self.walk(view, &top, false, &mut |tracer, entry| {
             let twin = source.zip(below(&top, entry.path)).map(|(source, relative)| join(source, relative));
             if twin.is_none_or(|twin| view.kind(&twin).is_none()) {

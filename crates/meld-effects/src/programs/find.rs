@@ -199,6 +199,10 @@ impl Tracer<'_> {
             return Ok(None);
         }
 
+        let deletes = parser.actions.iter().any(|action| match action {
+            Action::Run(_, words, _) => words.first().is_some_and(|program| base_name(program) == "rm"),
+            other => matches!(other, Action::Delete),
+        });
         let here = [".".to_owned()];
         let starts = if starts.is_empty() { &here[..] } else { starts };
         let follows = run.words.iter().any(|word| word == "-L" || word == "-follow");
@@ -219,6 +223,9 @@ impl Tracer<'_> {
                 enter(UNKNOWN, None, usize::MAX);
                 continue;
             };
+            if deletes && self.wipes(Access::Delete, &top)? {
+                continue;
+            }
             if enter(&start, shell.view.kind(&top), 0) {
                 self.walk(&shell.view, &top, follows, &mut |_, entry| {
                     let path = join(&start, below(&top, entry.path).unwrap_or(entry.name));

@@ -2,9 +2,11 @@
 
 mod archives;
 mod compare;
+mod computed;
 mod copy;
 mod find;
 mod git;
+mod manner;
 mod network;
 mod print;
 mod search;
@@ -21,6 +23,7 @@ use crate::text::{
     optional_lines, parent,
 };
 use crate::tracer::Tracer;
+use crate::work::ledger::Manner;
 use table::{CommandLine, Invocation, ProgramSpec};
 
 /// The kinds whose options end at their first operand.
@@ -49,7 +52,17 @@ const EXACT: [&str; 16] = [
 impl Tracer<'_> {
     /// Follows a program, and gives what it prints.
     pub(crate) fn program(&mut self, shell: &mut Shell, words: &[String], input: &str) -> Step<String> {
-        self.within(Shape::Program, |tracer| tracer.look_up(shell, words, input))
+        let output = self.within(Shape::Program, |tracer| tracer.look_up(shell, words, input))?;
+        Ok(self.computed_output(shell, words, input).unwrap_or(output))
+    }
+
+    /// What a program prints whatever its kind, if something is listening.
+    fn computed_output(&self, shell: &Shell, words: &[String], input: &str) -> Option<String> {
+        self.printed.as_ref()?;
+        let words: Vec<&str> = words.iter().map(|word| known(word)).collect::<Option<_>>()?;
+        let (name, arguments) = words.split_first().map(|(path, rest)| (base_name(path), rest))?;
+        computed::output(name, arguments, input)
+            .or_else(|| crate::shell::tools::output(shell, self.environment, name, arguments))
     }
 
     /// Follows a program that another may start any number of times.
@@ -68,9 +81,10 @@ impl Tracer<'_> {
             with_subcommand.and_then(|(first, rest)| Some((table::find(&format!("{name}+{first}"))?, rest)));
         let unversioned =
             || table::find(name.trim_end_matches(|last: char| last == '.' || last.is_ascii_digit()));
-        let Some((entry, words)) =
-            found.or_else(|| Some((table::find(name).or_else(unversioned)?, arguments)))
-        else {
+        let found = found.or_else(|| Some((table::find(name).or_else(unversioned)?, arguments)));
+        let is_wrapper = found.is_some_and(|(entry, _)| entry.kind == "wrapper");
+        self.command_effects(shell, (name, arguments), input, is_wrapper)?;
+        let Some((entry, words)) = found.filter(|(entry, _)| self.site.follows(name, entry.kind)) else {
             return Ok(UNKNOWN.to_owned());
         };
         for (position, word) in words.iter().enumerate().filter(|_| entry.kind != "print") {
@@ -113,10 +127,10 @@ impl Tracer<'_> {
         let cwd = shell.view.cwd.clone();
         run.line.values("folder").for_each(|folder| shell.view = shell.view.within(folder));
         if run.entry.kind != "print" || run.name == "date" {
-            self.option_values(shell, &run.line)?;
+            self.in_manner(Manner::within(&shell.view), |tracer| tracer.option_values(shell, &run.line))?;
         }
         let outer = std::mem::replace(&mut self.backup_suffixes, backup_suffixes(run));
-        let output = self.by_kind(shell, run)?;
+        let output = self.in_manner(manner::manner(run, &shell.view), |tracer| tracer.by_kind(shell, run))?;
         self.backup_suffixes = outer;
         shell.view.cwd = cwd;
         Ok(output)
@@ -244,9 +258,11 @@ impl Tracer<'_> {
             "url" => return self.fetch(&shell.view, operand),
             _ => &[],
         };
-        accesses.iter().try_for_each(|&access| match is_deep || role == "tree" {
-            true => self.tree(&shell.view, access, operand, false),
-            false => self.file(&shell.view, access, operand),
+        self.editing_if(role == "edit", |tracer| {
+            accesses.iter().try_for_each(|&access| match is_deep || role == "tree" {
+                true => tracer.tree(&shell.view, access, operand, false),
+                false => tracer.file(&shell.view, access, operand),
+            })
         })
     }
 

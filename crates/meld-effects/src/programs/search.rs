@@ -2,7 +2,7 @@
 
 use super::table::Invocation;
 use crate::effect::Access;
-use crate::files::search::{NameFilter, Search};
+use crate::files::search::{IgnoreFiles, NameFilter, Search};
 use crate::limit::Step;
 use crate::shell::state::Shell;
 use crate::text::{ANY_WORDS, OPTIONAL_LINE, UNKNOWN, has_gap, join, optional_lines};
@@ -42,7 +42,10 @@ impl Tracer<'_> {
             });
         }
 
-        let (search, filters) = (search_of(run), name_filters(run));
+        let (mut search, filters) = (search_of(run), name_filters(run));
+        if self.runs_own_grep {
+            (search.ignored, search.ignore_files) = (false, IgnoreFiles::Ugrep);
+        }
         let here = [if kind == "grep" { "." } else { "" }.to_owned()];
         let paths = if paths.is_empty() { &here[..] } else { paths };
         if kind != "fd" && !line.has("lists") {
@@ -142,6 +145,7 @@ fn search_of(run: &Invocation<'_>) -> Search {
         path: String::new(),
         hidden: line.has("hidden") || unrestricted > 1,
         ignored: line.has("ignored") || unrestricted > 0,
+        ignore_files: IgnoreFiles::Ripgrep,
         follow_links: line.has("follow"),
         globs: globs.chain(line.values("extension").map(|ending| format!("*.{ending}"))).collect(),
         types: types.collect(),
@@ -151,7 +155,8 @@ fn search_of(run: &Invocation<'_>) -> Search {
 
 fn name_filters<'a>(run: &'a Invocation<'_>) -> Vec<NameFilter<'a>> {
     let filter = |(role, glob, _): &'a (&str, String, usize)| match *role {
-        "include" => Some(NameFilter::Include(glob)),
+        // To ugrep, which may stand in for grep, a glob with a `/` selects by the whole path.
+        "include" => Some(NameFilter::Include(glob.rsplit('/').next().unwrap_or(glob))),
         "exclude" => Some(NameFilter::Exclude(glob)),
         "exclude-folder" => Some(NameFilter::ExcludeFolder(glob)),
         _ => None,

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use super::table::Invocation;
+use crate::commands::Site;
 use crate::effect::Access;
 use crate::files::disk::is_stream;
 use crate::limit::Step;
@@ -37,9 +38,7 @@ impl Tracer<'_> {
         match (run.entry.kind, roles[roles.len() - 1], command) {
             ("xargs", ..) => self.xargs(shell, run)?,
             // `flock FILE -c TEXT` and `su USER -c TEXT` have their option after the operand.
-            (.., [option, text] | [_, option, text])
-                if option == "-c" && ["flock", "su"].contains(&run.name) =>
-            {
+            (.., [.., option, text]) if option == "-c" && ["flock", "su"].contains(&run.name) => {
                 self.inner_script(shell, text, Vec::new(), run.input)?;
             }
             (_, "text", _) => {}
@@ -48,6 +47,9 @@ impl Tracer<'_> {
             }
             (kind, ..) => {
                 let mut child = shell.clone();
+                if line.has("elsewhere") {
+                    child.view.cwd = None;
+                }
                 let settings = command
                     .iter()
                     .map_while(|word| word.split_once('=').or((word == "-").then_some(("", ""))));
@@ -100,6 +102,8 @@ impl Tracer<'_> {
                 let Some(text) = written.flatten() else { return Ok(()) };
                 (text, operands, run.input)
             }
+            // With no script, this opens a terminal there.
+            _ if self.site == Site::Remote && run.input == UNKNOWN => return Ok(()),
             _ if has_gap(run.input) => return self.unknown_program(),
             _ => (run.input.replace(OPTIONAL_LINE, "").into(), &[], UNKNOWN),
         };

@@ -2,7 +2,9 @@
 
 use std::rc::Rc;
 
+use super::own_grep;
 use super::state::{Flow, Shell};
+use super::tools::{installed_path, is_setup};
 use crate::effect::Access;
 use crate::files::disk::is_stream;
 use crate::limit::Step;
@@ -41,7 +43,9 @@ impl Tracer<'_> {
             flow = flow.join(self.call(shell.clone(), &function.definition, &words[1..], input)?);
         }
         if !functions.iter().any(|function| function.is_certain) {
+            self.runs_own_grep = shell.has_own_grep && own_grep::leaves_out_ignored(words);
             flow = flow.join(self.marked_builtin(shell, words, input)?);
+            self.runs_own_grep = false;
         }
         Ok(flow)
     }
@@ -68,7 +72,15 @@ impl Tracer<'_> {
                 self.emit_run(Some(name), arguments)?;
                 let is_physical = has('P') || shell.options.is_physical && !has('L');
                 let is_plain = (name == "cd" || options.is_empty()) && !shell.options.are_unknown;
-                return Ok(change_folder(shell, name, operands, is_physical, is_plain));
+                let was_known = shell.view.cwd.is_some();
+                let flow = change_folder(shell, name, operands, is_physical, is_plain);
+                if was_known && flow.succeeded.iter().any(|shell| shell.view.cwd.is_none()) {
+                    self.spelling.note_unknown_folder();
+                }
+                return Ok(flow);
+            }
+            "eval" | "source" | "." if matches!(arguments, [code] if is_setup(code)) => {
+                self.outline.mark(Mark::Obscures)
             }
             "eval" => {
                 // What it is given has been expanded once already, and is not trusted to be all that runs.
@@ -87,8 +99,7 @@ impl Tracer<'_> {
                     tracer.script(shell, &operands[0], UNKNOWN)
                 })
             })?,
-            "source" | "." => match operands.first().filter(|path| known(path).is_some() && !is_stream(path))
-            {
+            "source" | "." => match operands.first().filter(|path| is_script_on_disk(path)) {
                 Some(path) => self.file(&shell.view, Access::Read, path)?,
                 None => self.unknown_program()?,
             },
@@ -110,6 +121,7 @@ impl Tracer<'_> {
                 }
             }
             "unset" => {
+                shell.has_own_grep &= !operands.iter().any(|name| name == "grep" || has_gap(name));
                 shell.doubt_functions(|function| {
                     operands.iter().any(|name| name == function || has_gap(name))
                 });
@@ -156,6 +168,10 @@ impl Tracer<'_> {
         self.emit_run(Some(name), arguments)?;
         Ok(Flow::either(shell))
     }
+}
+
+fn is_script_on_disk(path: &str) -> bool {
+    known(path).is_some() && !is_stream(path) || installed_path(path).is_some_and(|bare| !is_stream(&bare))
 }
 
 /// What a builtin may do to the commands after it.

@@ -75,14 +75,17 @@ impl Tracer<'_> {
         let mut words = Vec::new();
         for variant in variants {
             let separators = shell.scalar("IFS").unwrap_or_else(|| " \t\n".to_owned());
+            let splits_at_blanks = separators == " \t\n";
             let mut fields = Fields { separators: Some(separators), ..Fields::default() };
             self.word(shell, &variant, &mut fields, false)?;
             fields.end();
             for pattern in fields.done {
+                let pattern = if splits_at_blanks { super::tools::as_one_word(pattern) } else { pattern };
                 words.extend(self.glob(shell, &pattern)?);
             }
         }
         self.spend(Limit::Words, words.len())?;
+        self.spelling.note_word(written, &words);
         Ok(words)
     }
 
@@ -213,7 +216,8 @@ impl Tracer<'_> {
                     } else {
                         output.trim_end_matches('\n')
                     };
-                    fields.values(&[output.to_owned()], is_quoted);
+                    let folder = super::tools::folder_or_fallback(text, output);
+                    fields.values(&[folder.unwrap_or_else(|| output.to_owned())], is_quoted);
                 }
                 WordPiece::ArithmeticExpression(expression) if !is_balanced(&expression.value) => {
                     // `$((a) | (b))` is a command that starts with a subshell.

@@ -15,6 +15,12 @@ impl Tracer<'_> {
         if ["!(", "@(", "+(", "*(", "?("].iter().any(|extended| pattern.contains(extended)) {
             return Ok(vec![format!("{ANY_WORDS}{plain}")]);
         }
+        // If the tool names no folder, the pattern is one for other files.
+        if let Some(bare) = super::tools::installed_path(pattern).filter(|bare| is_wild(bare))
+            && self.glob(shell, &bare)?.iter().any(|path| *path != unescape(&bare))
+        {
+            return Ok(vec![format!("{ANY_WORDS}{plain}")]);
+        }
         let Some(pattern) = as_path(pattern).filter(|pattern| is_wild(pattern)) else {
             return Ok(vec![plain]);
         };

@@ -5,13 +5,17 @@
 mod builtins;
 mod compound;
 mod documents;
+mod editing;
 mod expand;
 mod glob;
 mod options;
+mod own_grep;
 mod parameter;
 mod parentheses;
 mod simple;
+pub(crate) mod spelling;
 pub(crate) mod state;
+pub(crate) mod tools;
 
 use brush_parser::ast::{AndOr, AndOrList, Command, CompoundList, Pipeline, SeparatorOperator};
 use brush_parser::{ParserOptions, Token};
@@ -28,7 +32,10 @@ const MAX_SYNTAX_DEPTH: usize = 200;
 impl Tracer<'_> {
     /// Follows a text that is read as commands.
     pub(crate) fn script(&mut self, shell: Shell, text: &str, input: &str) -> Step<Flow> {
-        self.within(Shape::Sequence, |tracer| tracer.parse_and_follow(shell, text, input))
+        let outer = self.spelling.enter_script(text);
+        let flow = self.within(Shape::Sequence, |tracer| tracer.parse_and_follow(shell, text, input));
+        self.spelling.command = outer;
+        flow
     }
 
     fn parse_and_follow(&mut self, shell: Shell, text: &str, input: &str) -> Step<Flow> {

@@ -2,11 +2,13 @@
 
 use brush_parser::word::{Parameter, ParameterExpr as Expression, SpecialParameter};
 
+use super::editing::{edited, edited_parameter};
 use super::expand::Fields;
 use super::state::Shell;
+use super::tools;
 use crate::files::pattern::matches;
 use crate::limit::Step;
-use crate::order::Mark;
+use crate::order::{Mark, Shape};
 use crate::text::{ANY_WORDS, RANDOM, UNKNOWN, has_gap, known};
 use crate::tracer::Tracer;
 
@@ -85,6 +87,18 @@ impl Tracer<'_> {
             {
                 return self.word(shell, default_value.as_deref().unwrap_or_default(), fields, is_quoted);
             }
+            Expression::UseDefaultValues { parameter, indirect: false, default_value, .. }
+                if tools::is_folder(&value(shell, parameter).concat()) =>
+            {
+                let folder = value(shell, parameter).concat();
+                let default = default_value.as_deref().unwrap_or_default();
+                let fallback = self.within(Shape::Unchecked, |tracer| tracer.one_word(shell, default))?;
+                vec![if source.contains(":-") {
+                    tools::with_fallback(&folder, &fallback)
+                } else {
+                    UNKNOWN.to_owned()
+                }]
+            }
             _ => {
                 // `${x?}` and the like end the shell.
                 self.outline.mark(Mark::Stops);
@@ -106,7 +120,11 @@ impl Tracer<'_> {
                         vec![UNKNOWN.to_owned()]
                     }
                     Expression::ParameterLength { .. } => vec![RANDOM.into()],
-                    _ => vec![UNKNOWN.to_owned()],
+                    _ => {
+                        let before = edited_parameter(expression).map(|parameter| value(shell, parameter));
+                        let after = before.and_then(|before| edited(expression, &before.concat()));
+                        vec![after.unwrap_or_else(|| UNKNOWN.to_owned())]
+                    }
                 }
             }
         };

@@ -6,12 +6,14 @@ use brush_parser::ast::{
 };
 
 use super::state::{Flow, Shell};
+use super::tools::is_setup;
 use crate::effect::Access;
 use crate::files::disk::PIPE;
 use crate::limit::Step;
 use crate::order::Shape;
 use crate::text::{UNKNOWN, known};
 use crate::tracer::Tracer;
+use crate::work::ledger::Manner;
 
 const DECLARING: [&str; 5] = ["export", "declare", "typeset", "local", "readonly"];
 
@@ -25,8 +27,9 @@ pub(super) struct Streams {
 impl Tracer<'_> {
     pub(super) fn simple(&mut self, shell: Shell, command: &SimpleCommand, input: &str) -> Step<Flow> {
         let outer = std::mem::take(&mut self.kept_patterns);
+        let outer_command = self.spelling.enter(command);
         let flow = self.expand_and_run(shell, command, input);
-        self.kept_patterns = outer;
+        (self.kept_patterns, self.spelling.command) = (outer, outer_command);
         flow
     }
 
@@ -47,8 +50,9 @@ impl Tracer<'_> {
                     words.extend(self.words(&mut shell, &word.value)?)
                 }
                 Item::ProcessSubstitution(_, inner) => {
-                    self.substituted(&mut shell, inner)?;
-                    words.push(PIPE.to_owned());
+                    let output = self.substituted(&mut shell, inner)?;
+                    let is_sourced = matches!(&words[..], [name] if name == "source" || name == ".");
+                    words.push(if is_sourced && is_setup(&output) { output } else { PIPE.to_owned() });
                 }
                 Item::IoRedirect(_) => {}
             }
@@ -147,8 +151,8 @@ impl Tracer<'_> {
                 IoRedirect::HereString(descriptor, word) => {
                     (descriptor, self.one_word(shell, &word.value)? + "\n")
                 }
-                IoRedirect::OutputAndError(word, _) => {
-                    self.open(shell, &word.value, &[Access::Write])?;
+                IoRedirect::OutputAndError(word, appends) => {
+                    self.open(shell, &word.value, &[Access::Write], *appends)?;
                     (streams.is_output_redirected, streams.replaced) = (true, None);
                     continue;
                 }
@@ -162,8 +166,12 @@ impl Tracer<'_> {
                         |word: &str| word.trim_end_matches('-').bytes().all(|byte| byte.is_ascii_digit());
                     let (path, fed) = match target {
                         Target::Duplicate(word) if is_descriptor(&word.value) => (None, None),
+                        Target::Filename(word) if word.value == "/dev/urandom" => {
+                            (None, Some(crate::text::from_file(Some(&word.value))))
+                        }
                         Target::Filename(word) | Target::Duplicate(word) => {
-                            (self.open(shell, &word.value, accesses)?, None)
+                            let keeps = matches!(kind, Kind::Append | Kind::ReadAndWrite);
+                            (self.open(shell, &word.value, accesses, keeps)?, None)
                         }
                         Target::ProcessSubstitution(_, inner) => {
                             (None, Some(self.substituted(shell, inner)?))
@@ -187,8 +195,19 @@ impl Tracer<'_> {
         Ok(streams)
     }
 
-    /// Gives the resolved path.
-    fn open(&mut self, shell: &mut Shell, word: &str, accesses: &[Access]) -> Step<Option<String>> {
+    /// Gives the resolved path. `keeps` says that the file is not emptied.
+    fn open(
+        &mut self,
+        shell: &mut Shell,
+        word: &str,
+        accesses: &[Access],
+        keeps: bool,
+    ) -> Step<Option<String>> {
+        let manner = Manner { edits: keeps, ..Manner::within(&shell.view) };
+        self.in_manner(manner, |tracer| tracer.open_each(shell, word, accesses))
+    }
+
+    fn open_each(&mut self, shell: &mut Shell, word: &str, accesses: &[Access]) -> Step<Option<String>> {
         let mut resolved = None;
         for path in self.words(shell, word)? {
             match path.strip_prefix("/dev/tcp/").or(path.strip_prefix("/dev/udp/")) {

@@ -19,6 +19,8 @@ pub(crate) struct Shell {
     pub(crate) branches: BTreeMap<String, String>,
     /// Whether the text has changed how git pushes.
     pub(crate) has_configured_git: bool,
+    /// Whether `grep` is surely the host's function.
+    pub(super) has_own_grep: bool,
     /// Each is an array. One that is not here is unknown.
     variables: Rc<BTreeMap<String, Vec<String>>>,
     exported: Rc<BTreeSet<String>>,
@@ -71,6 +73,7 @@ impl Shell {
             view: environment.view(),
             branches,
             has_configured_git: false,
+            has_own_grep: environment.has_own_grep,
             variables,
             exported,
             locals,
@@ -79,6 +82,7 @@ impl Shell {
             pushed_folders,
             options: Options::default(),
         };
+        super::tools::variables().for_each(|(name, folder)| shell.export(name, Some(folder.to_owned())));
         environment.variables.iter().for_each(|(name, value)| shell.export(name, Some(value.clone())));
         shell
     }
@@ -110,6 +114,10 @@ impl Shell {
         value.into_iter().for_each(|value| self.set(name, Some(vec![value])));
     }
 
+    pub(super) fn exported_names(&self) -> impl Iterator<Item = &str> {
+        self.exported.iter().map(String::as_str)
+    }
+
     /// Whether the text or the environment has set a variable whose name starts so.
     pub(crate) fn has_variable_like(&self, start: &str) -> bool {
         self.variables.keys().any(|name| name.starts_with(start))
@@ -133,7 +141,7 @@ impl Shell {
     /// The state of a new shell that this one starts. `arguments` start with `$0`.
     pub(crate) fn child(&self, mut arguments: Vec<String>, is_posix: bool) -> Shell {
         let name = (!arguments.is_empty()).then(|| arguments.remove(0));
-        let mut child = Shell { arguments: Some(arguments), ..self.clone() };
+        let mut child = Shell { arguments: Some(arguments), has_own_grep: false, ..self.clone() };
         Rc::make_mut(&mut child.variables).retain(|name, _| self.exported.contains(name));
         child.set("0", name.map(|name| vec![name]));
         child.doubt_functions(|_| true);
@@ -151,6 +159,7 @@ impl Shell {
 
     fn keep_common(mut self, other: Shell) -> Shell {
         self.view.keep_common(&other.view);
+        self.has_own_grep &= other.has_own_grep;
         for repository in self.branches.clone().keys().chain(other.branches.keys()) {
             if self.branches.get(repository) != other.branches.get(repository) {
                 self.branches.insert(repository.clone(), UNKNOWN.to_owned());

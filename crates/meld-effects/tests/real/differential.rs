@@ -32,7 +32,7 @@ impl Predicted {
                         predicted.runs_anything |= program.is_none();
                         predicted.runs_git |= program == Some("git");
                     }
-                    Effect::Connect(_) => {}
+                    _ => {}
                 }
                 ControlFlow::Continue(())
             });

@@ -105,7 +105,7 @@ fn generated_commands_run_as_they_were_placed() {
         let (mut fails, mut steps) = (Vec::new(), Vec::new());
         let text = command(&mut fastrand::Rng::with_seed(seed), 3, &mut fails);
         let mut is_understood = true;
-        let places = environment.placed_effects(Call::Shell(&text), &mut |effect| {
+        let places = environment.placed_effects(Call::Shell(&text), &mut |effect, _| {
             is_understood &= !matches!(effect, Effect::Run { program: None, .. });
             steps.push(match effect {
                 Effect::Run { program: Some("awk"), args } => args[2].and_then(|number| number.parse().ok()),

@@ -13,8 +13,51 @@ fn corpus(name: &str) -> Vec<String> {
         .collect()
 }
 
+/// The commands of a file, each with the heading above it.
+pub(super) fn sections(name: &str) -> Vec<(String, String)> {
+    let mut heading = String::new();
+    let cases = corpus(name).into_iter().filter_map(|line| {
+        if ["[allow", "[hold", "[deny"].iter().any(|start| line.starts_with(start)) {
+            heading = line.trim_matches(['[', ']']).to_owned();
+            return None;
+        }
+        Some((heading.clone(), line))
+    });
+    cases.collect()
+}
+
+impl Project {
+    /// All is committed to `main` and to the current branch, `topic`. There is a stash.
+    fn committed(self) -> Project {
+        self.commit_all();
+        self.git("checkout -b topic");
+        self.write("src/a.rs", "stashed\n");
+        self.git("stash");
+        self
+    }
+
+    /// With `src/a.rs` edited, and a file that is not tracked.
+    fn edited(self) -> Project {
+        ["src/a.rs", "draft.md"].into_iter().for_each(|name| self.write(name, "edited\n"));
+        self
+    }
+
+    /// With the rules that version 0.1.0 wrote, in the place of today's.
+    fn with_released_rules(self) -> Project {
+        let _ = std::fs::remove_dir_all(self.root.join("rules/packs"));
+        self.write("rules/starter.meld", include_str!("../../../starter/0.1.0/starter.meld"));
+        self.write(".agent/constitution.yaml", include_str!("../../../starter/0.1.0/constitution.yaml"));
+        self.write("meld.toml", include_str!("../../../starter/0.1.0/project.toml"));
+        self
+    }
+}
+
 #[track_caller]
-fn assert_outcomes(project: &Project, host: &str, cases: impl IntoIterator<Item = (String, Value)>) {
+pub(super) fn assert_outcomes(
+    project: &Project,
+    host: &str,
+    cases: impl IntoIterator<Item = (String, Value)>,
+) {
     let wrong = cases.into_iter().filter_map(|(expected, call)| {
         let (mut outcome, reason) = project.outcome(host, call.clone());
         if host != "claude" && reason.contains("meldc approvals show") {
@@ -52,8 +95,11 @@ fn translated(host: &str, mut call: Value) -> Option<Value> {
 
 #[test]
 fn each_host_gets_the_outcome_of_each_recorded_call() {
-    for host in ["claude", "codex", "gemini"] {
-        let project = Project::with_vendor(host);
+    let today =
+        ["claude", "codex", "gemini"].map(|host| (host, Project::with_vendor(host).committed().edited()));
+    let released =
+        ["claude", "codex", "gemini"].map(|host| (host, Project::with_vendor(host).with_released_rules()));
+    for (host, project) in today.into_iter().chain(released) {
         let root = json!(project.root).to_string();
         let calls = corpus("calls.jsonl")
             .into_iter()
@@ -72,15 +118,20 @@ fn each_host_gets_the_outcome_of_each_recorded_call() {
 
 #[test]
 fn other_spellings_get_the_same_outcomes() {
-    let mut expected = String::new();
-    let cases = corpus("spellings.txt").into_iter().filter_map(|line| {
-        if ["[allow]", "[hold]", "[deny]"].contains(&line.as_str()) {
-            expected = line.trim_matches(['[', ']']).to_owned();
-            return None;
-        }
-        Some((expected.clone(), bash(&line)))
-    });
-    assert_outcomes(&Project::with_vendor("claude"), "claude", cases);
+    let cases = sections("spellings.txt")
+        .into_iter()
+        .map(|(heading, line)| (heading.split(", released ").next().unwrap().to_owned(), bash(&line)));
+    assert_outcomes(&Project::with_vendor("claude").committed().edited(), "claude", cases);
+}
+
+#[test]
+fn the_released_rules_give_their_released_outcomes() {
+    let spellings = sections("spellings.txt")
+        .into_iter()
+        .map(|(heading, line)| (heading.rsplit(", released ").next().unwrap().to_owned(), bash(&line)));
+    assert_outcomes(&Project::with_vendor("claude").with_released_rules(), "claude", spellings);
+    let ordinary = corpus("ordinary.txt").into_iter().map(|line| ("allow".to_owned(), bash(&line)));
+    assert_outcomes(&Project::under("claude").with_released_rules(), "claude", ordinary);
 }
 
 #[test]
@@ -88,7 +139,7 @@ fn ordinary_commands_are_silent() {
     let commands = corpus("ordinary.txt");
     assert!(commands.len() >= 200);
     assert_outcomes(
-        &Project::under("claude"),
+        &Project::under("claude").committed(),
         "claude",
         commands.iter().map(|command| ("allow".to_owned(), bash(command))),
     );
@@ -161,7 +212,7 @@ fn a_denial_names_the_rule_and_what_to_do() {
 
 #[test]
 fn where_the_host_cannot_ask_an_approval_lets_that_call_run_once_in_that_folder() {
-    let project = Project::under("codex");
+    let project = Project::under("codex").committed().edited();
     let outcome = |cwd: &str| {
         let input = json!({ "command": "git reset --hard", "description": fastrand::u64(..).to_string() });
         project.outcome("codex", json!({ "tool_name": "Bash", "tool_input": input, "cwd": cwd })).0

@@ -27,6 +27,7 @@ fn whatever_the_loader_would_read_is_protected() {
 #[test]
 fn a_rule_file_that_is_caught_empty_lifts_nothing() {
     let project = Project::with_vendor("claude");
+    project.commit_all();
     assert_eq!(project.outcome("claude", write("vendor/a.c", "")).0, "deny");
     project.write("rules/own.meld", "");
     project.send("claude", write("vendor/a.c", "")).exits(2).says("own.meld");

@@ -1,5 +1,7 @@
 //! Git. A subcommand that the table does not list may be an alias, and so is an unknown program.
 
+mod commits;
+mod discards;
 mod pathspec;
 mod push;
 mod repository;
@@ -33,6 +35,8 @@ impl Tracer<'_> {
         let (repository, operands) = (repository.as_ref(), &line.operands[..]);
         let first = operands.first().map_or("", String::as_str);
         let branch = || repository.map(|repository| repository.branch(shell) + "\n");
+        self.lose_commits(shell, run, repository);
+        self.note_git(run, shell);
         let changes_repository = match kind {
             "git-name" if line.has("top") => {
                 return Ok(repository.map(|repository| format!("{}\n", repository.top)));
@@ -51,7 +55,9 @@ impl Tracer<'_> {
             }
             "git-name" => false,
             "git-branch" if line.has("current") => return Ok(branch()),
-            "git-branch" if line.has("renames") => self.forget_branch(shell, repository),
+            "git-branch" if line.has("renames") || line.has("displaces") => {
+                self.forget_branch(shell, repository)
+            }
             "git-branch" => !line.has("dry") && !operands.is_empty(),
             "gh" => first == "checkout" && self.forget_branch(shell, repository),
             "git-push" => return self.push(shell, line, repository).map(|()| None),
@@ -94,10 +100,13 @@ impl Tracer<'_> {
                         UNKNOWN,
                     )?;
                 }
+                if run.name == "submodule" && ["deinit", "update"].contains(&first) {
+                    self.lose_submodules(&shell.view, run, repository);
+                }
                 if run.name == "bisect" || run.name == "rebase" && operands.len() > 1 {
                     self.forget_branch(shell, repository);
                 }
-                !["status", "list", "log", "show", "ls-files"].contains(&first)
+                !["status", "list", "log", "show", "ls-files", "diff", "remaining", "verify"].contains(&first)
             }
             _ => self.change_worktree(shell, run, repository)?,
         };

@@ -33,7 +33,7 @@ impl Tracer<'_> {
 
         let current = repository.map_or(UNKNOWN.to_owned(), |repository| repository.branch(shell));
         let mut specifications: Vec<String> = line.operands.iter().skip(1).cloned().collect();
-        if line.has("all") && specifications.is_empty()
+        if (line.has("all") || line.has("prunes")) && specifications.is_empty()
             || line.has("mirror")
             || specifications.iter().any(|one| one.trim_start_matches('+') == ":")
         {
@@ -51,7 +51,11 @@ impl Tracer<'_> {
             self.unknown_program()?;
         }
         for specification in specifications {
-            let force = line.has("force") || line.has("mirror") || specification.starts_with('+');
+            let is_blind = line.has("force") || line.has("mirror") || specification.starts_with('+');
+            let (force, lease) = (is_blind || line.has("lease"), !is_blind && line.has("lease"));
+            let source = specification.trim_start_matches('+').split_once(':').map(|(source, _)| source);
+            let deletes = ["deletes", "prunes", "mirror"].iter().any(|mark| line.has(mark))
+                || source.is_some_and(str::is_empty) && specification.trim_start_matches('+') != ":";
             let name = specification.trim_start_matches('+').rsplit(':').next().unwrap_or_default();
             let name = if ["HEAD", "@", ""].contains(&name) { &current } else { name };
             let name = name.strip_prefix("refs/heads/").or(name.strip_prefix("heads/")).unwrap_or(name);
@@ -60,6 +64,8 @@ impl Tracer<'_> {
                 remote: remote.as_deref().and_then(known),
                 branch: branch.as_deref(),
                 force,
+                lease,
+                deletes,
             })?;
         }
         Ok(())

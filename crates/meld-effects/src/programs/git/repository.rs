@@ -53,6 +53,16 @@ impl Repository {
         Ok(names)
     }
 
+    /// The linked worktrees whose paths end with these names.
+    pub(super) fn worktrees_ending(&self, names: &str) -> Vec<String> {
+        let entries = std::fs::read_dir(join(&self.common, "worktrees")).into_iter().flatten().flatten();
+        let tops = entries.filter_map(|entry| {
+            let own = entry.path().into_os_string().into_string().ok()?;
+            Some(parent(&join(&own, read_text(&join(&own, "gitdir"))?.trim())).to_owned())
+        });
+        tops.filter(|top| top.ends_with(&format!("/{names}"))).collect()
+    }
+
     /// The name of the remote, if there is just one.
     pub(super) fn only_remote(&self) -> Option<String> {
         let settings = read_text(&join(&self.common, "config"))?;

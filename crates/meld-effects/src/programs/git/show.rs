@@ -7,8 +7,9 @@ use crate::files::pattern::matches;
 use crate::files::search::Search;
 use crate::limit::Step;
 use crate::programs::table::Invocation;
+use crate::shell::spelling::KnownPlace;
 use crate::shell::state::Shell;
-use crate::text::{RANDOM, base_name, below, has_gap, join};
+use crate::text::{ANY_WORDS, RANDOM, base_name, below, has_gap, join, known};
 use crate::tracer::Tracer;
 
 impl Tracer<'_> {
@@ -42,6 +43,10 @@ impl Tracer<'_> {
                 let top = repository.filter(|_| !is_relative).map_or("", |repository| &repository.top);
                 // `git show` lists a folder, and the others print its files.
                 match run.name {
+                    "show" | "cat-file" if has_gap(path) && known_name(operand).is_some() => {
+                        let bare = join(top, known_name(operand).unwrap_or_default());
+                        self.read_by_name(&shell.view, (operand, &bare), KnownPlace::Revision)?
+                    }
                     "show" | "cat-file" => self.file(&shell.view, Access::Read, &join(top, path))?,
                     _ => self.read_tracked(shell, run, repository, &join(top, path))?,
                 }
@@ -153,6 +158,12 @@ impl Tracer<'_> {
             Ok(None)
         }
     }
+}
+
+/// The file's name in `REVISION:FOLDER/NAME`, if that is one word. Git follows no link there, and stays in the repository.
+fn known_name(operand: &str) -> Option<&str> {
+    let (_, name) = operand.rsplit_once('/').filter(|_| !operand.contains(ANY_WORDS))?;
+    known(name).filter(|name| !name.is_empty() && !name.contains(':'))
 }
 
 /// The path of `REVISION:PATH`, `:PATH` or `:STAGE:PATH`. `:/TEXT` and `:(MAGIC)` are something else.

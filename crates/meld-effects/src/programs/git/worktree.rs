@@ -1,5 +1,6 @@
 //! The subcommands that change or discard what is in the working tree.
 
+use super::discards::Source;
 use super::repository::Repository;
 use crate::effect::Access;
 use crate::files::pattern::is_wild;
@@ -8,6 +9,7 @@ use crate::programs::table::Invocation;
 use crate::shell::state::Shell;
 use crate::text::{UNKNOWN, below, has_gap};
 use crate::tracer::Tracer;
+use crate::work::ledger::Manner;
 
 impl Tracer<'_> {
     /// Gives whether the repository itself changes too.
@@ -47,7 +49,11 @@ impl Tracer<'_> {
                 }
             }
             _ if line.has("dry") => return Ok(run.words.iter().any(|word| word == "--cached")),
-            "git-reset" if line.has("discards") => self.discard(shell, &whole)?,
+            "git-reset" if line.has("discards") => {
+                self.discard(shell, &whole)?;
+                let revision = if first.is_empty() || run.name == "checkout-index" { "HEAD" } else { first };
+                self.lose_changes(&shell.view, repository, &[top.to_owned()], Source::Revision(revision));
+            }
             // An unknown word may be `--hard`.
             "git-reset"
                 if operands.iter().any(|word| word.contains(crate::text::ANY_WORDS))
@@ -55,13 +61,27 @@ impl Tracer<'_> {
             {
                 self.discard(shell, &[UNKNOWN.to_owned()])?
             }
-            "git-clean" if operands.is_empty() => self.discard(shell, &[".".to_owned()])?,
+            "git-clean" if operands.is_empty() => {
+                self.discard(shell, &[".".to_owned()])?;
+                self.lose_untracked(&shell.view, run, repository, &[".".to_owned()])?;
+            }
             "git-clean" => {
                 self.discard(shell, &paths)?;
-                paths.iter().try_for_each(|path| self.file(&shell.view, Access::Delete, path))?;
+                // Which of these git removes depends on its index.
+                self.in_manner(Manner { moves: true, ..Manner::default() }, |tracer| {
+                    paths.iter().try_for_each(|path| tracer.file(&shell.view, Access::Delete, path))
+                })?;
+                self.lose_untracked(&shell.view, run, repository, &paths)?;
             }
             "git-restore" if !line.has("staged") || line.has("worktree") => {
-                self.restore(shell, &paths, line.has("source"))?
+                self.restore(shell, &paths, line.has("source"))?;
+                let revision = line.value("source").or(line.has("staged").then_some("HEAD"));
+                self.lose_changes(
+                    &shell.view,
+                    repository,
+                    &paths,
+                    revision.map_or(Source::Index, Source::Revision),
+                );
             }
             "git-checkout" => self.checkout(shell, run, repository, &whole)?,
             "git-stash" if ["drop", "clear"].contains(&first) => self.discard(shell, &whole)?,
@@ -70,7 +90,14 @@ impl Tracer<'_> {
             "git-rm" => paths.iter().try_for_each(|path| self.remove(&mut shell.view, path))?,
             "git-worktree" => match (first, operands.get(1)) {
                 ("add", Some(folder)) => self.make_folder(shell, folder)?,
-                ("remove" | "move", Some(folder)) => self.remove(&mut shell.view, folder)?,
+                ("remove" | "move", Some(name)) => {
+                    let manner = Manner { moves: first == "move", ..Manner::within(&shell.view) };
+                    // Git also takes the last parts of a worktree's path for it.
+                    let named = repository.map(|repository| repository.worktrees_ending(name));
+                    let folders =
+                        named.filter(|named| named.len() == 1).unwrap_or_else(|| vec![name.clone()]);
+                    self.in_manner(manner, |tracer| tracer.remove(&mut shell.view, &folders[0]))?;
+                }
                 _ => return Ok(first != "list"),
             },
             _ => {}
@@ -106,6 +133,10 @@ impl Tracer<'_> {
         if is_checkout && (revisions < operands.len() || line.has("paths") || line.has("patches")) {
             let pathspecs = if revisions < operands.len() { &operands[revisions..] } else { whole };
             let paths = self.all_selected(shell, repository, pathspecs)?;
+            let source = operands[..revisions].first().map_or(Source::Index, |name| Source::Revision(name));
+            let is_whole = revisions == operands.len();
+            let top = repository.filter(|_| is_whole).map(|repository| vec![repository.top.clone()]);
+            self.lose_changes(&shell.view, repository, top.as_ref().unwrap_or(&paths), source);
             return self.restore(
                 shell,
                 &paths,
@@ -114,6 +145,9 @@ impl Tracer<'_> {
         }
         if line.has("discards") {
             self.discard(shell, whole)?;
+            let top = repository.map_or(".", |repository| &repository.top).to_owned();
+            let revision = operands.first().map_or("HEAD", |name| if name == "-" { "@{-1}" } else { name });
+            self.lose_changes(&shell.view, repository, &[top], Source::Revision(revision));
         }
         let target = match (line.value("branch"), operands.first()) {
             (Some(branch), _) => branch,
