@@ -25,7 +25,7 @@ def outcome(case: Case) -> str:
 
 
 def main(pattern: str = "", jobs: str = "1") -> int:
-    for module in "outcomes", "tools", "places":
+    for module in "places", "outcomes", "tools":
         importlib.import_module(module)
     chosen = [case for case in CASES if re.search(pattern, case.name)]
     rig = Rig("versions", init="")

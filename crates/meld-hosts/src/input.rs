@@ -19,6 +19,8 @@ pub struct Input<'a> {
     permission_mode: Option<String>,
     pub(crate) agent_type: Option<String>,
     pub(crate) session_id: Option<String>,
+    agent_id: Option<String>,
+    parent_agent_id: Option<String>,
     pub(crate) hook_event_name: Option<String>,
     /// Gemini and Copilot have none.
     pub(crate) tool_use_id: Option<String>,
@@ -49,6 +51,10 @@ impl<'a> Input<'a> {
     /// With no folder named there, it is that of this process.
     pub fn read(bytes: &'a [u8]) -> Result<Input<'a>, Error> {
         let mut input: Input<'_> = crate::event::read(bytes)?;
+        // Copilot gives a subagent a session of its own, in which it would escape its parent's history.
+        if input.parent_agent_id.is_some() && input.session_id == input.agent_id {
+            input.session_id = input.parent_agent_id.take();
+        }
         input.session_id = input.conversation_id.take().or(input.session_id).filter(|id| !id.is_empty());
         if input.cwd.is_empty() {
             input.cwd = input.workspace_roots.first().cloned().unwrap_or_default();

@@ -196,14 +196,8 @@ impl<'a> Tool<'a> {
         Ok(())
     }
 
-    /// The globs under `keys`, each whole and also parted at spaces and commas, as some hosts do.
+    /// The globs under `keys`. An empty one is none.
     pub(crate) fn globs(&self, keys: Keys) -> Result<Vec<String>, Error> {
-        let mut globs = self.texts(keys)?;
-        globs.retain(|glob| !glob.trim().is_empty());
-        let words = globs.iter().flat_map(|text| text.split_whitespace());
-        let parts = words.flat_map(|word| word.split(move |mark| mark == ',' && !word.contains('{')));
-        let mut all: Vec<String> = globs.iter().map(String::as_str).chain(parts).map(str::to_owned).collect();
-        all.dedup();
-        Ok(all)
+        Ok(self.texts(keys)?.into_iter().filter(|glob| !glob.is_empty()).collect())
     }
 }

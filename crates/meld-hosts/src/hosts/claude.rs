@@ -147,9 +147,14 @@ fn monitor(tool: &Tool<'_>, visit: &mut Visit<'_>) -> Result<(), Error> {
     urls.try_for_each(|url| visit(Call::Fetch(url)))
 }
 
-/// It opens hidden files.
+/// It opens hidden files. Only Claude itself parts a glob at spaces and commas.
 pub(super) fn grep(tool: &Tool<'_>, visit: &mut Visit<'_>) -> Result<(), Error> {
-    let (globs, types) = (tool.globs(&["glob", "include"])?, tool.texts(&["type"])?);
+    let (mut globs, types) = (tool.globs(&["glob", "include"])?, tool.texts(&["type"])?);
+    if tool.input.may_be_from_claude() {
+        let words = globs.iter().flat_map(|text| text.split_whitespace());
+        let parts = words.flat_map(|word| word.split(move |mark| mark == ',' && !word.contains('{')));
+        globs = parts.map(str::to_owned).collect();
+    }
     let search = Search { hidden: true, globs, types, ..Search::default() };
     tool.search(&["path", "paths", "file_path"], &search, visit)
 }

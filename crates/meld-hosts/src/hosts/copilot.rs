@@ -11,6 +11,7 @@ use super::claude::{FILE, grep};
 use super::{Claude, Host, Layout, decision, user_folder};
 use crate::ending::{Ending, of_exit_code};
 use crate::error::Error;
+use crate::idle::{self, Idleness, Installed};
 use crate::input::Input;
 use crate::layers::{hooked_folders, session_folder};
 use crate::mcp::{self, McpName};
@@ -70,6 +71,10 @@ impl Host for Copilot {
 
     fn activation(&self) -> &'static str {
         "start Copilot CLI anew, trust this folder"
+    }
+
+    fn idleness(&self, hook: &Installed<'_>) -> Idleness {
+        idle::copilot::idleness(hook, &self.data_folder().unwrap_or_default())
     }
 
     fn tools(&self) -> ToolTable {

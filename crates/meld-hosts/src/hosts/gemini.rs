@@ -206,9 +206,10 @@ fn replace(tool: &Tool<'_>, visit: &mut Visit<'_>) -> Result<(), Error> {
             return Ok(());
         }
         is_missing = true;
-        let Some(found) = files_ending_in(cwd, &path.replace('\\', "/")) else {
-            return visit(Call::Unnamed(Access::Write));
-        };
+        let (found, is_complete) = files_ending_in(cwd, &path.replace('\\', "/"));
+        if !is_complete {
+            visit(Call::Unnamed(Access::Write))?;
+        }
         is_found |= !found.is_empty();
         found.iter().try_for_each(|path| visit(Call::Write(path)))
     })?;
@@ -216,11 +217,11 @@ fn replace(tool: &Tool<'_>, visit: &mut Visit<'_>) -> Result<(), Error> {
     if is_missing && !is_found { visit(Call::Unnamed(Access::Write)) } else { Ok(()) }
 }
 
-/// `None` if there are too many folders.
-fn files_ending_in(top: &Path, end: &str) -> Option<Vec<String>> {
+/// With whether all folders were searched.
+fn files_ending_in(top: &Path, end: &str) -> (Vec<String>, bool) {
     let (mut folders, mut found) = (VecDeque::from([top.to_owned()]), Vec::new());
     for _ in 0..MAX_FOLDERS {
-        let Some(folder) = folders.pop_front() else { return Some(found) };
+        let Some(folder) = folders.pop_front() else { break };
         for entry in std::fs::read_dir(folder).into_iter().flatten().flatten() {
             if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
                 folders.extend((entry.file_name() != ".git").then(|| entry.path()));
@@ -229,12 +230,14 @@ fn files_ending_in(top: &Path, end: &str) -> Option<Vec<String>> {
             }
         }
     }
-    None
+    (found, folders.is_empty())
 }
 
 /// Where it has no ripgrep it runs `git grep --untracked`, which opens hidden files, and whose `*` matches a `/`.
 fn grep(tool: &Tool<'_>, visit: &mut Visit<'_>) -> Result<(), Error> {
     let mut globs = tool.globs(&["include_pattern", "include", "glob"])?;
+    // To git, a `:` starts a pathspec that may select anything.
+    globs.retain(|glob| !glob.starts_with(':'));
     for glob in globs.clone().iter().filter(|glob| !glob.starts_with('!')) {
         let glob = glob.trim_start_matches("./").trim_end_matches('/');
         if glob.contains('/') || !glob.contains(['*', '?']) {

@@ -10,6 +10,7 @@ use serde_json::{Value as Json, json};
 use super::{Host, Layout, decision, user_folder};
 use crate::ending::{Ending, of_exit_code};
 use crate::error::Error;
+use crate::idle::{Idleness, Installed};
 use crate::own_files::OwnFile;
 use crate::table::{Does, Keys, Kind, ToolTable, Visit};
 use crate::tool::Tool;
@@ -49,6 +50,21 @@ impl Host for Opencode {
 
     fn activation(&self) -> &'static str {
         "start opencode anew"
+    }
+
+    fn idleness(&self, hook: &Installed<'_>) -> Idleness {
+        let line = hook.settings.command().unwrap_or_default();
+        if !hook.settings.events_without(&line).is_empty() {
+            let file = hook.settings.path().display();
+            return Ok(Some(format!(
+                "`{file}` was changed, or is of another version; run `meldc init` again"
+            )));
+        }
+        let is_on =
+            |name: &&str| std::env::var(name).is_ok_and(|it| it == "1" || it.eq_ignore_ascii_case("true"));
+        let for_project = (!hook.is_users).then_some("OPENCODE_DISABLE_PROJECT_CONFIG");
+        let switch = for_project.into_iter().chain(["OPENCODE_PURE"]).find(is_on);
+        Ok(switch.map(|name| format!("`{name}` keeps opencode from loading the plugin; unset it")))
     }
 
     fn tools(&self) -> ToolTable {

@@ -55,6 +55,12 @@ impl Log {
                 self.folder = context.text("cwd")?;
                 self.mode =
                     (context.word("approval_policy") == "never").then(|| "bypassPermissions".to_owned());
+                if context
+                    .find::<Object<'_>>("collaboration_mode")
+                    .is_some_and(|it| it.word("mode") == "plan")
+                {
+                    self.mode = Some("plan".to_owned());
+                }
             }
             other if line.find("payload").is_some_and(|payload| looks_like_call(&payload)) => {
                 return Err(format!("unknown type of line `{other}`"));

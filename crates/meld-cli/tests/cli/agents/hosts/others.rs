@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use super::super::workplace::Workplace;
 use super::super::{Project, bash};
 use super::{check, hook, outcome, tool, with};
 
@@ -141,4 +142,41 @@ fn each_tells_how_a_command_ended() {
             assert_eq!(outcome(&project, host, run("touch x")), expected, "{host}");
         }
     }
+}
+
+#[test]
+fn doctor_finds_why_copilot_or_opencode_would_leave_the_hook_idle() {
+    let place = Workplace::new();
+    place.meldc("shop", &["init", "copilot"]).exits(0);
+    place.home.write(".copilot/config.json", "// Managed.\n{}");
+    place.meldc("shop", &["doctor"]).exits(1).says("does not trust");
+    place.home.write(".copilot/config.json", json!({ "trustedFolders": [place.home.path("")] }).to_string());
+    place.meldc("shop/src", &["doctor"]).exits(0);
+    place.home.write("shop/.claude/settings.local.json", r#"{"disableAllHooks": true}"#);
+    place.meldc("shop", &["doctor"]).exits(1).says("disableAllHooks");
+
+    let place = Workplace::new();
+    place.meldc("shop/src", &["init", "copilot"]).exits(0);
+    place.meldc("shop/src", &["doctor"]).exits(1).says("top of the repository");
+
+    let place = Workplace::new();
+    place.meldc("shop", &["init", "opencode"]).exits(0);
+    place.append("shop/.opencode/plugins/meld.js", "oops(");
+    place.meldc("shop", &["doctor"]).exits(1).says("was changed");
+    place.meldc("shop", &["init", "opencode"]).exits(0);
+    place.meldc("shop", &["doctor"]).exits(0);
+}
+
+#[test]
+fn copilots_subagent_shares_its_parents_history() {
+    let project = Project::under("copilot");
+    project
+        .write("rules/own.meld", "(forbiddenToDo * connect :when (called (read \"src/a.rs\") :status any))");
+    let fetch = with(with(bash("curl example.com"), "session_id", "child"), "agent_id", "child");
+    check(&project, "copilot", [("allow", with(bash("cat src/a.rs"), "session_id", "parent"))]);
+    check(
+        &project,
+        "copilot",
+        [("allow", fetch.clone()), ("deny", with(fetch, "parent_agent_id", "parent"))],
+    );
 }

@@ -174,6 +174,7 @@ fn geminis_search_opens_hidden_files() {
         |include: Option<&str>| tool("grep_search", json!({ "pattern": "x", "include_pattern": include }));
     project.write(".ignore", ".env\n");
     check(&project, "gemini", [("deny", search(None)), ("allow", search(Some("*.rs")))]);
+    check(&project, "gemini", [":!x", "!.env*,x"].map(|include| ("deny", search(Some(include)))));
     project.write(".gitignore", ".env\n");
     check(&project, "gemini", [("allow", search(None)), ("allow", search(Some("src/**")))]);
     project.write("src/deep/.env.local", "x");
