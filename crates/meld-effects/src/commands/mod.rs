@@ -175,7 +175,10 @@ impl Tracer<'_> {
         let Some((language, operand_count)) = found else { return Ok(()) };
         let operands = &reading.words[reading.words.len() - operand_count..];
         let mut texts: Vec<Rc<str>> = operands.iter().map(|&text| text.into()).collect();
-        let is_idle = |option: &String| ["--help", "--version", "--list"].contains(&option.as_str());
+        // To SQLite, `--list` is a way of printing.
+        let is_idle = |option: &String| {
+            option == "--help" || option == "--version" || option == "--list" && language != "sqlite"
+        };
         let mut reads_input = texts.is_empty() && !reading.options.iter().any(is_idle);
         for &(purpose, value) in &reading.values {
             reads_input &= purpose.starts_with("first-");
