@@ -127,6 +127,8 @@ mod tests {
             }
         }
         // These speak a protocol of their own.
-        assert_eq!(without_json, ["lsp", "hook claude", "hook codex", "hook gemini", "mcp", "completions"]);
+        let hooks = meld_hosts::HOSTS.map(|host| format!("hook {}", host.name()));
+        without_json.retain(|name| !hooks.contains(name));
+        assert_eq!(without_json, ["lsp", "mcp", "completions"]);
     }
 }

@@ -136,7 +136,9 @@ fn command(pattern: &str, is_start: bool) -> Converted {
                 "\n  :when (and (> (count (arg args)) {count}) (matches (at (arg args) {count}) {start}))"
             )
         }
-        None if is_start || is_open => String::new(),
+        None if (is_start || is_open) && count == 0 => String::new(),
+        // The pattern alone would leave a shorter command in doubt.
+        None if is_start => format!("\n  :when (>= (count (arg args)) {count})"),
         None => format!("\n  :when (= (count (arg args)) {count})"),
     };
     Ok(vec![format!("(run {program}{list}){condition}")])

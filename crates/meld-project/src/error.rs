@@ -118,7 +118,7 @@ impl LoadError {
             LoadError::BeingWritten(_) => "try again when the program that writes it has finished",
             LoadError::Emptied(_) => "if that is meant, delete the file or write a comment in it",
             LoadError::NotTrusted(_) => {
-                "the user can add the project's path to `trusted-projects`, beside their own `meld.toml`"
+                "the user can add the project's path to `trusted-projects.txt`, beside their own `meld.toml`"
             }
             LoadError::NotCompiled { .. } => "run `meldc check`",
         })

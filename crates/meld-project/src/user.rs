@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use crate::MANIFEST_NAME;
 
 /// Beside the user's `meld.toml`. It lists, one a line, the projects whose rules may reach beyond their own folder.
-pub const TRUST_LIST_NAME: &str = "trusted-projects";
+pub const TRUST_LIST_NAME: &str = "trusted-projects.txt";
 
 /// Where `meldc init --user` puts the user's `meld.toml`. It need not exist.
 pub fn user_manifest() -> Option<PathBuf> {

@@ -49,9 +49,7 @@ impl Checkout {
     /// The folder in each of the other worktrees.
     pub fn others(&self) -> Vec<PathBuf> {
         let entries = fs::read_dir(self.common.join("worktrees")).into_iter().flatten().flatten();
-        let markers = entries.filter_map(|entry| read_path(&entry.path().join("gitdir"), ""));
-        // Git goes on listing a worktree whose folder was deleted.
-        let linked = markers.filter(|marker| marker.is_file()).filter_map(|it| Some(it.parent()?.to_owned()));
+        let linked = entries.filter_map(|entry| linked_top(&entry.path()));
         let tops = linked.chain(self.main_top().map(Path::to_owned));
         tops.filter(|top| *top != self.top).map(|top| self.within(&top)).collect()
     }
@@ -70,6 +68,13 @@ fn common_folder(top: &Path) -> Option<PathBuf> {
     let own = read_path(&marker, "gitdir: ")?.canonicalize().ok()?;
     let list = own.parent().filter(|list| list.ends_with("worktrees"))?;
     (read_path(&own.join("gitdir"), "")? == marker).then_some(list.parent()?.to_owned())
+}
+
+/// The worktree for an entry of the repository's list. It must point back, since git goes on listing one that was
+/// deleted, and a list that came in an archive may name any folder.
+fn linked_top(entry: &Path) -> Option<PathBuf> {
+    let marker = read_path(&entry.join("gitdir"), "").filter(|marker| marker.ends_with(".git"))?;
+    (read_path(&marker, "gitdir: ")? == entry).then_some(marker.parent()?.to_owned())
 }
 
 /// The path that a file holds after `prefix`. A relative one starts beside the file. Links are not followed, since git

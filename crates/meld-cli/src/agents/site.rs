@@ -93,6 +93,11 @@ impl Site {
     /// The settings, if they hold a hook of this site. In the home folder, a project's file is the user's too.
     pub(super) fn hooked_settings(&self, host: &'static dyn Host) -> Result<Option<HostSettings>, Failure> {
         let Some(path) = self.settings_path(host) else { return Ok(None) };
+        // A fault in the user's settings for some other host is not ours to report.
+        let names_hook = |text: String| text.contains(&format!(" hook {} ", host.name()));
+        if self.is_users && !std::fs::read_to_string(&path).is_ok_and(names_hook) {
+            return Ok(None);
+        }
         let settings = HostSettings::read(host, &path)?;
         let is_hooked =
             settings.command().is_some_and(|it| line::user_manifest(&it).is_some() == self.is_users);

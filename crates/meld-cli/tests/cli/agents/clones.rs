@@ -122,6 +122,9 @@ fn a_git_file_alone_makes_no_worktree() {
     place.home.write("shop/src/.git", place.read("beside/.git"));
     assert_eq!(place.send("shop", &place.call("shop/src", "touch b.rs")).0, "deny");
 
+    place.home.write("shop/.git/worktrees/home/gitdir", place.home.path(".gitconfig").to_str().unwrap());
+    place.expect("shop", &[("touch ~/made", "deny")]);
+
     place.home.write("other/.git", place.read("beside/.git"));
     place.meldc("other", &["init", "claude"]).exits(0);
     place.expect("other", &[("touch src/b.rs", "allow")]);

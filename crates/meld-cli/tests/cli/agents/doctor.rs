@@ -17,6 +17,7 @@ fn real(place: &Workplace, name: &str) -> String {
 #[test]
 fn claudes_strongest_switch_counts() {
     let place = under("claude");
+    place.home.write(".gemini/settings.json", "{oops");
     place.home.write(".claude/settings.json", "\u{feff}{\r\n\"disableAllHooks\": true\r\n}");
     place.meldc("shop", &["doctor"]).exits(1).says("disableAllHooks");
     place.home.write("shop/.claude/settings.local.json", r#"{"disableAllHooks": false}"#);

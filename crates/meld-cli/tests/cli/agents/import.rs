@@ -31,8 +31,10 @@ fn a_deny_list_is_offered_and_then_holds_for_every_tool() {
     place.meldc("shop", &["init", "claude", "--import"]).exits(0).says("rules/imported-claude.meld");
     for (denied, allowed) in [
         ("env make release V=1", "make releases"),
+        ("make release", "make"),
         ("kill -9 5", "kill -1 5"),
         ("just wipe", "just wipe --dry"),
+        ("sudo just wipe", "just"),
         ("tool --force=a/b", "tool"),
         ("cat private/a/b", "cat src/private"),
         ("cat src/a.vault", "cat a.vaults"),

@@ -86,7 +86,7 @@ fn the_users_files_are_protected_under_any_rules() {
             &[
                 ("echo >> ~/.config/meld/rules/own.meld", "deny"),
                 ("echo >> ~/.config/meld/meld.toml", "deny"),
-                ("pwd >> ~/.config/meld/trusted-projects", "deny"),
+                ("pwd >> ~/.config/meld/trusted-projects.txt", "deny"),
                 ("rm -r ~/.config", "deny"),
                 ("echo {} > ~/.claude/settings.json", "deny"),
                 ("meldc uninstall --user", "deny"),
@@ -111,9 +111,11 @@ fn a_clone_reaches_nothing_outside_itself_until_it_is_trusted() {
         assert_eq!(place.meldc("shop", &["doctor"]).stdout.contains("lookups by URL are off"), source == url);
     }
     assert!(server.accept().is_err());
-    place.home.write(".config/meld/trusted-projects", format!("{}\r\n", place.home.path("shop").display()));
+    place
+        .home
+        .write(".config/meld/trusted-projects.txt", format!("{}\r\n", place.home.path("shop").display()));
     assert!(place.shell("shop", "make").1.contains("MELD denied"));
-    place.home.write(".config/meld/trusted-projects", "");
+    place.home.write(".config/meld/trusted-projects.txt", "");
 
     clone(&place, "[settings]\nfiles = [\"../tokens.json\"]\n", "(permittedToDo * *)");
     let (outcome, words) = place.shell("shop", "ls");
