@@ -104,7 +104,7 @@ impl<'a> Reading<'a> {
 
     fn role(&self, entries: &[Entry], option: &str) -> Option<Role> {
         let listed = entries.iter().find_map(|entry| entry.role(&self.words, option));
-        listed.or_else(|| match option {
+        listed.or(match option {
             "-h" | "-help" if !entries.is_empty() => Some(Role::ShortFor("--help")),
             "--help" | "--version" => Some(Role::Switch),
             _ => None,
