@@ -43,9 +43,8 @@ fn a_command_past_a_limit_blocks() {
 fn a_missing_or_panicking_program_blocks() {
     let project = Project::under("claude");
     let stand_in = project.home.path("meldc");
-    let settings = project
-        .read(".claude/settings.json")
-        .replace("meldc hook", &format!("{} hook", stand_in.display()));
+    let settings =
+        project.read(".claude/settings.json").replace("meldc hook", &format!("{} hook", stand_in.display()));
     project.write(".claude/settings.json", &settings);
     project.send("claude", bash("ls")).exits(2).says("meldc");
     project.meldc(&["doctor"]).exits(1).says("blocks every call");
