@@ -2,21 +2,33 @@
 
 #![cfg(unix)]
 
+mod always;
 mod calls;
+mod clones;
 mod corrections;
+mod doctor;
 mod endings;
 mod failures;
 mod history;
+mod hosts;
+mod import;
 mod init;
+mod labelled;
 mod protection;
 mod session;
+mod summary;
+mod update;
+mod user;
+mod words;
+mod work;
+mod workplace;
 
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
 use serde_json::{Value, json};
 
-use crate::scratch::{Run, Scratch};
+use crate::scratch::{Run, Scratch, path_with_meldc};
 
 /// Its name would break a command line that did not quote it.
 const FOLDER: &str = "my \"new\" project's $HOME";
@@ -78,7 +90,8 @@ impl Project {
         let settings: Value = self.read(file).parse().unwrap();
         let mut hook = Command::new("/bin/sh");
         hook.args(["-c", settings["hooks"][event][0]["hooks"][0]["command"].as_str().unwrap()]);
-        hook.current_dir("/").env_clear().env("HOME", self.home.path(""));
+        hook.current_dir("/").env_clear().env("HOME", self.home.path("")).env("PATH", path_with_meldc());
+        hook.env("CLAUDE_PROJECT_DIR", &self.root);
         hook.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         hook
     }
