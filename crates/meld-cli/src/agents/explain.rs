@@ -242,7 +242,10 @@ fn grounds(request: &Request<'_>, explanation: &Explanation<'_>) -> Vec<String> 
         .filter(|_| !explanation.before_checks.is_permitted());
     let mut lines: Vec<String> =
         norms.map(|norm| cite(norm.file(), norm.line(), explanation.because(norm).as_deref())).collect();
-    lines.extend(explanation.checks.iter().map(|check| cite(check.file(), check.line(), check.because())));
+    for check in &explanation.checks {
+        let with_values = explanation.because(check.as_norm());
+        lines.push(cite(check.file(), check.line(), with_values.as_deref().or(check.because())));
+    }
     for doubt in &explanation.doubts {
         let why =
             doubt_in_words(request, doubt).unwrap_or_else(|| format!("{} {}", doubt.value, doubt.problem));
