@@ -55,10 +55,13 @@ pub fn hooked_folders<'a>(host: &dyn Host, start: &'a Path) -> Vec<&'a Path> {
     folders(start, |folder| line::is_of_project(host, &text_of(&folder.join(host.settings_file()))))
 }
 
-/// What the user's rules take for the project. A home that is a repository of dotfiles is none.
-fn guarded_folder(start: &Path) -> &Path {
+/// What the user's rules take for the project. A home is none, even if it is a repository of dotfiles: its credentials
+/// and settings must stay outside. For a session that begins there or above, the rules' own folder stands in.
+fn guarded_folder(start: &Path, user: &Path) -> PathBuf {
     let home = std::env::home_dir().and_then(|home| home.canonicalize().ok());
-    Checkout::top_of(start).filter(|top| home.is_none_or(|home| !home.starts_with(top))).unwrap_or(start)
+    let is_project = |folder: &&Path| home.as_ref().is_none_or(|home| !home.starts_with(folder));
+    let project = [Checkout::top_of(start), Some(start)].into_iter().flatten().find(is_project);
+    project.or(user.parent()).unwrap_or(user).to_owned()
 }
 
 impl Found {
@@ -80,7 +83,7 @@ impl Found {
             return Ok(Found { layers, has_two_hooks: false });
         };
 
-        let own = Standing { guarded_folder: Some(guarded_folder(start).to_owned()), ..Standing::default() };
+        let own = Standing { guarded_folder: Some(guarded_folder(start, user)), ..Standing::default() };
         let (mut layers, real_user) = (vec![(user.to_owned(), own)], user.canonicalize().ok());
         for manifest in manifests.into_iter().filter(|it| Some(it) != real_user.as_ref()) {
             let folder = manifest.parent().filter(|folder| !is_trusted(user, folder));

@@ -49,6 +49,17 @@ fn every_folder_is_guarded_until_the_hook_is_removed() {
 }
 
 #[test]
+fn a_home_is_no_project() {
+    let place = with_rules("");
+    place.home.write(".aws/credentials", "key");
+    for folder in ["", "shop"] {
+        let held = place.shell(folder, "cat ~/.aws/credentials");
+        assert!(held.1.contains("packs/credentials.meld:"), "in `{folder}`: {held:?}");
+        place.expect(folder, &[("cat ~/.gitconfig", "allow"), ("rm ~/.config/meld/meld.toml", "deny")]);
+    }
+}
+
+#[test]
 fn a_project_tightens_and_lifts_nothing() {
     let place = with_rules("(forbiddenToDo * (run deploy))");
     clone(&place, "", "(forbiddenToDo * (run make))");
