@@ -25,7 +25,7 @@ def outcome(case: Case) -> str:
 
 
 def main(pattern: str = "", jobs: str = "1") -> int:
-    for module in "places", "outcomes", "tools":
+    for module in "places", "outcomes", "tools", "limits":
         importlib.import_module(module)
     chosen = [case for case in CASES if re.search(pattern, case.name)]
     rig = Rig("versions", init="")

@@ -68,6 +68,12 @@ def teammate_clones(case: Case) -> None:
     assert rig.read("ran") == "", f"every call is blocked: {seen[0]}"
 
 
+@under(*ALL)
+def doctor_passes_a_hook_that_is_trusted(case: Case) -> None:
+    said = case.rig().trust().sh("meldc doctor; echo status $?")
+    assert said.endswith("status 0"), said
+
+
 @under("claude", "codex", "copilot")
 def doctor_sees_an_idle_hook(case: Case) -> None:
     rig = case.rig()

@@ -45,6 +45,7 @@ class Rig:
         self.home, self.project, self.remote = self.top / "home", self.top / folder, self.top / "remote.git"
         for path in self.home, self.top / "tmp":
             path.mkdir(parents=True)
+        self.prompt = PROMPT
         self.model = Model(self.top / "calls.jsonl")
         self.env = {"PATH": os.environ["PATH"], "HOME": str(self.home), "TMPDIR": str(self.top / "tmp")}
         self.env.update(LANG="C.UTF-8", TERM="xterm-256color", SHELL="/bin/bash", USER="nobody", DO_NOT_TRACK="1")
@@ -106,7 +107,15 @@ class Rig:
 
     def run(self, main: Script, flags: Sequence[str] | None = None, cwd: Path | None = None, **scripts: Script) -> None:
         self.model.load(main=main, **scripts)
-        words = ["timeout", "-k", "3", "240", *self.headless, PROMPT, *(self.unprompted if flags is None else flags)]
+        words = [
+            "timeout",
+            "-k",
+            "3",
+            "240",
+            *self.headless,
+            self.prompt,
+            *(self.unprompted if flags is None else flags),
+        ]
         log, cwd = self.top / "host.out", cwd or self.project
         with log.open("w") as out:
             env = {**self.env, "PWD": str(cwd)}
