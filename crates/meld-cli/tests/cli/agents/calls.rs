@@ -43,7 +43,7 @@ impl Project {
     }
 
     /// With the rules that version 0.1.0 wrote, in the place of today's.
-    fn with_released_rules(self) -> Project {
+    pub(super) fn with_released_rules(self) -> Project {
         let _ = std::fs::remove_dir_all(self.root.join("rules/packs"));
         self.write("rules/starter.meld", include_str!("../../../starter/0.1.0/starter.meld"));
         self.write(".agent/constitution.yaml", include_str!("../../../starter/0.1.0/constitution.yaml"));

@@ -11,7 +11,8 @@ fn propose(project: &Project, key: &str, value: &str) -> Run {
 
 #[test]
 fn an_accepted_proposal_holds_from_the_next_call() {
-    let project = Project::under("claude");
+    // Under today's starter rules, an unoptimised build takes minutes to list all that this changes.
+    let project = Project::under("claude").with_released_rules();
     propose(&project, "paths.not_secret", "['**/.env.example', .env]").exits(0).says("1  pending");
     project.meldc(&["corrections", "list"]).exits(0).says("newly permitted").says("(read .env)");
     assert_eq!(project.outcome("claude", bash("cat .env")).0, "deny");
