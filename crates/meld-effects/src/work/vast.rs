@@ -25,7 +25,9 @@ impl Tracer<'_> {
         let environment = self.environment;
         let is_vast = environment.home.as_ref().is_some_and(|home| below(top, home).is_some())
             || below(top, &environment.root).is_some()
-            || SYSTEM_FOLDERS.split(' ').any(|name| top.strip_prefix('/') == Some(name));
+            || SYSTEM_FOLDERS.split(' ').any(|name| top.strip_prefix('/') == Some(name))
+            // The rest of `/*`, with the temporary folder, need not be visited either.
+            || !self.ledger.wiped.is_empty() && top.rfind('/') == Some(0);
         if !is_vast || !environment.locate(top).outside {
             return Ok(false);
         }

@@ -100,6 +100,11 @@ fn a_wipe_is_denied_by_its_rule_and_no_file_is_named() {
     let project = Project::under("claude");
     let run = project.meldc(&["hook", "explain", "rm -rf /"]).exits(1).says("deny  (wipeFolder /)");
     assert!(!run.stdout.contains("(delete /etc") && !run.stdout.contains(" more\n"), "{}", run.stdout);
+
+    // No folder at the top is entered, whatever its name.
+    let run = project.meldc(&["hook", "explain", "rm -rf /usr /*"]).exits(1);
+    let mut deleted = run.stdout.lines().filter_map(|line| line.split_once("(delete /"));
+    assert!(deleted.all(|(_, path)| !path.contains('/')), "{}", run.stdout);
 }
 
 #[test]
