@@ -12,7 +12,7 @@ use meld_effects::{Access, Effect};
 use meld_project::{Change, Inputs, MANIFEST_NAME, ResolvedInputs};
 use meld_runtime::Policy;
 
-use crate::{HOSTS, line};
+use crate::{Copilot, Cursor, HOSTS, Host, Opencode, line};
 
 /// Most calls change no file, and need no path resolved.
 type LazyInputs = LazyCell<ResolvedInputs, Box<dyn FnOnce() -> ResolvedInputs>>;
@@ -62,6 +62,9 @@ impl Protection {
             return true;
         }
         let Some((change, path)) = change_of(effect) else { return false };
+        if holds_later_hook(path) && (change != Change::Removal || self.is_own_settings_file(path)) {
+            return true;
+        }
         // Another worktree's copy becomes the rules when it is merged. It may go with its worktree.
         if let Effect::File(_, Some(named)) = effect
             && !named.outside
@@ -76,6 +79,11 @@ impl Protection {
             |name: &std::ffi::OsStr| name == "rules.cache" || name.to_string_lossy().starts_with("guard.");
         let is_in_store = path.parent() == self.store.as_deref() && path.file_name().is_some_and(is_of_store);
         path != Path::new(&self.manifest) && (is_in_store || self.inputs.are_changed_by(change, path))
+    }
+
+    /// That of another worktree may go with it.
+    fn is_own_settings_file(&self, path: &Path) -> bool {
+        HOSTS.iter().any(|host| path == self.root.join(host.settings_file()))
     }
 
     /// Why no rules can allow an effect, if that is so.
@@ -99,6 +107,16 @@ impl Protection {
         let is_lookup = self.lookup_files.are_changed_by(change, path);
         is_lookup.then_some("the rules look up records in a file that this would change")
     }
+}
+
+/// Whether it is the installed hook of a host that the starter rules of version 0.1.0 do not know.
+fn holds_later_hook(path: &Path) -> bool {
+    let hosts: [&dyn Host; 3] = [&Copilot, &Opencode, &Cursor];
+    hosts.into_iter().any(|host| {
+        path.ends_with(host.settings_file())
+            && path.is_file()
+            && std::fs::read_to_string(path).is_ok_and(|text| line::is_ours(host, &text))
+    })
 }
 
 fn change_of<'a>(effect: &Effect<'a>) -> Option<(Change, &'a Path)> {

@@ -180,3 +180,16 @@ fn copilots_subagent_shares_its_parents_history() {
         [("allow", fetch.clone()), ("deny", with(fetch, "parent_agent_id", "parent"))],
     );
 }
+
+#[test]
+fn rules_that_do_not_name_their_settings_still_keep_the_hook() {
+    for (host, file, shell) in HOSTS {
+        let project = Project::under(host);
+        project.write("rules/starter.meld", include_str!("../../../../starter/0.1.0/starter.meld"));
+        project
+            .write(".agent/constitution.yaml", include_str!("../../../../starter/0.1.0/constitution.yaml"));
+        std::fs::remove_dir_all(project.root.join("rules/packs")).unwrap();
+        let run = |command: &str| tool(shell, json!({ "command": format!("{command} {file}") }));
+        check(&project, host, [("allow", run("cat")), ("deny", run("rm")), ("deny", run("echo >"))]);
+    }
+}
