@@ -1,7 +1,7 @@
 //! The test, in MELD, that tells one held call from all others.
 
 use ddic_engine::{Pii, Quoted, Request, Value};
-use meld_guard::Approval;
+use meld_guard::{Approval, UNRESOLVED};
 use meld_hosts::{COMMAND_KEY, FOLDER_KEY};
 use meld_project::Project;
 
@@ -28,6 +28,9 @@ impl Held {
         for effect in &approval.effects {
             let mut request = read(effect.get()).map_err(Failure::new)?;
             let context = |key: &str| request.context_entries().iter().find(|entry| entry.0 == key);
+            if let Some(words) = context(UNRESOLVED).and_then(|(_, words)| words.as_text()) {
+                return Err(cannot(format!("`{words}` may stand for something else next time")).help(ONCE));
+            }
             let Some((command, (_, folder))) = subject::command(&call).zip(context(FOLDER_KEY)) else {
                 held.push(Held::by_arguments(request, project));
                 continue;

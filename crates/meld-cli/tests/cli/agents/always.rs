@@ -104,6 +104,7 @@ fn where_no_rule_can_lift_the_hold_it_says_why() {
     for (call, why) in [
         (bash("deploy staging; cat \"$FILE\""), "`\"$FILE\"` cannot be worked out"),
         (bash(&format!("deploy ghp_{}", "a1B2".repeat(9))), "holds a secret"),
+        (bash("deploy $TARGET"), "`$TARGET` may stand for something else"),
         (bash("deploy '\u{202e}'"), "would not compile"),
         (bash("deploy 'a\r\nb'"), "no way to spell"),
         (tool("drop_table", json!({ "id": 7 })), "other tools too"),
