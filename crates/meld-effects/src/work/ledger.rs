@@ -183,7 +183,7 @@ impl Tracer<'_> {
             return;
         }
         self.ledger.read.insert(path.to_owned());
-        if self.ledger.manner.shows {
+        if self.ledger.manner.shows && is_on_disk(path) {
             self.ledger.note(Note::View(path.to_owned()));
         }
     }
