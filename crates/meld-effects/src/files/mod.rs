@@ -71,7 +71,8 @@ impl Tracer<'_> {
         let names = self.list(view, &folder)?.into_iter().map(|(other, _)| other);
         let fitting = names
             .filter(|other| numbered.iter().any(|it| pattern::matches(it, other)) && known(other).is_some());
-        let without_id = Some(path.replace(PRINTED_ID, "")).filter(|other| other != path && !other.is_empty());
+        let without_id =
+            Some(path.replace(PRINTED_ID, "")).filter(|other| other != path && !other.is_empty());
         Ok(fitting.map(|other| [start, &other, end].concat()).chain(without_id).collect())
     }
 
