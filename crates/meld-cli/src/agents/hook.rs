@@ -118,6 +118,8 @@ impl Options {
         let event = *event.get_or_init(|| Event::of(host, &bytes));
         let (input, prompt) = (Input::read(&bytes), (event == Event::Prompt).then(|| Prompt::read(&bytes)));
         let prompt = prompt.transpose()?;
+        // Only a call that cannot be read goes on, so that its refusal is recorded.
+        let input = if event == Event::Ending { Ok(input?) } else { input };
         let cwd = prompt.as_ref().map(|it| &*it.cwd).or(input.as_ref().ok().map(|it| &*it.cwd));
         let cwd = cwd.unwrap_or(".");
         // Judged twice, a held call would need two approvals, and would use up each before the other came.
