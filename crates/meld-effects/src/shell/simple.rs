@@ -86,6 +86,13 @@ impl Tracer<'_> {
             self.printed = Some(Vec::new());
         }
         let mut flow = self.run(shell, &words, &streams.input)?;
+        // These often fail without making their folder, and a `cd` to it then stays where it is.
+        if words.iter().any(|word| word == "clone" || word == "worktree") {
+            let changed = flow.failed.iter().filter(|shell| shell.view.made != before.view.made);
+            let mut unmade: Vec<Shell> = changed.cloned().collect();
+            unmade.iter_mut().for_each(|shell| shell.view.made = before.view.made.clone());
+            flow.failed.extend(unmade);
+        }
         if let Some(listener) = listener {
             let text = std::mem::replace(&mut self.printed, listener).map(|pieces| pieces.concat().into());
             self.written.extend(streams.replaced.map(|path| (path, text)));
