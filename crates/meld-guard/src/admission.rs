@@ -223,8 +223,14 @@ impl Admission<'_> {
             return Ok(Some(found));
         }
         let Some(digest) = rules.former_digest(store)? else { return Ok(None) };
-        let former_key = review.identity.fingerprint(&digest);
-        let Some(former) = Approval::standing(store, &former_key)? else { return Ok(None) };
+        let mut filed = None;
+        for former_key in review.identity.former_fingerprints(&digest) {
+            if let Some(former) = Approval::standing(store, &former_key)? {
+                filed = Some((former_key, former));
+                break;
+            }
+        }
+        let Some((former_key, former)) = filed else { return Ok(None) };
         // The rules may have been edited during the upgrade. The person must have seen all that is asked now.
         let has_same_grounds =
             digest == rules.digest || review.citations.iter().all(|cited| former.norms.contains(cited));

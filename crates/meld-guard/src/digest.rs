@@ -33,13 +33,18 @@ impl Fingerprint {
 
     /// The order of keys and of roles does not count.
     pub(crate) fn request(&mut self, request: &Request<'_>) -> &mut Fingerprint {
+        self.request_with(request, request.context_entries())
+    }
+
+    /// With `context` in the place of the request's own.
+    pub(crate) fn request_with(&mut self, request: &Request<'_>, context: &[Entry<'_>]) -> &mut Fingerprint {
         self.frame(b'r', request.roles().len());
         let mut roles: Vec<&str> = request.roles().iter().map(AsRef::as_ref).collect();
         roles.sort_unstable();
         for text in roles.into_iter().chain([request.agent(), request.action()]) {
             self.text(text);
         }
-        self.list(request.arguments()).map(request.named_arguments()).map(request.context_entries())
+        self.list(request.arguments()).map(request.named_arguments()).map(context)
     }
 
     fn list(&mut self, items: &[Value<'_>]) -> &mut Fingerprint {

@@ -10,6 +10,10 @@ use meld_json::Json;
 use crate::digest::Fingerprint;
 use crate::objection::MAX_HOLD_BYTES;
 
+/// The context keys that hooks give to effects under any rules, and that version 0.1.0 did not.
+const LATER_KEYS: [&str; 8] =
+    ["folder", "memoryFile", "unresolved", "toolFolder", "inRevision", "wholeWorktree", "lease", "deletes"];
+
 #[derive(Clone)]
 pub(crate) struct Identity {
     pub(crate) tool: Arc<Request<'static>>,
@@ -63,12 +67,54 @@ impl Identity {
 
     /// `rules` is what the rules are known by.
     pub(crate) fn fingerprint(&self, rules: &str) -> String {
+        self.fingerprint_with(rules, &self.held)
+    }
+
+    /// What version 0.1.0 may have known this call by: from an embedder, and from a hook.
+    pub(crate) fn former_fingerprints(&self, rules: &str) -> Vec<String> {
+        let mut found = vec![self.fingerprint(rules)];
+        if self.held_effects.len() == self.held.len() {
+            let as_it_was = |effect: &Arc<Request<'static>>| {
+                let mut context = effect.context_entries().to_vec();
+                context.retain(|(key, _)| !LATER_KEYS.contains(&key.as_ref()));
+                Fingerprint::default().request_with(effect, &context).finish()
+            };
+            found.push(self.fingerprint_with(rules, &self.held_effects.iter().map(as_it_was).collect()));
+        }
+        found
+    }
+
+    fn fingerprint_with(&self, rules: &str, held: &BTreeSet<String>) -> String {
         let mut fingerprint = Fingerprint::default();
         fingerprint.text(rules).text(&self.binding).request(&self.tool);
         if let Some(session) = &self.session {
             fingerprint.frame(b's', 0);
             fingerprint.text(session);
         }
-        self.held.iter().fold(&mut fingerprint, |fingerprint, effect| fingerprint.text(effect)).finish()
+        held.iter().fold(&mut fingerprint, |fingerprint, effect| fingerprint.text(effect)).finish()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn holding(effect: Request<'static>) -> Identity {
+        let mut identity = Identity::new(Request::new("codex", "Bash"), None);
+        identity.add_held_effect(&effect.into());
+        identity
+    }
+
+    #[test]
+    fn an_answer_from_the_release_is_found_though_hooks_now_tell_more() {
+        let delete = |path: &'static str| Request::new("codex", "delete").arg(path).context("outside", true);
+        let former = holding(delete("/a")).fingerprint("rules");
+        let today = holding(delete("/a").context("folder", ".").context("memoryFile", false));
+        assert_ne!(today.fingerprint("rules"), former);
+        assert!(today.former_fingerprints("rules").contains(&former));
+        assert!(!holding(delete("/b").context("folder", ".")).former_fingerprints("rules").contains(&former));
+        assert!(
+            !holding(delete("/a").context("mode", "plan")).former_fingerprints("rules").contains(&former)
+        );
     }
 }
