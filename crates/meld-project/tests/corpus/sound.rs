@@ -14,7 +14,7 @@ fn rule_bases() -> Vec<PathBuf> {
     let folders = entries(&in_repository("corpus")).into_iter().filter(|path| path.is_dir());
     let bases = folders.flat_map(|folder| match stem(&folder) {
         "rules" | "conditions" | "history" => entries(&folder),
-        "broken" | "bundles" | "hooks" | "stores" => Vec::new(),
+        "broken" | "bundles" | "commands" | "hooks" | "stores" => Vec::new(),
         _ => vec![folder],
     });
     bases.collect()
