@@ -7,7 +7,8 @@ use std::path::PathBuf;
 use clap::Args;
 use ddic_engine::Bundle;
 use meld_compile::Compiled;
-use meld_project::{Project, Rules};
+use meld_project::{Inputs, Project, Rules};
+use meld_runtime::Policy;
 
 use crate::outcome::Failure;
 use crate::output::{Format, print_diagnostics_aside, tally};
@@ -39,6 +40,20 @@ pub(crate) struct RulesOption {
 }
 
 impl RulesOption {
+    /// The rules as a guard would have them, for a command that records nothing.
+    pub(crate) fn policy(&self, format: Format) -> Result<Policy, Failure> {
+        let rules = self.load()?;
+        let inputs = Inputs::of(&rules, self.paths.iter().chain(&self.trust.keys));
+        let mut policy = match rules {
+            Rules::Bundle(bundle) => Policy::new(bundle, None),
+            Rules::Sources(project) => {
+                Policy::new(require_bundle(&project, &mut project.compile(), format)?, Some(&project))
+            }
+        };
+        policy.inputs = inputs;
+        Ok(policy)
+    }
+
     pub(crate) fn load(&self) -> Result<Rules, Failure> {
         self.trust.load(&self.paths)
     }

@@ -11,14 +11,14 @@ use meld_effects::{Call, Work};
 use meld_guard::{doubt_in_words, spelt};
 use meld_hosts::{Caller, Found, Layer, Traced};
 use meld_json::Json;
-use meld_project::{Inputs, Rules, nearest_manifest};
+use meld_project::nearest_manifest;
 use meld_runtime::Policy;
 use serde::Serialize;
 
 use super::host::HostName;
 use crate::outcome::{Failure, Outcome};
 use crate::output::{Format, FormatOption, print, print_json};
-use crate::rules::{RulesOption, require_bundle};
+use crate::rules::RulesOption;
 
 /// Of the effects that are simply allowed, so many are shown to a person.
 const MAX_ALLOWED_SHOWN: usize = 40;
@@ -104,20 +104,6 @@ fn explain<'a>(
 }
 
 impl Explain {
-    fn policy(&self) -> Result<Policy, Failure> {
-        let rules = self.rules.load()?;
-        let inputs = Inputs::of(&rules, self.rules.paths.iter().chain(&self.rules.trust.keys));
-        let mut policy = match rules {
-            Rules::Bundle(bundle) => Policy::new(bundle, None),
-            Rules::Sources(project) => Policy::new(
-                require_bundle(&project, &mut project.compile(), self.output.format)?,
-                Some(&project),
-            ),
-        };
-        policy.inputs = inputs;
-        Ok(policy)
-    }
-
     /// The effects with their verdicts, as the first call of a session; and why no rules can allow it, if that is so.
     fn judge<'a>(
         &self,
@@ -184,7 +170,7 @@ impl Explain {
                 strictest = strictest.max(self.show(&layer.rules, &policy)?);
             }
         } else {
-            strictest = self.show(&self.rules.paths, &self.policy()?)?;
+            strictest = self.show(&self.rules.paths, &self.rules.policy(self.output.format)?)?;
         }
         if is_text {
             print(&format!("outcome: {}\n", word(strictest)))?;

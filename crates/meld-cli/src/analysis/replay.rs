@@ -6,15 +6,13 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use ddic_engine::{printable, seconds_of};
-use meld_project::{Inputs, Rules};
 use meld_replay::{Example, Judge, Options, Problem, Refusals, Report};
-use meld_runtime::Policy;
 use serde::Serialize;
 
 use crate::input;
 use crate::outcome::{Failure, Outcome, Status};
 use crate::output::{Format, FormatOption, counted, print, print_error, print_json};
-use crate::rules::{RulesOption, require_bundle};
+use crate::rules::RulesOption;
 
 #[derive(Args)]
 pub(crate) struct Replay {
@@ -51,7 +49,7 @@ fn read_time(text: &str) -> Result<i64, &'static str> {
 
 impl Replay {
     pub(super) fn run(self) -> Outcome {
-        let policy = self.policy()?;
+        let policy = self.rules.policy(self.output.format)?;
         let options = Options { agent: self.agent.clone(), time: self.time, assumes_ok: self.assume_ok };
         let mut judge = Judge::new(&policy, &self.rules.paths, options);
         for path in &self.files {
@@ -83,20 +81,6 @@ impl Replay {
             (report.totals.undecidable, Status::Undecidable),
         ];
         Ok(counts.into_iter().find(|(count, _)| *count > 0).map_or(Status::Yes, |(_, status)| status))
-    }
-
-    fn policy(&self) -> Result<Policy, Failure> {
-        let rules = self.rules.load()?;
-        let inputs = Inputs::of(&rules, self.rules.paths.iter().chain(&self.rules.trust.keys));
-        let mut policy = match rules {
-            Rules::Bundle(bundle) => Policy::new(bundle, None),
-            Rules::Sources(project) => Policy::new(
-                require_bundle(&project, &mut project.compile(), self.output.format)?,
-                Some(&project),
-            ),
-        };
-        policy.inputs = inputs;
-        Ok(policy)
     }
 
     fn replay(&self, judge: &mut Judge<'_>, path: &Path) -> Result<(), Failure> {
