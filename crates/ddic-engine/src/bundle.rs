@@ -28,6 +28,7 @@ pub struct Bundle {
     sha256: OnceLock<String>,
     pub(crate) screened_kinds: OnceLock<Vec<crate::Pii>>,
     pub(crate) reads: OnceLock<Vec<Reads>>,
+    pub(crate) context_reads: OnceLock<crate::ContextReads>,
     /// The digest's low half, which tells this bundle's norms from another's.
     pub(crate) identity: u64,
 }
@@ -71,6 +72,7 @@ impl Bundle {
             sha256: OnceLock::new(),
             screened_kinds: OnceLock::new(),
             reads: OnceLock::new(),
+            context_reads: OnceLock::new(),
             identity: image.digest() as u64,
             image,
             catalog,

@@ -141,6 +141,11 @@ impl<'a> Check<'a> {
         Some(Check { norm, entry: norm.bundle.catalog.checks.get(norm.record.code() as usize)? })
     }
 
+    /// Its `:cost` and `:key`.
+    pub(crate) fn values(&self) -> impl Iterator<Item = &'a crate::expr::Expr> + use<'a> {
+        self.entry.values()
+    }
+
     /// What it asks.
     pub fn kind(&self) -> &'a CheckKind {
         &self.entry.kind

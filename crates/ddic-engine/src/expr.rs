@@ -288,7 +288,7 @@ impl Expr {
         }
     }
 
-    fn operands(&self) -> &[Expr] {
+    pub(crate) fn operands(&self) -> &[Expr] {
         match self {
             Expr::Call(_, operands) | Expr::Use(_, operands) => operands,
             Expr::Calls(_, operands) | Expr::Called(_, operands) => operands,

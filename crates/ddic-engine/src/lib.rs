@@ -19,6 +19,7 @@
 mod bundle;
 mod canonical;
 mod check;
+mod context_reads;
 mod decide;
 mod explain;
 mod expr;
@@ -50,6 +51,8 @@ pub use bundle::{Bundle, BundleError};
 #[doc(hidden)]
 pub use canonical::TextType;
 pub use check::{Check, CheckKind, Pii};
+#[doc(hidden)]
+pub use context_reads::ContextReads;
 pub use decide::Evaluation;
 #[doc(hidden)]
 pub use decide::seconds_of;

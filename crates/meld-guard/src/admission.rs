@@ -61,7 +61,7 @@ pub(crate) fn admit(
             }
         }
         for (place, call) in locked() {
-            judgements[place] = Some(Admission { store, call }.run(&mut appended)?);
+            judgements[place] = Some(Admission { store, call, is_dry_run: false }.run(&mut appended)?);
         }
         Ok(judgements)
     })?;
@@ -70,10 +70,20 @@ pub(crate) fn admit(
     Ok(judgements)
 }
 
+/// Judges a call in a transaction that is then undone.
+pub(crate) fn try_out(store: &mut Store, call: &Assessment, now: SystemTime) -> Result<Judgement> {
+    store.undone(&call.scope, now, |store| {
+        trail::follow_clock(store)?;
+        Admission { store, call, is_dry_run: true }.run(&mut Vec::new())
+    })
+}
+
 /// One call within its transaction.
 struct Admission<'a> {
     store: &'a dyn Transaction,
     call: &'a Assessment,
+    /// It must draw no record number, since PostgreSQL cannot take one back.
+    is_dry_run: bool,
 }
 
 struct Ruled {
@@ -94,7 +104,7 @@ impl Ruled {
 
 impl Admission<'_> {
     fn run(&self, appended: &mut Vec<Appended>) -> Result<Judgement> {
-        let Admission { store, call } = *self;
+        let Admission { store, call, .. } = *self;
         let session =
             call.session.as_ref().map(|it| Head::open(store, &it.id, &it.key).map(|head| (it, head)));
         let session = session.transpose()?;
@@ -107,6 +117,18 @@ impl Admission<'_> {
         }
         let Ruled { outcome, findings, approval } = self.decide()?;
         let Findings { stored, shown } = findings.and(&call.notes, &call.settings);
+        let enforced = if call.is_shadow { Outcome::Allow } else { outcome };
+        let judgement = Judgement {
+            outcome: enforced,
+            findings: shown,
+            approval,
+            record: None,
+            dry_run: false,
+            outdated_at: None,
+        };
+        if self.is_dry_run {
+            return Ok(judgement);
+        }
         let draft = match &call.denial_record {
             Some(record) if outcome == Outcome::Deny => record,
             _ => &call.record,
@@ -115,18 +137,17 @@ impl Admission<'_> {
             outcome: Some(outcome),
             shadow: call.is_shadow,
             findings: stored.into_iter().map(shortened).collect(),
-            approval: approval.clone(),
+            approval: judgement.approval.clone(),
             ..draft.clone()
         };
-        let (record, outcome) =
-            (trail::append(store, record)?, if call.is_shadow { Outcome::Allow } else { outcome });
+        let record = trail::append(store, record)?;
         if let Some((InSession { key, row: Some(row), gateway, .. }, head)) = session
-            && matches!(outcome, Outcome::Allow | Outcome::Ask)
+            && matches!(enforced, Outcome::Allow | Outcome::Ask)
         {
             let terms = (gateway.as_deref(), call.settings.session_lifetime);
             appended.extend(head.append_call(store, key, CallRow { record, ..row.clone() }, terms)?);
         }
-        Ok(Judgement { outcome, findings: shown, approval, record: Some(record), outdated_at: None })
+        Ok(Judgement { record: Some(record), ..judgement })
     }
 
     fn deny(&self, objections: &[Objection]) -> Ruled {
@@ -155,7 +176,7 @@ impl Admission<'_> {
 
     /// Everything that can deny comes before the hold, so that nobody is asked to approve a lost cause.
     fn review(&self, charges: &[Charge], review: &Review) -> Result<Ruled> {
-        let Admission { store, call } = *self;
+        let Admission { store, call, .. } = *self;
         let approval = self.standing_approval(review)?;
         let state = approval.as_ref().map(|approval| approval.state);
         if let Some(Approval { state: ApprovalState::Denied, id, by, because, .. }) = &approval {
@@ -194,6 +215,9 @@ impl Admission<'_> {
                 let now = store.now();
                 if store.count_waiting(&draft.agent, now)? >= MAX_WAITING {
                     return Ok(self.deny(&[Objection::TooManyWaiting]));
+                }
+                if self.is_dry_run {
+                    return Ok(held);
                 }
                 let (id, expires) =
                     (store.next_number()?.to_string(), now.after(call.settings.approval_lifetime));

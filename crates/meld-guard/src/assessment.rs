@@ -292,7 +292,7 @@ impl Review {
         let mut draft = None;
         if let Some(effects) = call.identity.effects_to_show() {
             let hidden = Hidden { kinds: &call.screened, secrets: &settings.secrets };
-            let mut redactor = Redactor::masking(hidden);
+            let mut redactor = Redactor::masking(hidden).keeping(call.stored_context());
             draft = Some(Approval {
                 id: String::new(),
                 state: ApprovalState::Pending,
@@ -347,7 +347,7 @@ fn record_of(call: &Call<'_>, rules: &RulesInUse, records: &Lookups, hidden: Hid
             if room == 0 {
                 break;
             }
-            let mut redactor = Redactor::cutting_at(hidden, room);
+            let mut redactor = Redactor::cutting_at(hidden, room).keeping(call.stored_context());
             let request = redactor.json(request)?;
             room = room.saturating_sub(request.get().len());
             effects.push(Effect {
@@ -362,7 +362,7 @@ fn record_of(call: &Call<'_>, rules: &RulesInUse, records: &Lookups, hidden: Hid
         let [table, key] = [table, key].map(|text| Redactor::cutting(hidden).text(text).into_owned());
         Lookup { table, key, found: *record != Value::Null }
     });
-    let mut redactor = Redactor::cutting(hidden);
+    let mut redactor = Redactor::cutting(hidden).keeping(call.stored_context());
     Ok(Record {
         session: call.identity.session.clone(),
         lookups: lookups.collect(),

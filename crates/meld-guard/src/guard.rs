@@ -119,6 +119,12 @@ impl Guard {
         judgement
     }
 
+    /// What [`Guard::judge`] would answer now. Nothing is counted, held or recorded, so this lets no call run.
+    pub fn dry_run(&mut self, call: Call<'_>, now: SystemTime) -> Judgement {
+        let settings = self.settings_for(call.rules);
+        crate::dry_run(call, &settings, now, self)
+    }
+
     /// The settings for a call under these rules.
     #[doc(hidden)]
     pub fn settings_for(&self, rules: &Bundle) -> Settings {

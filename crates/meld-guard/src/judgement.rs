@@ -35,7 +35,7 @@ impl Outcome {
 }
 
 /// An outcome and its grounds. It displays as a few lines for the model: why, and what to do instead.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 #[must_use = "only an allowed call may run"]
 pub struct Judgement {
@@ -45,8 +45,11 @@ pub struct Judgement {
     pub findings: Vec<Finding>,
     /// The approval that the call waits for, has used or was refused.
     pub approval: Option<String>,
-    /// The number of its audit record. There is none if the store failed.
+    /// The number of its audit record. There is none if the store failed, or in a dry run.
     pub record: Option<u64>,
+    /// Whether this only says what would happen.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub dry_run: bool,
     /// The store's time, if the session or the clock had moved on, so that nothing was done.
     #[serde(skip)]
     pub(crate) outdated_at: Option<Time>,
@@ -63,11 +66,22 @@ impl Judgement {
         let help = help.map_or(String::new(), |help| format!(", who can {help}"));
         let finding = Finding::new("store", format!("the call cannot be recorded, since {cause}"))
             .help(format!("tell the operator{help}"));
+        Judgement::denial(finding)
+    }
+
+    /// The denial of a call that cannot be read, where no record is made of that.
+    #[doc(hidden)]
+    pub fn unreadable(cause: &str) -> Judgement {
+        Judgement::denial(Finding::new("invalid_request", crate::wording::without_values(cause)))
+    }
+
+    fn denial(finding: Finding) -> Judgement {
         Judgement {
             outcome: Outcome::Deny,
             findings: vec![finding],
             approval: None,
             record: None,
+            dry_run: false,
             outdated_at: None,
         }
     }
@@ -80,6 +94,11 @@ impl Judgement {
 impl fmt::Display for Judgement {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(match self.outcome {
+            Outcome::Allow if self.dry_run => "MELD would allow this call.",
+            Outcome::Ask | Outcome::Hold if self.dry_run => {
+                "MELD would hold this call for a person's approval."
+            }
+            Outcome::Deny if self.dry_run => "MELD would deny this call.",
             Outcome::Allow => "MELD allowed this call.",
             Outcome::Ask => "MELD asks for a person's approval of this call.",
             Outcome::Hold => "MELD is holding this call for a person's approval. It has not run.",
@@ -87,7 +106,7 @@ impl fmt::Display for Judgement {
         })?;
         self.findings.iter().try_for_each(|finding| write!(formatter, "\n{finding}"))?;
         match &self.approval {
-            Some(id) if self.outcome == Outcome::Hold => write!(
+            Some(id) if self.outcome == Outcome::Hold && !self.dry_run => write!(
                 formatter,
                 "\nAsk the user to review approval {id} with `meldc approvals show {id}`. \
                  Once it is approved, make the same call again, with the same arguments."

@@ -27,12 +27,15 @@ mod budget;
 mod call;
 mod charge;
 mod citation;
+mod customers;
 mod digest;
+mod dry_run;
 mod error;
 mod guard;
 mod head;
 mod judgement;
 mod judging;
+mod left_out;
 mod limit;
 mod lookup;
 mod objection;
@@ -62,6 +65,8 @@ pub use call::Call;
 #[doc(hidden)]
 pub use call::Placement;
 pub use citation::Citation;
+#[doc(hidden)]
+pub use dry_run::dry_run;
 pub use error::{Error, ErrorKind};
 pub use guard::Guard;
 pub use head::Head;

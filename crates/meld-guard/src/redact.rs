@@ -2,12 +2,13 @@
 
 use std::borrow::Cow;
 
-use ddic_engine::{Entry, Pii, ReasonPart, Request, Value};
+use ddic_engine::{ContextReads, Entry, Pii, ReasonPart, Request, Value};
 use meld_json::Json;
 use serde_json::value::RawValue;
 
 use crate::digest::{Fingerprint, sha256};
 use crate::error::Result;
+use crate::left_out::only_read;
 use crate::screen::{mask, names_a_secret};
 use crate::secrets::Secrets;
 
@@ -37,13 +38,15 @@ pub(crate) struct Redactor<'hidden> {
     hidden: Hidden<'hidden>,
     /// How many more bytes may be kept. `None` keeps all.
     room: Option<usize>,
-    /// Whether the copy differs from the request.
+    /// What is kept of the context. `None` keeps all.
+    context: Option<&'hidden ContextReads>,
+    /// Whether something in the copy is masked or cut.
     pub(crate) has_altered: bool,
 }
 
 impl<'hidden> Redactor<'hidden> {
     pub(crate) fn masking(hidden: Hidden<'hidden>) -> Redactor<'hidden> {
-        Redactor { hidden, room: None, has_altered: false }
+        Redactor { hidden, context: None, room: None, has_altered: false }
     }
 
     /// Also cuts what is large.
@@ -54,6 +57,10 @@ impl<'hidden> Redactor<'hidden> {
     /// Cuts a request at about `room` bytes, if that is less than usual.
     pub(crate) fn cutting_at(hidden: Hidden<'hidden>, room: usize) -> Redactor<'hidden> {
         Redactor { room: Some(room.min(MAX_REQUEST_BYTES)), ..Redactor::masking(hidden) }
+    }
+
+    pub(crate) fn keeping(self, context: Option<&'hidden ContextReads>) -> Redactor<'hidden> {
+        Redactor { context, ..self }
     }
 
     pub(crate) fn json(&mut self, request: &Request<'_>) -> Result<Box<RawValue>> {
@@ -72,7 +79,14 @@ impl<'hidden> Redactor<'hidden> {
             }
             copy = copy.role(self.fit(role.as_ref().into()));
         }
-        let context = self.map(request.context_entries());
+        let context = match self.context {
+            None => self.map(request.context_entries()),
+            Some(reads) => {
+                let read = only_read(request.context_entries(), reads);
+                let entries = self.map(&read).into_iter();
+                entries.map(|(key, value)| (key.into_owned().into(), value.into_owned())).collect()
+            }
+        };
         let copy = context.into_iter().fold(copy, |copy, (key, value)| copy.context(key, value));
         let copy = self.list(request.arguments()).into_iter().fold(copy, Request::arg);
         self.map(request.named_arguments())

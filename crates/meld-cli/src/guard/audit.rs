@@ -154,7 +154,7 @@ impl Audit {
             print(&format!("{changed} of {} would change\n", counted(replayed, "verdict")))?;
             if untold > 0 {
                 print(&format!(
-                    "{untold} cannot be told, since the trail keeps no histories and no looked-up records\n"
+                    "{untold} cannot be told, since the trail lacks the history, records or context that the rules read\n"
                 ))?;
             }
         }

@@ -4,6 +4,7 @@ use ddic_engine::Bundle;
 use serde::Serialize;
 use serde_json::value::RawValue;
 
+use crate::left_out;
 use crate::record::{Record, Ruling};
 
 /// A recorded request that other rules decide otherwise, or put to other kinds of check.
@@ -16,7 +17,7 @@ pub struct Change<'a> {
     pub request: &'a RawValue,
     /// Whether something in it is masked or cut, which may be the cause of the change.
     pub redacted: bool,
-    /// Whether the rules read a history or records, which the trail does not keep. Then `after` tells nothing.
+    /// Whether the rules read a history, records or context that the trail does not keep. Then `after` tells nothing.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub cannot_tell: bool,
     /// What the rules said then.
@@ -40,7 +41,8 @@ impl Record {
             let after = Ruling::of(&evaluation.explain());
             let differs = after.decision != before.decision || after.checks != before.checks;
             let may_lack = self.session.is_some() && rules.reads_history() || !evaluation.needs().is_empty();
-            let cannot_tell = may_lack && evaluation.depends_on_facts() && evaluation.is_open();
+            let cannot_tell = may_lack && evaluation.depends_on_facts() && evaluation.is_open()
+                || left_out::is_needed(&asked, rules);
             let change = Change { record: self.number, request, redacted, cannot_tell, before, after };
             Some((differs || cannot_tell).then_some(change))
         });

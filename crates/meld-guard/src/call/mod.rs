@@ -11,7 +11,9 @@ mod layered;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use ddic_engine::{Bundle, Check, Decision, Explanation, Facts, Norm, Pii, Reason, Request, Value};
+use ddic_engine::{
+    Bundle, Check, ContextReads, Decision, Explanation, Facts, Norm, Pii, Reason, Request, Value,
+};
 
 pub(crate) use deferred::Pending;
 pub use effects::Placement;
@@ -65,6 +67,8 @@ pub struct Call<'rules> {
     kept: [Vec<Decided<'rules>>; 4],
     task: Option<String>,
     pub(crate) host_asks: bool,
+    /// Whether the store gets only the context that rules read.
+    pub(crate) omits_unread_context: bool,
     /// Other rules judge the call too, so it is not held where no norm applies.
     abstains: bool,
     pub(crate) resumes: Option<u64>,
@@ -160,6 +164,7 @@ impl<'rules> Call<'rules> {
             kept: Default::default(),
             task: None,
             host_asks: false,
+            omits_unread_context: false,
             abstains: false,
             resumes: None,
             is_undecidable: false,
@@ -211,6 +216,17 @@ impl<'rules> Call<'rules> {
     pub fn host_asks(mut self, can_ask: bool) -> Call<'rules> {
         self.host_asks = can_ask;
         self
+    }
+
+    /// Keeps the context that no rule reads out of the record, and out of a hold. An approval still covers all of it.
+    pub fn omit_unread_context(mut self, omits: bool) -> Call<'rules> {
+        self.omits_unread_context = omits;
+        self
+    }
+
+    /// What may be stored of the context. `None` is all.
+    pub(crate) fn stored_context(&self) -> Option<&'rules ContextReads> {
+        self.omits_unread_context.then(|| self.rules.context_reads())
     }
 
     /// Says that this only continues the very same call, allowed under the same rules with this record, which

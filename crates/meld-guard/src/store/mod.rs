@@ -133,6 +133,20 @@ impl Store {
         self.write(&[scope], Locking::Command, now, work)
     }
 
+    /// Like [`Store::command`], but keeps none of the changes.
+    pub(crate) fn undone<T>(
+        &mut self,
+        scope: &Scope,
+        now: SystemTime,
+        work: impl FnOnce(&dyn Transaction) -> Result<T>,
+    ) -> Result<T> {
+        let clock = Clock::start(now, self.options.has_own_clock);
+        let write = Write { scopes: &[scope], locking: Locking::Command, clock };
+        let writers = self.folder().map(|_| self.writers.clone());
+        let _turn = writers.as_deref().map(lock);
+        self.with_database(|database| work(&*database.begin_write(&write)?))
+    }
+
     /// Runs `work` on one state of the store. SQLite's log grows meanwhile, so it must not wait for anyone.
     pub(crate) fn read<T>(&mut self, work: impl FnOnce(&dyn Transaction) -> Result<T>) -> Result<T> {
         self.with_database(|database| finish(database.begin_read()?, work))

@@ -5,7 +5,10 @@
 mod approvals;
 mod audit;
 mod bounds;
+mod customers;
+mod dry_run;
 mod history;
+mod left_out;
 mod limits;
 mod lookups;
 mod place;
