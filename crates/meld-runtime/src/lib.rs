@@ -3,6 +3,7 @@
 //! This crate's items serve those alone, and are not a stable interface.
 
 mod cache;
+mod client;
 mod loader;
 mod policy;
 mod runtime;
@@ -10,6 +11,7 @@ mod shared;
 mod sources;
 mod standing;
 
+pub use client::http_client;
 pub use loader::{LoadFailure, Loader};
 pub use policy::Policy;
 pub use runtime::{Runtime, ToolCaller};

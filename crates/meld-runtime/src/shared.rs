@@ -46,6 +46,11 @@ impl SharedGuard {
         meld_guard::judge(call, settings, SystemTime::now(), &mut Access(self))
     }
 
+    /// Says what would become of any call. This blocks.
+    pub fn dry_run(&self, call: Call<'_>, settings: &Settings) -> Judgement {
+        meld_guard::dry_run(call, settings, SystemTime::now(), &mut Access(self))
+    }
+
     /// Lends one of the connections for sessions. This blocks.
     pub fn with_store<T>(&self, work: impl FnOnce(&mut Store) -> T) -> T {
         let free = self.connections.iter().find_map(|connection| connection.try_lock().ok());

@@ -12,7 +12,8 @@ use meld_guard::Source;
 use meld_json::MAX_BYTES;
 use meld_project::KEY_MARK;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
-use ureq::tls::{RootCerts, TlsConfig};
+
+use crate::client::http_client;
 
 /// All but what RFC 3986 calls unreserved.
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
@@ -79,14 +80,9 @@ pub(crate) fn of_url(pattern: String) -> Source {
     })
 }
 
-/// A redirect could lead to a page for logging in, and a proxy from the environment could be this guard's own.
-#[allow(deprecated, reason = "the other provider, AWS-LC, takes minutes to build")]
+/// A kept connection that the server has closed meanwhile would fail a call for nothing.
 fn new_client() -> ureq::Agent {
-    let tls = TlsConfig::builder().root_certs(RootCerts::PlatformVerifier);
-    let tls = tls.unversioned_rustls_crypto_provider(rustls::crypto::ring::default_provider().into());
-    let config = ureq::Agent::config_builder().http_status_as_error(false).max_redirects(0).proxy(None);
-    // A connection that the server has closed meanwhile would fail a call for nothing.
-    config.max_idle_connections(0).tls_config(tls.build()).build().into()
+    http_client().max_idle_connections(0).build().into()
 }
 
 fn get(client: &ureq::Agent, url: &str, time_left: Duration) -> Result<Value<'static>, String> {

@@ -29,17 +29,25 @@ pub(crate) fn ok(value: &impl Serialize) -> Reply {
     Ok(json(StatusCode::OK, value))
 }
 
+/// A judgement, with its words for the model.
+#[derive(Serialize)]
+pub(crate) struct Judged<'a, T> {
+    #[serde(flatten)]
+    judgement: &'a Judgement,
+    message: String,
+    #[serde(flatten)]
+    rest: T,
+}
+
+impl<T> Judged<'_, T> {
+    pub(crate) fn new(judgement: &Judgement, rest: T) -> Judged<'_, T> {
+        Judged { judgement, message: judgement.to_string(), rest }
+    }
+}
+
 /// Only an allowed call gets a status of success, so that a client that looks no further fails closed.
 /// `refused` is the status of any other that was recorded and need not wait.
 pub(crate) fn judged(judgement: &Judgement, refused: StatusCode, rest: impl Serialize) -> Response {
-    #[derive(Serialize)]
-    struct Judged<'a, T> {
-        #[serde(flatten)]
-        judgement: &'a Judgement,
-        message: String,
-        #[serde(flatten)]
-        rest: T,
-    }
     let waits: Option<Vec<u64>> = judgement.findings.iter().map(|finding| finding.retry_after).collect();
     let wait = waits.and_then(|waits| waits.into_iter().max());
     let status = match (judgement.outcome, judgement.record, wait) {
@@ -48,7 +56,7 @@ pub(crate) fn judged(judgement: &Judgement, refused: StatusCode, rest: impl Seri
         (.., Some(_)) => StatusCode::TOO_MANY_REQUESTS,
         _ => refused,
     };
-    let mut response = json(status, &Judged { judgement, message: judgement.to_string(), rest });
+    let mut response = json(status, &Judged::new(judgement, rest));
     if !judgement.is_allowed()
         && let Some(seconds) = wait
     {

@@ -281,7 +281,7 @@ impl Service {
         Assessed { entrance, origin: None, work: Work::Ready(assessment), body: Bytes::new() }
     }
 
-    fn with_secrets(&self, settings: Settings) -> Settings {
+    pub(crate) fn with_secrets(&self, settings: Settings) -> Settings {
         Settings { secrets: self.vault.masks(), masks_judgements: false, ..settings }
     }
 

@@ -37,6 +37,7 @@ pub(crate) fn router(service: Arc<Service>) -> Router {
         .route("/v1/decide", post(decide::decide))
         .route("/v1/plan", post(decide::plan))
         .route("/v1/guard", post(guard::guard))
+        .route("/v1/dry-run", post(guard::dry_run))
         .route("/v1/result", post(session::result))
         .route("/v1/event", post(session::event))
         .route("/v1/secret", post(secret::secret))

@@ -2,6 +2,7 @@
 
 #![cfg(unix)]
 
+mod client;
 mod connections;
 mod load;
 mod proxy;
