@@ -31,6 +31,13 @@ impl Bundle {
             .map(|parameter| parameter.name.as_str())
     }
 
+    /// The names of an action's parameters, in order.
+    #[doc(hidden)]
+    pub fn parameter_names(&self, action: &str) -> impl Iterator<Item = &str> {
+        let signature = self.signature(self.symbol(action), self.catalog.vocabulary_count() - 1);
+        signature.parameters.iter().map(|parameter| parameter.name.as_str())
+    }
+
     /// Whether some layer declares an action.
     #[doc(hidden)]
     pub fn declares(&self, action: &str) -> bool {

@@ -4,15 +4,16 @@ use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
-use crate::approval::{Approval, ApprovalState};
+use crate::approval::{Approval, ApprovalState, Cost};
 use crate::assessment::{Assessment, Findings, InSession, Review, Stage, shortened};
 use crate::charge::Charge;
 use crate::citation::Citation;
 use crate::error::Result;
 use crate::judgement::{Judgement, Outcome};
 use crate::judging::SNAPSHOT_PERIOD;
-use crate::limit::{LimitCheck, pause_of};
+use crate::limit::{LimitCheck, pause_of, plain};
 use crate::objection::{MAX_WAITING, Objection};
+use crate::page_address;
 use crate::record::Record;
 use crate::session::log::{Appended, Head};
 use crate::session::row::CallRow;
@@ -118,16 +119,22 @@ impl Admission<'_> {
         let Ruled { outcome, findings, approval } = self.decide()?;
         let Findings { stored, shown } = findings.and(&call.notes, &call.settings);
         let enforced = if call.is_shadow { Outcome::Allow } else { outcome };
-        let judgement = Judgement {
+        let mut judgement = Judgement {
             outcome: enforced,
             findings: shown,
             approval,
+            link: None,
             record: None,
             dry_run: false,
             outdated_at: None,
         };
         if self.is_dry_run {
             return Ok(judgement);
+        }
+        if enforced == Outcome::Hold
+            && let Some(url) = page_address::current(store)?
+        {
+            judgement.link_to_page(&url);
         }
         let draft = match &call.denial_record {
             Some(record) if outcome == Outcome::Deny => record,
@@ -221,7 +228,13 @@ impl Admission<'_> {
                 }
                 let (id, expires) =
                     (store.next_number()?.to_string(), now.after(call.settings.approval_lifetime));
-                let approval = Approval { id, held: now, expires, ..draft.clone() };
+                let mut approval = Approval { id, held: now, expires, ..draft.clone() };
+                let costs = call.scope.counters.iter().zip(charges).map(|(counter, charge)| Cost {
+                    counter: counter.name.clone(),
+                    holder: charge.key.clone(),
+                    amount: plain(&charge.amount),
+                });
+                approval.filing.costs = costs.collect();
                 approval.save(store)?;
                 store.put(Collection::Held, fingerprint, &approval.id)?;
                 Ok(held.under(Some(approval)))
@@ -234,6 +247,9 @@ impl Admission<'_> {
         let (Some(key), Some(rules), store) = (&review.fingerprint, &self.call.rules, self.store) else {
             return Ok(None);
         };
+        if let Some(denial) = denial_under_other_rules(store, review, &rules.sha256)? {
+            return Ok(Some(denial));
+        }
         if let Some(found) = Approval::standing(store, key)? {
             let has_shown_all = |grounds: &Vec<Citation>| {
                 grounds.iter().all(|ground| found.norms.contains(ground))
@@ -279,4 +295,20 @@ impl Admission<'_> {
         }
         Ok(earlier < MAX_STYLE_DENIALS)
     }
+}
+
+/// An edit of the rules voids an approval, but not a denial.
+fn denial_under_other_rules(
+    store: &dyn Transaction,
+    review: &Review,
+    sha256: &str,
+) -> Result<Option<Approval>> {
+    let former_keys = trail::former_denial_keys(store, &review.identity)?;
+    for key in review.denial_keys.iter().chain(&former_keys) {
+        let denial = Approval::standing_denial(store, key)?;
+        if denial.as_ref().is_some_and(|denial| denial.filing.sha256.as_deref() != Some(sha256)) {
+            return Ok(denial);
+        }
+    }
+    Ok(None)
 }

@@ -4,7 +4,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use crate::citation::Citation;
-use crate::error::Result;
+use crate::digest::Fingerprint;
+use crate::error::{Error, ErrorKind, Result};
 use crate::judgement::Finding;
 use crate::store::{ApprovalRow, Approvals, Collection, Transaction};
 use crate::time::Time;
@@ -45,6 +46,30 @@ pub struct Approval {
     pub by: Option<String>,
     /// Their reason.
     pub because: Option<String>,
+    #[serde(default, skip_serializing)]
+    pub(crate) filing: Filing,
+}
+
+/// What only the store's copy of an approval has. One that an earlier version saved has none of it.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Filing {
+    /// Of the rules.
+    pub(crate) sha256: Option<String>,
+    /// What a denial is filed under, so that it is found under other rules too.
+    pub(crate) denial_key: Option<String>,
+    pub(crate) costs: Vec<Cost>,
+    /// The prohibitions in doubt.
+    pub(crate) doubts: Vec<Citation>,
+}
+
+/// What the call would take of one counter.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Cost {
+    pub(crate) counter: String,
+    /// Whose counter it is, if not the agent's.
+    pub(crate) holder: Option<String>,
+    pub(crate) amount: String,
 }
 
 /// How far an [`Approval`] has come.
@@ -95,13 +120,32 @@ impl Approval {
         self.findings.clear();
     }
 
+    /// Names all that a person is shown, and the moment of the hold. It stays the same when the call is answered.
+    #[doc(hidden)]
+    pub fn digest(&self) -> String {
+        let mut digest = Fingerprint::default();
+        digest.text(&self.id).text(&self.held.to_string()).text(&self.rules).text(&self.agent);
+        digest.text(self.session.as_deref().unwrap_or_default()).text(self.request.get());
+        digest.frame(b'e', self.effects.len());
+        self.effects.iter().for_each(|effect| _ = digest.text(effect.get()));
+        digest.frame(b'f', self.findings.len());
+        self.findings.iter().for_each(|finding| _ = digest.text(&finding.message));
+        self.norms.iter().fold(&mut digest, |digest, norm| digest.text(&norm.source)).finish()
+    }
+
     pub(crate) fn save(&self, store: &dyn Transaction) -> Result<()> {
+        #[derive(Serialize)]
+        struct Stored<'a> {
+            #[serde(flatten)]
+            approval: &'a Approval,
+            filing: &'a Filing,
+        }
         store.set_approval(ApprovalRow {
             number: self.id.parse().unwrap_or_default(),
             state: self.state.as_str(),
             agent: self.agent.clone(),
             expires: self.expires,
-            body: serde_json::to_string(self)?,
+            body: serde_json::to_string(&Stored { approval: self, filing: &self.filing })?,
         })
     }
 
@@ -128,6 +172,15 @@ impl Approval {
             return Ok(None);
         };
         store.approval(number)?.map(|body| Approval::read(&body, now)).transpose()
+    }
+
+    pub(crate) fn require(store: &dyn Transaction, id: &str, now: Time) -> Result<Approval> {
+        Approval::find(store, id, now)?
+            .ok_or_else(|| Error::new(ErrorKind::NotFound, format!("there is no approval `{id}`")))
+    }
+
+    pub(crate) fn standing_denial(store: &dyn Transaction, key: &str) -> Result<Option<Approval>> {
+        Ok(Approval::standing(store, key)?.filter(|approval| approval.state == ApprovalState::Denied))
     }
 
     /// The wait or the answer that still stands for the call with this fingerprint.

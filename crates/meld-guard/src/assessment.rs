@@ -4,10 +4,10 @@ use std::time::Duration;
 
 use ddic_engine::{Explanation, Lookups, Pii, Request, Value, normalize};
 
-use crate::approval::{Approval, ApprovalState};
+use crate::approval::{Approval, ApprovalState, Filing};
 use crate::call::{Call, Decided, Identity, Pending, Severity, is_final};
 use crate::charge::Charge;
-use crate::citation::{Citation, citations, grounds};
+use crate::citation::{Citation, citations, doubts, grounds};
 use crate::error::Result;
 use crate::judgement::{Finding, note};
 use crate::limit::SHADOW;
@@ -19,7 +19,7 @@ use crate::secrets::Secrets;
 use crate::session::DEFAULT_LIFETIME;
 use crate::session::log::{Key, Version};
 use crate::session::row::CallRow;
-use crate::store::{Collection, Counter, Scope};
+use crate::store::{Collection, Counter, PAGE_ADDRESS, Scope};
 use crate::time::Time;
 use crate::trail::RulesInUse;
 use crate::wording;
@@ -151,6 +151,7 @@ pub(crate) struct Review {
     pub(crate) identity: Identity,
     /// `None` in shadow mode, which holds nothing.
     pub(crate) fingerprint: Option<String>,
+    pub(crate) denial_keys: Vec<String>,
     pub(crate) findings: Findings,
     pub(crate) citations: Vec<Citation>,
     /// What an approval must have shown, if the same call may have been held on other grounds.
@@ -234,9 +235,11 @@ impl Assessment {
             }
             let review =
                 if call.needs_person() { Some(Review::of(call, &settings, is_shadow)?) } else { None };
-            if let Some(fingerprint) = review.as_ref().and_then(|review| review.fingerprint.clone()) {
+            if let Some(Review { fingerprint: Some(fingerprint), denial_keys, .. }) = &review {
                 scope.approvals_of = Some(agent.clone());
-                scope.documents.push((Collection::Held, fingerprint));
+                let keys = denial_keys.iter().chain([fingerprint]);
+                scope.documents.extend(keys.map(|key| (Collection::Held, key.clone())));
+                scope.documents.push((Collection::Trail, PAGE_ADDRESS.to_owned()));
             }
             Stage::Open { charges, review: review.map(Box::new) }
         };
@@ -280,6 +283,7 @@ impl Assessment {
 
 impl Review {
     fn of(mut call: Call<'_>, settings: &Settings, is_shadow: bool) -> Result<Review> {
+        let denial_keys = call.identity.denial_keys();
         if !call.is_approval_for_session() {
             call.identity.session = None;
         }
@@ -309,10 +313,17 @@ impl Review {
                 seconds: settings.approval_lifetime.as_secs(),
                 by: None,
                 because: None,
+                filing: Filing {
+                    sha256: Some(call.rules.sha256().to_owned()),
+                    denial_key: denial_keys.get(usize::from(call.identity.session.is_some())).cloned(),
+                    costs: Vec::new(),
+                    doubts: doubts(&call),
+                },
             });
         }
         Ok(Review {
             fingerprint: (!is_shadow).then(|| call.identity.fingerprint(call.rules.sha256())),
+            denial_keys,
             task_key: call.task_key(),
             grounds: call.reads_facts.then(|| grounds(&call)),
             findings,

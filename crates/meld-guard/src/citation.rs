@@ -20,10 +20,15 @@ fn quote(file: &str, line: u32, form: &dyn ToString) -> Citation {
     Citation { rule: format!("{file}:{line}"), source: form.to_string() }
 }
 
+/// The prohibitions that might apply.
+pub(crate) fn doubts(call: &Call<'_>) -> Vec<Citation> {
+    call.bans_in_doubt.iter().map(|ban| quote(ban.file(), ban.line(), ban)).collect()
+}
+
 /// What an approver must have been shown: the bans in doubt, and the checks that ask for a person.
 pub(crate) fn grounds(call: &Call<'_>) -> Vec<Citation> {
-    let bans = call.bans_in_doubt.iter().map(|ban| quote(ban.file(), ban.line(), ban));
-    bans.chain(call.holding_checks.iter().map(|check| quote(check.file(), check.line(), check))).collect()
+    let checks = call.holding_checks.iter().map(|check| quote(check.file(), check.line(), check));
+    doubts(call).into_iter().chain(checks).collect()
 }
 
 /// What applies to the effects that need a person, or is in doubt. None of its [`grounds`] is left out, however many there are.

@@ -45,6 +45,9 @@ pub struct Judgement {
     pub findings: Vec<Finding>,
     /// The approval that the call waits for, has used or was refused.
     pub approval: Option<String>,
+    /// The address of a held call's card, while a service serves the approvers' page for this store.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub link: Option<String>,
     /// The number of its audit record. There is none if the store failed, or in a dry run.
     pub record: Option<u64>,
     /// Whether this only says what would happen.
@@ -80,6 +83,7 @@ impl Judgement {
             outcome: Outcome::Deny,
             findings: vec![finding],
             approval: None,
+            link: None,
             record: None,
             dry_run: false,
             outdated_at: None,
@@ -112,7 +116,10 @@ impl fmt::Display for Judgement {
                  Once it is approved, make the same call again, with the same arguments."
             ),
             _ => Ok(()),
-        }
+        }?;
+        self.link
+            .iter()
+            .try_for_each(|link| write!(formatter, "\nThe user can also answer at {}", printable(link)))
     }
 }
 

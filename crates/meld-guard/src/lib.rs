@@ -20,6 +20,7 @@
 //! ```
 
 mod admission;
+mod answer;
 mod approval;
 mod assessment;
 mod audit;
@@ -31,6 +32,7 @@ mod customers;
 mod digest;
 mod dry_run;
 mod error;
+mod feed;
 mod guard;
 mod head;
 mod judgement;
@@ -39,6 +41,7 @@ mod left_out;
 mod limit;
 mod lookup;
 mod objection;
+mod page_address;
 mod pool;
 mod proposal;
 mod queue;
@@ -52,8 +55,11 @@ mod style;
 mod time;
 mod trail;
 mod unresolved;
+mod views;
 mod wording;
 
+#[doc(hidden)]
+pub use answer::{Choice, Conflict, Shown};
 pub use approval::{Answer, Approval, ApprovalState};
 #[doc(hidden)]
 pub use assessment::{Assessment, Settings};
@@ -68,6 +74,8 @@ pub use citation::Citation;
 #[doc(hidden)]
 pub use dry_run::dry_run;
 pub use error::{Error, ErrorKind};
+#[doc(hidden)]
+pub use feed::{ApprovalEvent, FeedPosition, FeedRetry, Lease};
 pub use guard::Guard;
 pub use head::Head;
 pub use judgement::{Finding, Judgement, Outcome};
@@ -90,3 +98,7 @@ pub use style::{Level, Measurement, StyleReport};
 pub use time::Time;
 #[doc(hidden)]
 pub use unresolved::{UNRESOLVED, doubt_in_words, spelt};
+#[doc(hidden)]
+pub use views::{
+    Card, Names, Overview, Queue, QueueFilter, QueuePage, Range, RuleCounts, SessionSpan, Tally, TrailPage,
+};

@@ -20,7 +20,7 @@ fn decimal(text: &str) -> Result<BigDecimal> {
     text.parse().map_err(|_| Error::new(ErrorKind::Damaged, "the store is damaged: a count is not a number"))
 }
 
-fn plain(amount: &BigDecimal) -> String {
+pub(crate) fn plain(amount: &BigDecimal) -> String {
     match amount.to_u64() {
         Some(whole) if amount.fractional_digit_count() == 0 => whole.to_string(),
         _ => amount.normalized().to_plain_string(),
@@ -113,6 +113,11 @@ impl<'a> Reading<'a> {
 /// What counts against a limit now.
 pub(crate) fn spent(store: &dyn Transaction, counter: &Counter, limit: Limit, now: Time) -> Result<String> {
     Ok(plain(&Reading::take(store, counter, limit, now)?.spent))
+}
+
+/// What a limit still has room for.
+pub(crate) fn left(limit: Limit, spent: &str) -> Result<String> {
+    Ok(plain(&(decimal(&limit.max.to_string())? - decimal(spent)?).max(BigDecimal::zero())))
 }
 
 /// What a call would use of all its limits. It is counted as a whole or not at all.

@@ -4,6 +4,7 @@ use ddic_engine::Bundle;
 use serde::{Deserialize, Serialize};
 
 use crate::approval::follow_clock_back;
+use crate::call::Identity;
 use crate::error::Result;
 use crate::judgement::Finding;
 use crate::record::{Event, Record};
@@ -61,6 +62,12 @@ struct RecordedRules {
     sha256: Option<String>,
     #[serde(default)]
     upgrade: Option<Upgrade>,
+    /// Whether these were recorded by a version that files denials apart from the rules.
+    #[serde(default)]
+    keeps_denials: bool,
+    /// The SHA-256 of the last rules that a version recorded which did not.
+    #[serde(default)]
+    former_sha256: Option<String>,
 }
 
 /// The last rules that version 0.1.0 used this store with, and the first that a later version did.
@@ -112,6 +119,7 @@ impl RulesInUse {
             let rules = Some(self.digest.clone());
             append(store, Record { rules, shadow: self.is_shadow, findings, ..Record::new(Event::Rules) })?;
         }
+        let former_sha256 = if last.keeps_denials { last.former_sha256 } else { last.sha256.clone() };
         let mut upgrade = last.upgrade;
         if last.sha256.is_none() && !last.rules.is_empty() {
             upgrade = Some(Upgrade { digest: last.rules, sha256: self.sha256.clone() });
@@ -120,7 +128,14 @@ impl RulesInUse {
         store.put(
             Collection::Trail,
             RULES,
-            &RecordedRules { rules, is_shadow: self.is_shadow, sha256, upgrade },
+            &RecordedRules {
+                rules,
+                is_shadow: self.is_shadow,
+                sha256,
+                upgrade,
+                keeps_denials: true,
+                former_sha256,
+            },
         )
     }
 
@@ -130,5 +145,41 @@ impl RulesInUse {
             .upgrade
             .filter(|upgrade| upgrade.sha256 == self.sha256)
             .map(|upgrade| upgrade.digest))
+    }
+}
+
+/// What an earlier version may have filed a denial of this call under, with the last rules that it used.
+pub(crate) fn former_denial_keys(store: &dyn Transaction, call: &Identity) -> Result<Vec<String>> {
+    let RecordedRules { upgrade, former_sha256, .. } = recorded(store)?;
+    let mut keys: Vec<String> = former_sha256.iter().map(|sha256| call.fingerprint(sha256)).collect();
+    if let Some(Upgrade { digest, sha256 }) = upgrade {
+        keys.push(call.fingerprint(&sha256));
+        keys.extend(call.former_fingerprints(&digest));
+    }
+    Ok(keys)
+}
+
+/// The rules under which a held call may be made again: a service's own, and those that a guard on the same store
+/// last put on record.
+pub(crate) struct RulesInForce {
+    digests: Vec<String>,
+    sha256s: Vec<String>,
+}
+
+impl RulesInForce {
+    pub(crate) fn read(store: &dyn Transaction, own: &Bundle) -> Result<RulesInForce> {
+        let RecordedRules { rules, sha256, upgrade, .. } = recorded(store)?;
+        let sha256s: Vec<String> = sha256.into_iter().chain([own.sha256().to_owned()]).collect();
+        let former =
+            upgrade.filter(|upgrade| sha256s.contains(&upgrade.sha256)).map(|upgrade| upgrade.digest);
+        Ok(RulesInForce { digests: former.into_iter().chain([rules, own.digest()]).collect(), sha256s })
+    }
+
+    /// Whether an approval that was filed under these rules can still be used.
+    pub(crate) fn cover(&self, digest: &str, sha256: Option<&str>) -> bool {
+        match sha256 {
+            Some(sha256) => self.sha256s.iter().any(|known| known == sha256),
+            None => self.digests.iter().any(|known| known == digest),
+        }
     }
 }

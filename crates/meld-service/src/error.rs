@@ -14,7 +14,7 @@ pub enum Error {
     Rules(#[from] LoadFailure),
     #[error(transparent)]
     Store(#[from] meld_guard::Error),
-    #[error("{place}: the proxy sees no host spelt like `{written}`")]
+    #[error("{place}: the proxy sees no host spelled like `{written}`")]
     MisspeltHost { place: String, written: String, meant: Option<String> },
     #[error("the tokens in `{}` cannot be used: {cause}", path.display())]
     Tokens { path: PathBuf, cause: String },

@@ -17,6 +17,8 @@ pub struct Options {
     pub tokens: Option<PathBuf>,
     /// The address of the routes and the page.
     pub listen: SocketAddr,
+    /// Where people reach the page, with no slash at its end, if that is not `listen`.
+    pub public_url: Option<String>,
     /// With these, the routes and the page are served over TLS.
     pub tls: Option<TlsFiles>,
     /// The address of the egress proxy, if there is to be one.
@@ -25,6 +27,8 @@ pub struct Options {
     pub timeout: Duration,
     /// Whether AuthZEN's subjects and resources are named `TYPE:ID`.
     pub has_typed_names: bool,
+    /// Whether AuthZEN's routes read a request as its certification scenario demands.
+    pub is_authzen_strict: bool,
 }
 
 /// Two files in PEM.
@@ -34,4 +38,16 @@ pub struct TlsFiles {
     pub certificate: PathBuf,
     /// Its private key.
     pub key: PathBuf,
+}
+
+/// Reads a value for [`Options::public_url`]. Agents are told it, so it may hold no password.
+pub fn public_url(text: &str) -> Result<String, &'static str> {
+    let is_plain = |url: &url::Url| {
+        matches!(url.scheme(), "http" | "https")
+            && url.username().is_empty()
+            && (url.password(), url.query(), url.fragment()) == (None, None, None)
+    };
+    let url = url::Url::parse(text).ok().filter(is_plain);
+    url.map(|url| url.as_str().trim_end_matches('/').to_owned())
+        .ok_or("write an address such as `https://meld.example.org`, with no user, `?` or `#`")
 }

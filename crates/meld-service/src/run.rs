@@ -7,6 +7,7 @@ use std::sync::Arc;
 use meld_runtime::Loader;
 
 use crate::error::Error;
+use crate::follower::Follower;
 use crate::listen::{self, Listeners, Port};
 use crate::options::Options;
 use crate::service::Service;
@@ -32,7 +33,11 @@ pub fn serve(options: &Options, ready: impl FnOnce(SocketAddr, Option<SocketAddr
             .proxy
             .map(|address| Port::bind(address, service.proxy_clients.clone(), None))
             .transpose()?;
+        if let Some(url) = page_url(options, routes.address) {
+            service.page_url.get_or_init(|| url);
+        }
         tokio::task::block_in_place(|| service.record_rules())?;
+        let follower = Follower::start(&service).map_err(cannot_start)?;
         watch::start(&service, loader, tls, options).map_err(cannot_start)?;
         ready(routes.address, proxy.as_ref().map(|port| port.address));
 
@@ -48,10 +53,21 @@ pub fn serve(options: &Options, ready: impl FnOnce(SocketAddr, Option<SocketAddr
             });
         }
         stop.await;
+        service.waits.stop();
         listeners.drain().await;
+        tokio::task::block_in_place(|| follower.stop());
         Ok(())
     });
     runtime.shutdown_background();
     service.close();
     served
+}
+
+/// `0.0.0.0` names no machine. A request's `Host` is the agent's to choose, so it is never used.
+fn page_url(options: &Options, bound: SocketAddr) -> Option<String> {
+    let scheme = if options.tls.is_some() { "https" } else { "http" };
+    options
+        .public_url
+        .clone()
+        .or_else(|| (!bound.ip().is_unspecified()).then(|| format!("{scheme}://{bound}")))
 }

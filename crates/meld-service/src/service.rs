@@ -3,7 +3,7 @@
 use std::hash::{BuildHasher, RandomState};
 use std::num::NonZero;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, PoisonError, RwLock};
+use std::sync::{Arc, OnceLock, PoisonError, RwLock};
 use std::time::Duration;
 
 use axum::body::Bytes;
@@ -23,6 +23,8 @@ use crate::options::Options;
 use crate::reply::Refusal;
 use crate::tokens::Tokens;
 use crate::vault::Vault;
+use crate::views::Views;
+use crate::waits::Waits;
 
 /// How long a request waits for a connection to the store.
 const QUEUE_TIMEOUT: Duration = Duration::from_secs(5);
@@ -119,6 +121,10 @@ pub(crate) struct Service {
     pub(crate) store: StoreConnection,
     /// A search may be long, and must not hold up an agent that asks after its approval.
     pub(crate) searches: StoreConnection,
+    pub(crate) views: Views,
+    pub(crate) waits: Waits,
+    /// Where people reach the page, if that is known. It is set once the port is bound.
+    pub(crate) page_url: OnceLock<String>,
     is_store_failing: AtomicBool,
     pub(crate) clients: Arc<Connections>,
     pub(crate) proxy_clients: Arc<Connections>,
@@ -159,6 +165,9 @@ impl Service {
             store: StoreConnection::new(guard.store()),
             searches: StoreConnection::new(guard.store()),
             guard,
+            views: Views::default(),
+            waits: Waits::new(capacity),
+            page_url: OnceLock::new(),
             is_store_failing: AtomicBool::new(false),
             clients: Connections::new(capacity),
             proxy_clients: Connections::new(capacity),
@@ -321,6 +330,9 @@ impl Service {
                 let own = self.vault.masks_for(&caller, &policy);
                 judgement.findings.iter_mut().for_each(|finding| finding.mask(&own));
             }
+        }
+        if let Some(url) = self.page_url.get() {
+            judgement.link_to_page(url);
         }
         let fault = if judgement.record.is_none() { judgement.findings.first() } else { None };
         self.note_store(fault.map(|finding| finding.message.as_str()));

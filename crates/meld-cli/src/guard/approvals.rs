@@ -67,6 +67,13 @@ enum Action {
         #[command(flatten)]
         signature: Signature,
     },
+    /// Take back an approval that has not been used. The call is then denied
+    Revoke {
+        /// The number that `list --all` shows
+        id: String,
+        #[command(flatten)]
+        signature: Signature,
+    },
 }
 
 impl Approvals {
@@ -82,18 +89,22 @@ impl Approvals {
                     print_error("more wait under your own rules: `meldc approvals list --user`\n");
                 }
             }
-            (Action::Show { id } | Action::Approve { id, .. } | Action::Deny { id, .. }, Some(users)) => {
-                match (standing(&self.store, id), standing(&users, id)) {
-                    (Some(true), Some(true)) => {
-                        return Err(Failure::new(format!(
-                            "both this project and your own rules have an approval {id}"
-                        ))
-                        .help("add `--user` for yours, or `-r .` for the project's"));
-                    }
-                    (projects, theirs) if theirs > projects => self.store = users,
-                    _ => {}
+            (
+                Action::Show { id }
+                | Action::Approve { id, .. }
+                | Action::Deny { id, .. }
+                | Action::Revoke { id, .. },
+                Some(users),
+            ) => match (standing(&self.store, id), standing(&users, id)) {
+                (Some(true), Some(true)) => {
+                    return Err(Failure::new(format!(
+                        "both this project and your own rules have an approval {id}"
+                    ))
+                    .help("add `--user` for yours, or `-r .` for the project's"));
                 }
-            }
+                (projects, theirs) if theirs > projects => self.store = users,
+                _ => {}
+            },
         }
         self.run_on_store()
     }
@@ -113,6 +124,9 @@ impl Approvals {
         let approvals = match &self.action {
             Action::Approve { id, signature, .. } => vec![answer(id, Answer::Approve, signature)?],
             Action::Deny { id, signature } => vec![answer(id, Answer::Deny, signature)?],
+            Action::Revoke { id, signature } => {
+                vec![store.revoke(id, &signature.by()?, signature.because.as_deref(), now)?]
+            }
             Action::Show { id } => vec![store.approval(id, now)?],
             Action::List { all } => {
                 let mut listed = Vec::new();
@@ -175,7 +189,7 @@ fn summary(Approval { id, state, agent, request, .. }: &Approval) -> String {
 fn details(approval: &Approval) -> String {
     let mut lines = vec![format!("request: {}", approval.request)];
     lines.extend(approval.effects.iter().map(|effect| format!("effect:  {effect}")));
-    lines.extend(approval.norms.iter().map(|norm| format!("norm:    {}  {}", norm.rule, norm.source)));
+    lines.extend(approval.norms.iter().map(|norm| format!("rule:    {}  {}", norm.rule, norm.source)));
     lines.extend([format!("held:    {}", approval.held), format!("expires: {}", approval.expires)]);
     lines.extend(approval.by.iter().map(|by| format!("by:      {by}")));
     lines.extend(approval.because.iter().map(|because| format!("because: {because}")));

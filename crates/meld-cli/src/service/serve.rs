@@ -33,6 +33,9 @@ pub(crate) struct Serve {
     /// Where to serve the routes and the page. Anything but loopback needs --tokens
     #[arg(long, value_name = "ADDRESS", default_value = DEFAULT_ADDRESS, value_parser = address)]
     listen: SocketAddr,
+    /// Where people reach the page, for the link in a hold's message [default: the address of --listen]
+    #[arg(long, value_name = "URL", value_parser = meld_service::public_url)]
+    public_url: Option<String>,
     /// Serve the routes and the page over TLS, with this certificate chain in PEM
     #[arg(long, value_name = "FILE", requires = "tls_key")]
     tls_cert: Option<PathBuf>,
@@ -53,6 +56,9 @@ pub(crate) struct Serve {
     /// Name AuthZEN's subjects and resources TYPE:ID, as in user:alice
     #[arg(long)]
     typed_names: bool,
+    /// Read AuthZEN's requests as its certification demands: any Content-Type but JSON gets 400
+    #[arg(long)]
+    strict_authzen: bool,
     #[command(flatten)]
     output: FormatOption,
     #[command(flatten)]
@@ -81,9 +87,11 @@ impl Serve {
             trust: self.rules.trust.keys,
             tokens: self.tokens,
             listen: self.listen,
+            public_url: self.public_url,
             tls: self.tls_cert.zip(self.tls_key).map(|(certificate, key)| TlsFiles { certificate, key }),
             proxy: self.proxy,
             has_typed_names: self.typed_names,
+            is_authzen_strict: self.strict_authzen,
             timeout: Duration::from_secs(self.timeout.into()),
         };
         meld_service::serve(&options, |address, proxy| {

@@ -22,6 +22,8 @@ pub struct Filter {
     pub agent: Option<String>,
     /// The action or tool.
     pub action: Option<String>,
+    /// The session concerned.
+    pub session: Option<String>,
     /// What the guard answered.
     pub outcome: Option<Outcome>,
     /// What happened.
@@ -34,6 +36,8 @@ pub struct Filter {
     pub until: Option<Time>,
     /// Only records with a lower number.
     pub before: Option<u64>,
+    /// Only records with a higher number.
+    pub after: Option<u64>,
     /// The most records to give. The default is 20.
     pub limit: Option<usize>,
 }
@@ -69,6 +73,11 @@ impl Filter {
             && self.event.is_none_or(|event| record.event == event)
             && self.since.is_none_or(|since| record.time >= since)
             && self.until.is_none_or(|until| record.time < until)
+            && self.accepts_call(record)
+    }
+
+    pub(crate) fn accepts_call(&self, record: &Record) -> bool {
+        (self.session.is_none() || record.session == self.session)
             && (self.action.is_none() || record.action() == self.action)
     }
 }
@@ -80,6 +89,7 @@ impl Store {
         let text = filter.text.as_deref().map(serde_json::to_string).transpose()?;
         let text = text.map(|quoted| quoted[1..quoted.len() - 1].to_lowercase());
         let (first, last) = self.numbers(filter.since, filter.until, BRIEF_WAIT)?.into_inner();
+        let first = first.max(filter.after.map_or(0, |after| after.saturating_add(1)));
         let mut before = filter.before.unwrap_or(u64::MAX).min(last.saturating_add(1));
         let (mut page, mut searched) = (Page::default(), 0);
         while before > first {

@@ -70,6 +70,17 @@ impl Identity {
         self.fingerprint_with(rules, &self.held)
     }
 
+    /// What a denial of this call is known by under any rules: in all sessions, and then in its own, if it has one.
+    /// Which effects need a person depends on the rules, so they are left out.
+    pub(crate) fn denial_keys(&self) -> Vec<String> {
+        let key = |session: &str| {
+            let mut fingerprint = Fingerprint::default();
+            fingerprint.frame(b'd', 0);
+            fingerprint.text(&self.binding).request(&self.tool).text(session).finish()
+        };
+        [""].into_iter().chain(self.session.as_deref()).map(key).collect()
+    }
+
     /// What version 0.1.0 may have known this call by: from an embedder, and from a hook.
     pub(crate) fn former_fingerprints(&self, rules: &str) -> Vec<String> {
         let mut found = vec![self.fingerprint(rules)];

@@ -7,6 +7,7 @@
 mod cache;
 mod commands;
 pub(crate) mod log;
+mod recent;
 mod rehearsal;
 mod report;
 pub(crate) mod row;
@@ -17,6 +18,7 @@ use std::time::Duration;
 
 pub(crate) use cache::{Sessions, lock};
 pub use commands::{SessionCall, SessionSummary};
+pub(crate) use recent::calls_before;
 pub use rehearsal::{Rehearsal, Rehearsed, Unreported};
 pub use report::Reported;
 pub(crate) use state::State;

@@ -61,7 +61,8 @@ pub(crate) enum Locking {
 /// A family of documents.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Collection {
-    /// What is known of the audit trail, under the keys [`END`], [`START`], [`RULES`] and [`SWEPT`].
+    /// What is known of the audit trail, under the keys [`END`], [`START`], [`RULES`], [`SWEPT`] and
+    /// [`PAGE_ADDRESS`].
     Trail,
     /// The id of the latest approval that is not used up, by the call's fingerprint.
     Held,
@@ -108,6 +109,8 @@ pub(crate) const START: &str = "start";
 pub(crate) const RULES: &str = "rules";
 /// The key of the time at which idle sessions were last removed.
 pub(crate) const SWEPT: &str = "swept";
+/// The key of the address at which a service serves the approvers' page.
+pub(crate) const PAGE_ADDRESS: &str = "page";
 
 /// The end of the chain. It is kept apart from the records, so that removing the last of them leaves a gap.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -248,6 +251,8 @@ pub(crate) trait Transaction {
     fn approvals(&self, which: Approvals, before: u64, limit: usize) -> Result<Vec<(u64, String)>>;
     /// The lowest number among the approvals that wait for an answer.
     fn first_waiting(&self, now: Time) -> Result<Option<u64>>;
+    /// Those of these approvals that wait for an answer.
+    fn waiting_among(&self, numbers: &[u64], now: Time) -> Result<Vec<u64>>;
     fn count_waiting(&self, agent: &str, now: Time) -> Result<u64>;
     /// Of those with numbers up to `last`, removes some that are used, or expired before `before`. Gives `false` once
     /// there are none.

@@ -11,8 +11,8 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, SystemTime};
 
 pub(crate) use database::{
-    ApprovalRow, Approvals, Collection, Counter, Index, Link, Locking, RULES, START, SWEPT, Scope, Selection,
-    Transaction, Usage,
+    ApprovalRow, Approvals, Collection, Counter, Index, Link, Locking, PAGE_ADDRESS, RULES, START, SWEPT,
+    Scope, Selection, Transaction, Usage,
 };
 use database::{Database, Options, Write};
 use location::Location;

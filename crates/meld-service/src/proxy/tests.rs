@@ -62,7 +62,9 @@ impl Bench {
             Loader::new(&[folder.path().to_owned()], &[]).load()?,
             &Options {
                 tls: None,
+                public_url: None,
                 has_typed_names: false,
+                is_authzen_strict: false,
                 rules: vec![folder.path().to_owned()],
                 trust: Vec::new(),
                 store: folder.path().join(".meld"),

@@ -1,25 +1,27 @@
-//! What approvers do: read the queue and the audit trail, and answer.
+//! Reading approvals and the audit trail, and waiting for an answer.
 
 use std::ops::ControlFlow;
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use axum::extract::State;
-use axum::http::StatusCode;
+use axum::http::{HeaderMap, StatusCode};
 use ddic_engine::normalize;
-use meld_guard::{Answer, Approval, Filter};
+use meld_guard::{Approval, ApprovalState, Filter};
 use serde::{Deserialize, Serialize};
+use tokio::time::Instant;
 
-use super::extract::{Content, Id, Known, Parameters, Shared};
+use super::extract::{Id, Known, Parameters, Shared};
 use crate::caller::Caller;
 use crate::reply::{Refusal, Reply, ok};
 use crate::service::Service;
 
 /// An approval holds its request uncut, so few fit in a page.
-const MAX_APPROVALS: usize = 50;
-const MAX_RECORDS: usize = 500;
-const MAX_SIGNATURE_CHARS: usize = 2_000;
+pub(super) const MAX_APPROVALS: usize = 50;
+pub(super) const MAX_RECORDS: usize = 500;
+/// Proxies commonly cut an answer off after a minute.
+const MAX_WAIT_SECONDS: f64 = 60.0;
 
-fn limit(asked: Option<usize>, most: usize) -> Result<usize, Refusal> {
+pub(super) fn limit(asked: Option<usize>, most: usize) -> Result<usize, Refusal> {
     let limit = Some(asked.unwrap_or(20)).filter(|limit| (1..=most).contains(limit));
     limit.ok_or_else(|| Refusal::invalid(format!("`limit` must be from 1 to {most}")))
 }
@@ -66,65 +68,56 @@ pub(super) async fn list(
     ok(&page.await?)
 }
 
+/// Other parameters are ignored, as they always were on this route.
+#[derive(Deserialize)]
+pub(super) struct Patience {
+    #[serde(default)]
+    wait: f64,
+}
+
+pub(super) async fn show(
+    State(service): Shared,
+    Known(caller): Known,
+    Id(id): Id,
+    Parameters(Patience { wait }): Parameters<Patience>,
+    headers: HeaderMap,
+) -> Reply {
+    if !(0.0..=MAX_WAIT_SECONDS).contains(&wait) {
+        return Err(Refusal::invalid(format!("`wait` must be from 0 to {MAX_WAIT_SECONDS} seconds")));
+    }
+    let deadline = Instant::now() + Duration::from_secs_f64(wait);
+    let approval = read(&service, &caller, &id).await?;
+    if wait == 0.0 || approval.state != ApprovalState::Pending {
+        return ok(&approval);
+    }
+    let _turn = service.waits.turn(caller.name().unwrap_or_default()).await.ok_or_else(|| {
+        Refusal::new(StatusCode::TOO_MANY_REQUESTS, "too many callers wait for answers; ask again later")
+    })?;
+    loop {
+        let has_changed = service.waits.until_changed(&id, deadline).await;
+        // The token may have been revoked meanwhile.
+        let Known(caller) = Known::by(&headers, &service)?;
+        let approval = read(&service, &caller, &id).await?;
+        if !has_changed || approval.state != ApprovalState::Pending {
+            return ok(&approval);
+        }
+    }
+}
+
 /// An agent sees only its own, and cannot tell another's from none.
-pub(super) async fn show(State(service): Shared, Known(caller): Known, Id(id): Id) -> Reply {
-    let absent = Refusal::new(StatusCode::NOT_FOUND, format!("there is no approval `{id}`"));
+async fn read(service: &Service, caller: &Caller, id: &str) -> Result<Approval, Refusal> {
+    let wanted = id.to_owned();
     let mut approval =
-        service.store.run(&caller, move |store| store.approval(&id, SystemTime::now())).await?;
+        service.store.run(caller, move |store| store.approval(&wanted, SystemTime::now())).await?;
     if caller.agent().is_some_and(|agent| normalize(agent) != normalize(&approval.agent)) {
-        return Err(absent);
+        return Err(Refusal::new(StatusCode::NOT_FOUND, format!("there is no approval `{id}`")));
     }
     // The stored call has a mask wherever it held a secret, which would confirm a guess.
     let has_secrets = !service.vault.is_empty() || !service.policy().secrets.is_empty();
     if has_secrets && caller.require_approver().is_err() {
         approval.withhold_call();
     }
-    ok(&approval)
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Signature {
-    by: Option<String>,
-    because: Option<String>,
-}
-
-pub(super) async fn approve(
-    State(service): Shared,
-    Known(caller): Known,
-    Id(id): Id,
-    body: Content,
-) -> Reply {
-    answer(&service, &caller, id, Answer::Approve, &body).await
-}
-
-pub(super) async fn deny(State(service): Shared, Known(caller): Known, Id(id): Id, body: Content) -> Reply {
-    answer(&service, &caller, id, Answer::Deny, &body).await
-}
-
-async fn answer(service: &Service, caller: &Caller, id: String, answer: Answer, body: &Content) -> Reply {
-    caller.require_approver()?;
-    let Signature { by, because } = body.read()?;
-    if by.iter().chain(&because).any(|text| text.chars().count() > MAX_SIGNATURE_CHARS) {
-        return Err(Refusal::invalid(format!(
-            "`by` and `because` may have {MAX_SIGNATURE_CHARS} characters each"
-        )));
-    }
-    let by = match (caller.name(), by.as_deref().filter(|by| !by.trim().is_empty())) {
-        (Some(name), Some(by)) if name != by => {
-            return Err(Refusal::forbidden(format!(
-                "the token is for `{name}`, and cannot answer as someone else"
-            )));
-        }
-        (Some(name), _) | (None, Some(name)) => name,
-        (None, None) => return Err(Refusal::invalid("without tokens, `by` must say who answers")),
-    };
-    let masks = service.vault.masks();
-    let (by, because) = (masks.mask(by).into_owned(), because.map(|text| masks.mask(&text).into_owned()));
-    let answered = service
-        .store
-        .run(caller, move |store| store.answer(&id, answer, &by, because.as_deref(), SystemTime::now()));
-    ok(&answered.await?)
+    Ok(approval)
 }
 
 pub(super) async fn audit(

@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering;
 
 use axum::extract::State;
 use axum::http::HeaderMap;
-use axum::http::header::HOST;
+use axum::http::header::{CONTENT_TYPE, HOST};
 use ddic_engine::{Entry, Explanation, Request, Value};
 use meld_json::Json;
 use meld_runtime::Policy;
@@ -55,13 +55,14 @@ fn request<'a>(service: &Service, own: Object<'a>, defaults: Object<'a>) -> Resu
     let parts = PARTS.map(|key| field(own, key).or(field(defaults, key)));
     let [subject, action, resource, context] =
         std::array::from_fn(|index| object(parts[index], &format!("`{}`", PARTS[index])));
-    let (subject, action, resource) = (subject?, action?, resource?);
-    let agent = name(service, subject, "subject")?;
+    let subject = completed(service, subject?, field(defaults, "subject"));
+    let (action, resource) = (action?, completed(service, resource?, field(defaults, "resource")));
+    let agent = name(service, &subject, "subject")?;
     let mut request = Request::new(agent, text(field(action, "name"), "`action.name`")?)
-        .arg(Value::Text(name(service, resource, "resource")?));
-    let roles = field(object(field(subject, "properties"), "`subject.properties`")?, "roles");
+        .arg(Value::Text(name(service, &resource, "resource")?));
+    let roles = field(object(field(&subject, "properties"), "`subject.properties`")?, "roles");
     for role in list(roles, "`subject.properties.roles`")? {
-        request = request.role(text(Some(role), "a role")?);
+        request = request.role(text(Some(role), "a role")?.to_owned());
     }
     let arguments = field(object(field(action, "properties"), "`action.properties`")?, "args");
     request = list(arguments, "`action.properties.args`")?.iter().cloned().fold(request, Request::arg);
@@ -73,16 +74,38 @@ fn request<'a>(service: &Service, own: Object<'a>, defaults: Object<'a>) -> Resu
     if context.iter().all(|(key, _)| key != "context") {
         request = request.context("context", Value::Map(context.to_vec()));
     }
-    let entities = PARTS.into_iter().zip([subject, action, resource]);
-    Ok(entities.fold(request, |request, (key, entity)| request.context(key, Value::Map(entity.to_vec()))))
+    let entities = PARTS.into_iter().zip([subject, action.to_vec(), resource]);
+    Ok(entities.fold(request, |request, (key, entity)| request.context(key, Value::Map(entity))))
+}
+
+/// In strict mode, an entity takes a `type` or an `id` that it lacks from its default.
+fn completed<'a>(service: &Service, own: Object<'a>, default: Option<&'a Value<'a>>) -> Vec<Entry<'a>> {
+    let mut entity = own.to_vec();
+    if service.options.is_authzen_strict
+        && let Some(Value::Map(default)) = default
+    {
+        let is_lacking = |key: &str| matches!(key, "type" | "id") && own.iter().all(|(name, _)| name != key);
+        entity.extend(default.iter().filter(|(key, _)| is_lacking(key)).cloned());
+    }
+    entity
+}
+
+/// Without strict mode any type will do, as `curl -d` names none of its own.
+fn check_content_type(service: &Service, headers: &HeaderMap) -> Result<(), Refusal> {
+    let given = headers.get(CONTENT_TYPE).and_then(|value| value.to_str().ok()?.split(';').next());
+    let is_json = given.is_some_and(|given| given.trim().eq_ignore_ascii_case("application/json"));
+    if service.options.is_authzen_strict && !is_json {
+        return Err(Refusal::invalid("the header `Content-Type` must be `application/json`"));
+    }
+    Ok(())
 }
 
 /// What the rules call a subject or a resource.
-fn name<'a>(service: &Service, entity: Object<'a>, part: &str) -> Result<Cow<'a, str>, Refusal> {
+fn name(service: &Service, entity: Object<'_>, part: &str) -> Result<Cow<'static, str>, Refusal> {
     let kind = text(field(entity, "type"), &format!("`{part}.type`"))?;
     let id = text(field(entity, "id"), &format!("`{part}.id`"))?;
     if !service.options.has_typed_names {
-        return Ok(id.into());
+        return Ok(id.to_owned().into());
     }
     if kind.contains(':') {
         return Err(Refusal::invalid(format!("`{part}.type` must not hold a colon")));
@@ -157,7 +180,13 @@ fn one(service: &Service, caller: &Caller, body: Object<'_>) -> Reply {
     ok(&Evaluated::new(service, &service.policy(), Ok(request)))
 }
 
-pub(super) async fn evaluation(State(service): Shared, Known(caller): Known, body: Content) -> Reply {
+pub(super) async fn evaluation(
+    State(service): Shared,
+    Known(caller): Known,
+    headers: HeaderMap,
+    body: Content,
+) -> Reply {
+    check_content_type(&service, &headers)?;
     let evaluate = |body: &[u8]| {
         let body = meld_json::read_value(body).map_err(Refusal::invalid)?;
         one(&service, &caller, object(Some(&body), "the body")?)
@@ -165,7 +194,13 @@ pub(super) async fn evaluation(State(service): Shared, Known(caller): Known, bod
     body.process(&service, &caller, evaluate).await?
 }
 
-pub(super) async fn evaluations(State(service): Shared, Known(caller): Known, body: Content) -> Reply {
+pub(super) async fn evaluations(
+    State(service): Shared,
+    Known(caller): Known,
+    headers: HeaderMap,
+    body: Content,
+) -> Reply {
+    check_content_type(&service, &headers)?;
     body.process(&service, &caller, |body| batch(&service, &caller, body)).await?
 }
 

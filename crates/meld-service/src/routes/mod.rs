@@ -1,6 +1,7 @@
 //! The routes, and what is done for every request.
 
 mod aegis;
+mod answers;
 mod approvals;
 mod authzen;
 mod decide;
@@ -11,6 +12,7 @@ mod page;
 mod secret;
 mod session;
 mod status;
+mod views;
 
 use std::sync::Arc;
 use std::time::Instant;
@@ -43,11 +45,22 @@ pub(crate) fn router(service: Arc<Service>) -> Router {
         .route("/v1/secret", post(secret::secret))
         .route("/v1/approvals", get(approvals::list))
         .route("/v1/approvals/{id}", get(approvals::show))
-        .route("/v1/approvals/{id}/approve", post(approvals::approve))
-        .route("/v1/approvals/{id}/deny", post(approvals::deny))
+        .route("/v1/approvals/{id}/approve", post(answers::approve))
+        .route("/v1/approvals/{id}/deny", post(answers::deny))
+        .route("/v1/approvals/{id}/revoke", post(answers::revoke))
+        .route("/v1/answers", get(views::answered).post(answers::several))
+        .route("/v1/queue", get(views::queue))
+        .route("/v1/cards", get(views::cards))
+        .route("/v1/cards/{id}", get(views::card))
+        .route("/v1/trail", get(views::trail))
+        .route("/v1/names", get(views::names))
+        .route("/v1/overview", get(views::overview))
+        .route("/v1/rule-counts", get(views::rule_counts))
         .route("/v1/audit", get(approvals::audit))
         .route("/v1/status", get(status::status))
         .route("/v1/check", post(aegis::check))
+        .route("/v1/plan_check", post(aegis::plan_check))
+        .route("/v1/health", get(status::health))
         .route(authzen::EVALUATION, post(authzen::evaluation))
         .route(authzen::EVALUATIONS, post(authzen::evaluations))
         .route("/.well-known/authzen-configuration", get(authzen::configuration))

@@ -184,6 +184,13 @@ impl Transaction for SqliteTransaction<'_> {
         self.number(query, [now.to_string()])
     }
 
+    fn waiting_among(&self, numbers: &[u64], now: Time) -> Result<Vec<u64>> {
+        let query = "SELECT number FROM documents INDEXED BY waiting
+            WHERE state = 'pending' AND number IN (SELECT value FROM json_each(?)) AND expires > ?";
+        self.sqlite
+            .every(query, (serde_json::to_string(numbers)?, now.to_string()), |row| row.get(0).map(unsigned))
+    }
+
     fn count_waiting(&self, agent: &str, now: Time) -> Result<u64> {
         let query = "SELECT count(*) FROM documents INDEXED BY waiting_agent
             WHERE state = 'pending' AND agent = substr(?, 1, 200) AND expires > ?";

@@ -260,6 +260,13 @@ impl Transaction for PostgresTransaction<'_> {
         ))
     }
 
+    fn waiting_among(&self, numbers: &[u64], now: Time) -> Result<Vec<u64>> {
+        let query = "SELECT number FROM meld_approvals WHERE state = 'pending' AND number = ANY ($1) AND expires > $2";
+        let rows =
+            self.rows(query!(query, numbers.iter().copied().map(signed).collect::<Vec<_>>(), now.0))?;
+        rows.iter().map(|row| self.session.column(row, 0).map(unsigned)).collect()
+    }
+
     fn count_waiting(&self, agent: &str, now: Time) -> Result<u64> {
         let query =
             "SELECT count(*) FROM meld_approvals WHERE state = 'pending' AND agent = $1 AND expires > $2";
