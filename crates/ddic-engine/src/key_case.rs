@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use crate::decide::{Atom, EvalContext, Matches, Truth};
 use crate::expr::{Expr, Operator};
 use crate::format::records::{NormRecord, Pattern};
+use crate::request::RequestView;
 use crate::text::fold_case;
 use crate::{Bundle, EarlierCall, Entry, Evaluation, Known, Request, Value, normalize};
 
@@ -124,6 +125,21 @@ fn collect_maps<'a>(value: &Value<'a>, maps: &mut Vec<*const Entry<'a>>) {
 }
 
 impl Bundle {
+    /// Whether the rules cannot read any argument of `action` by its name, in that call or from a later one.
+    #[doc(hidden)]
+    pub fn ignores_argument_names(&self, action: &str) -> bool {
+        let view = RequestView::of_action(action);
+        let mut context = EvalContext::of_valid(self, &view);
+        !self.reads_history()
+            && (0..self.catalog.vocabulary_count()).all(|vocabulary| {
+                context.set_vocabulary(vocabulary);
+                let tests = self.expressions_for(&context).into_iter();
+                let mut parts = tests.flat_map(|expr| expr.walk(&self.catalog.definitions));
+                context.signature.parameters.is_empty()
+                    && !parts.any(|part| matches!(part, Expr::Argument(_)))
+            })
+    }
+
     /// The conditions, costs and keys of the rules for a request's action.
     fn expressions_for(&self, context: &EvalContext<'_>) -> Vec<&Expr> {
         let mut expressions: Vec<&Expr> = Vec::new();

@@ -14,6 +14,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod aegis;
 mod canonical;
 mod error;
 mod escape;
@@ -24,6 +25,8 @@ mod tool_result;
 mod value;
 mod write;
 
+#[doc(hidden)]
+pub use aegis::{read_aegis_plan, read_aegis_request};
 pub use canonical::canonical;
 pub use error::Error;
 pub use escape::{to_string, write_line};

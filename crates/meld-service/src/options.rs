@@ -15,6 +15,8 @@ pub struct Options {
     pub store: PathBuf,
     /// The file of tokens. Without one, only loopback is served.
     pub tokens: Option<PathBuf>,
+    /// The file of webhooks, if any are to be sent.
+    pub webhooks: Option<PathBuf>,
     /// The address of the routes and the page.
     pub listen: SocketAddr,
     /// Where people reach the page, with no slash at its end, if that is not `listen`.

@@ -20,16 +20,16 @@ use crate::rules::require_bundle;
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub(crate) enum Command {
-    /// Report errors, ties and idle norms in rules
+    /// Report errors, conflicts, and rules that have no effect
     #[command(display_order = 0)]
     Check(check::Check),
     /// Show which requests new rules decide otherwise
     Diff(diff::Diff),
     /// Show which calls in recorded conversations the rules would have refused
     Replay(replay::Replay),
-    /// Draw the hierarchy, and which norm defeats which, in Mermaid
+    /// Draw the hierarchy, and which rule beats which, in Mermaid
     Graph(graph::Graph),
-    /// Turn a filled JSON form into a norm
+    /// Turn a filled JSON form into a rule
     Author(author::Author),
     /// Serve an editor over the Language Server Protocol
     Lsp(Lsp),
@@ -40,6 +40,9 @@ pub(crate) struct Lsp {
     /// Talk on standard input and output, as it always does
     #[arg(long)]
     stdio: bool,
+    /// The editor's process, which some editors name. The server ends when its input does
+    #[arg(long = "clientProcessId", value_name = "PID")]
+    client_process_id: Option<u32>,
 }
 
 impl Command {

@@ -8,6 +8,10 @@ use serde_json::{Value, json};
 const SCHEMA: &str =
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
 
+/// The manual's pages whose tables give the cause of each code.
+const DIAGNOSTICS: &str = include_str!("../../assets/diagnostics.md");
+const ANALYSIS: &str = include_str!("../../assets/testing.md");
+
 /// One run's log.
 pub(super) fn log(sources: &Sources, findings: &[Finding]) -> Value {
     let mut codes: Vec<&str> = Vec::new();
@@ -23,8 +27,7 @@ pub(super) fn log(sources: &Sources, findings: &[Finding]) -> Value {
         }
         results.push(result);
     }
-    let rule = |code: &&str| json!({ "id": code, "shortDescription": { "text": code.replace('-', " ") } });
-    let rules: Vec<Value> = codes.iter().map(rule).collect();
+    let rules: Vec<Value> = codes.into_iter().map(rule).collect();
     json!({
         "$schema": SCHEMA,
         "version": "2.1.0",
@@ -34,6 +37,40 @@ pub(super) fn log(sources: &Sources, findings: &[Finding]) -> Value {
             "results": results,
         }],
     })
+}
+
+/// GitHub requires both descriptions and the help.
+fn rule(code: &str) -> Value {
+    let title = code.replace('-', " ");
+    let (description, advice) = match cause(ANALYSIS, code) {
+        Some(cause) => (cause, format!("To keep the rule as it is, write `; allow: {code}` above it.")),
+        None => (
+            cause(DIAGNOSTICS, code).unwrap_or_else(|| title.clone()),
+            "Run `meldc check` to see the place in the file, and how to mend it.".to_owned(),
+        ),
+    };
+    json!({
+        "id": code,
+        "shortDescription": { "text": title },
+        "fullDescription": message([&description]),
+        "help": message([&description, &advice]),
+    })
+}
+
+/// The last cell of each row for `code`, without the targets of its links.
+fn cause(page: &str, code: &str) -> Option<String> {
+    let start = format!("| `{code}` |");
+    let mut text = String::new();
+    for row in page.lines().filter(|line| line.starts_with(&start)) {
+        let mut rest = row.trim_end_matches([' ', '|']).rsplit(" | ").next()?;
+        while let Some((before, after)) = rest.split_once("](") {
+            let (plain, label) = before.rsplit_once('[')?;
+            text.extend([plain, label]);
+            rest = after.split_once(')')?.1;
+        }
+        text.extend([rest, ". "]);
+    }
+    (!text.is_empty()).then(|| text.trim_end().to_owned())
 }
 
 fn result(sources: &Sources, diagnostic: &Diagnostic, rule: usize) -> Value {

@@ -48,6 +48,9 @@ pub(crate) struct Serve {
     /// Serve only those who have a token in this file, which `meldc token` writes
     #[arg(long, value_name = "FILE")]
     tokens: Option<PathBuf>,
+    /// Send each hold and answer to the webhooks in this file
+    #[arg(long, value_name = "FILE")]
+    webhooks: Option<PathBuf>,
     #[command(flatten)]
     store: StoreOption,
     /// How long a slow client is waited for
@@ -86,6 +89,7 @@ impl Serve {
             rules,
             trust: self.rules.trust.keys,
             tokens: self.tokens,
+            webhooks: self.webhooks,
             listen: self.listen,
             public_url: self.public_url,
             tls: self.tls_cert.zip(self.tls_key).map(|(certificate, key)| TlsFiles { certificate, key }),

@@ -9,6 +9,7 @@ mod extract;
 mod guard;
 mod origin;
 mod page;
+mod rules;
 mod secret;
 mod session;
 mod status;
@@ -57,6 +58,9 @@ pub(crate) fn router(service: Arc<Service>) -> Router {
         .route("/v1/overview", get(views::overview))
         .route("/v1/rule-counts", get(views::rule_counts))
         .route("/v1/audit", get(approvals::audit))
+        .route("/v1/rules", get(rules::list))
+        .route("/v1/rule-files", get(rules::sources))
+        .route("/v1/drafts", post(rules::draft))
         .route("/v1/status", get(status::status))
         .route("/v1/check", post(aegis::check))
         .route("/v1/plan_check", post(aegis::plan_check))

@@ -24,6 +24,23 @@ fn a_conflict_s_witness_is_a_request_that_decide_cannot_settle() {
 }
 
 #[test]
+fn each_rule_of_a_sarif_log_has_what_github_requires() {
+    let scratch = Scratch::with(&[("tie.meld", TIE), ("broken.meld", "(default-rule a)\n(frobnicate)")]);
+    let rules = |file: &str| {
+        scratch.run(&["check", file, "--format", "sarif"]).json()["runs"][0]["tool"]["driver"]["rules"].take()
+    };
+    let (tie, broken) = (rules("tie.meld"), rules("broken.meld"));
+    for (rule, words, advice) in [
+        (&tie[0], " tie ", "; allow: unresolved-conflict"),
+        (&broken[0], "of AEGIS's schema 2 that", "meldc check"),
+        (&broken[1], "first word", "meldc check"),
+    ] {
+        let [full, help] = ["fullDescription", "help"].map(|key| rule[key]["text"].as_str().unwrap());
+        assert!(full.contains(words) && help.starts_with(full) && help.contains(advice), "{rule}");
+    }
+}
+
+#[test]
 fn only_check_pays_for_the_analysis() {
     let scratch = Scratch::with(&[("a.meld", TIE)]);
     scratch.run(&["check", "a.meld", "--deny-warnings"]).exits(1).says("(codePrevalence Law Care)");

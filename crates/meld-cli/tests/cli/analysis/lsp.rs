@@ -60,6 +60,18 @@ fn unsaved_text_gets_ties_and_failing_tests_in_utf_16_columns() {
 }
 
 #[test]
+fn an_editor_may_name_its_process() {
+    let frame = |body: &str| format!("Content-Length: {}\r\n\r\n{body}", body.len());
+    let input =
+        frame(r#"{"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": {"capabilities": {}}}"#)
+            + &frame(r#"{"jsonrpc": "2.0", "id": 2, "method": "shutdown"}"#)
+            + &frame(r#"{"jsonrpc": "2.0", "method": "exit"}"#);
+    for arguments in [["lsp", "--stdio", "--clientProcessId=4711"], ["lsp", "--clientProcessId", "4711"]] {
+        Scratch::with(&[]).run_with_input(&arguments, &input).exits(0).says("capabilities");
+    }
+}
+
+#[test]
 fn a_name_is_known_across_files() {
     let questions = ["hover", "definition", "references", "rename"].map(|method| (method, at(0, 17)));
     let answers = session("(permittedToDo nurse read)", &questions).answers;

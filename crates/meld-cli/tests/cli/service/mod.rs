@@ -3,6 +3,7 @@
 #![cfg(unix)]
 
 mod client;
+mod clients;
 mod connections;
 mod load;
 mod proxy;
@@ -14,6 +15,7 @@ mod standards;
 mod tokens;
 mod tunnels;
 mod upkeep;
+mod views;
 
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read, Write};
