@@ -15,6 +15,8 @@ import pytest
 
 from cluster import Cluster
 
+pytest.register_assert_rewrite("browser")
+
 CHECKOUT = Path(__file__).resolve().parents[1]
 MELDC = os.environ["MELDC"]
 
@@ -34,7 +36,8 @@ class Service:
     """A running `meldc serve`."""
 
     def __init__(self, folder: Path, *options: str) -> None:
-        command = [MELDC, "serve", "--listen", "0", "--format", "json", *options]
+        any_port = [] if "--listen" in options else ["--listen", "0"]
+        command = [MELDC, "serve", *any_port, "--format", "json", *options]
         self.process = subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, text=True)
         assert self.process.stdout
         ready = json.loads(self.process.stdout.readline())
@@ -75,6 +78,12 @@ class Project:
     def serve(self, *options: str) -> Service:
         self.services.append(Service(self.folder, *options))
         return self.services[-1]
+
+    def restart(self, service: Service, *options: str) -> Service:
+        """Ends a service, and starts another at its address."""
+        service.process.kill()
+        service.process.wait()
+        return self.serve("--listen", service.url.removeprefix("http://"), *options)
 
 
 @pytest.fixture

@@ -1,112 +1,107 @@
 // The audit trail, the newest record first.
 
-/** @import {Exact, Finding, Request} from "./service.js" */
+/** @import {Row} from "./record.js" */
+/** @import {Exact, Status} from "./service.js" */
+import { current } from "./address.js";
+import { offerNames, pick, showFilters, watchFilters } from "./filters.js";
+import { onPress } from "./messages.js";
+import { drawRow } from "./record.js";
 import { ask } from "./service.js";
-import { attempt, badge, find, grounds, make, particulars, time, titled } from "./show.js";
+import { fill, find, plural, update } from "./show.js";
+
+/** @typedef {{rows: Row[], next: Exact | null, latest: Exact}} Trail */
+
+const OUTCOMES = ["allow", "ask", "hold", "deny"];
+/** Past so many rows, new ones are added only when they are asked for. */
+const MAX_ROWS = 1000;
+
+const filters = find("#audit-filters", HTMLFormElement);
+const list = find("#records", HTMLElement);
+const more = find("#audit-more", HTMLButtonElement);
+const newest = find("#audit-newest", HTMLButtonElement);
+const fault = find("#audit-fault", HTMLElement);
 
 /**
- * @typedef {{number: Exact, time: string, event: string, agent?: string, outcome?: string, shadow?: boolean,
- *   request?: Request, verdict?: {decision: string, reason: string, norms: string[]}, findings?: Finding[],
- *   effects?: {request: Request}[], approval?: string, correction?: string, by?: string, because?: string,
- *   rules?: string, pruned?: {number: Exact}, session?: string, resolved?: string, hash: string}} AuditRecord
+ * The search that is shown, and how far it has come. A slow reply for an earlier one is dropped.
+ * @type {{query: URLSearchParams, next: Exact | null, latest: number, head?: string | null}}
  */
+let search = { query: new URLSearchParams(), next: null, latest: 0 };
 
-/** For each outcome or event, its colour and its word. @type {Record<string, [string, string]>} */
-const BADGES = {
-  allow: ["allow", "Allowed"],
-  hold: ["hold", "Held"],
-  ask: ["hold", "Asked the user"],
-  deny: ["deny", "Denied"],
-  approved: ["allow", "Approved"],
-  denied: ["deny", "Turned down"],
-  rules: ["other", "New rules"],
-  budget_reset: ["other", "Budget reset"],
-  proposed: ["other", "Proposed"],
-  accepted: ["other", "Accepted"],
-  rejected: ["other", "Rejected"],
-  pruned: ["other", "Pruned"],
-  skipped: ["other", "Skipped"],
-  seen: ["other", "Event"],
-  resolved: ["other", "Status told"],
-  session_reset: ["other", "Session reset"],
-};
-
-const filters = find("#filters", HTMLFormElement);
-const rows = find("#records", HTMLElement);
-const more = find("#audit-more", HTMLButtonElement);
-
-/** The search that is shown. A slow answer to an earlier one is dropped. */
-let search = new URLSearchParams();
-
-export function refreshAudit() {
-  const { kind, ...texts } = Object.fromEntries(new FormData(filters));
-  search = new URLSearchParams(`${kind}&limit=50`);
-  for (const [name, text] of Object.entries(texts)) if (text) search.set(name, String(text).trim());
-  return fetchPage(search);
+/** @param {URLSearchParams} parameters */
+function queryFor(parameters) {
+  const record = Number(parameters.get("record"));
+  if (record > 0) return new URLSearchParams({ after: `${record - 1}`, before: `${record + 1}` });
+  const query = pick(parameters, ["agent", "action", "session", "since", "until", "text"]);
+  const show = parameters.get("show");
+  if (show) query.set(OUTCOMES.includes(show) ? "outcome" : "event", show);
+  query.set("limit", "50");
+  return query;
 }
 
-/** @param {URLSearchParams} query */
-async function fetchPage(query) {
-  more.hidden = true;
-  /** @type {{records: AuditRecord[], next: Exact | null}} */
-  const { records, next } = await ask(`v1/audit?${query}`);
-  if (query !== search) return;
-  if (!query.has("before")) rows.replaceChildren();
-  const added = records.map(row);
-  rows.append(...added);
-  if (query.has("before")) added[0]?.querySelector("summary")?.focus();
-  query.set("before", String(next));
-  more.hidden = !next;
-  find("#audit-empty", HTMLElement).hidden = rows.childElementCount > 0 || Boolean(next);
+/** @param {URLSearchParams} parameters */
+export async function open(parameters) {
+  showFilters(filters, parameters);
+  /** @type {typeof search} */
+  const wanted = { query: queryFor(parameters), next: null, latest: 0 };
+  search = wanted;
+  fill(list);
+  fill(fault);
+  fill(find("#audit-count", HTMLElement), "Loading…");
+  more.hidden = newest.hidden = find("#audit-empty", HTMLElement).hidden = true;
+  find("#audit-all", HTMLElement).hidden = parameters.size === 0;
+  /** @type {Trail} */
+  const { rows, next, latest } = await ask(`v1/trail?${wanted.query}`);
+  if (wanted !== search) return;
+  Object.assign(search, { next, latest: Number(latest) });
+  fill(list, ...rows.map((row) => drawRow(row, parameters.has("record"))));
+  showCount();
+  if (!filters.contains(document.activeElement)) await offerNames();
 }
 
-/** @param {AuditRecord} record */
-function headline({ event, pruned, request, approval, correction, by, because, rules, session, resolved }) {
-  if (request) return request.action || "A request that could not be read";
-  if (event === "skipped") return "A number whose record was never committed";
-  if (pruned) return `Records up to no. ${pruned.number.digits}${by ? `, by ${by}` : ""}`;
-  const inSession = resolved ? `Record ${resolved}` : session && `Session ${session}`;
-  const subject = approval ? `No. ${approval}` : (correction ?? inSession ?? (by ? "All budgets" : `Digest ${rules}`));
-  return [subject, by && `, by ${by}`, because && `: ${because}`].filter(Boolean).join("");
+/** @param {Status} status */
+export async function follow({ head }) {
+  const wanted = search;
+  if (wanted.head === head || wanted.query.has("before") || !newest.hidden) return;
+  /** @type {Trail} */
+  const { rows, next, latest } = await ask(`v1/trail?${wanted.query}&after=${wanted.latest}`);
+  if (wanted !== search) return;
+  // The store has been replaced.
+  if (Number(latest) < wanted.latest) return open(current().parameters);
+  // Adding only some of the new records would leave a gap.
+  if (next || list.childElementCount + rows.length > MAX_ROWS) {
+    newest.hidden = rows.length === 0 && !next;
+    return;
+  }
+  Object.assign(search, { head, latest: Number(latest) });
+  list.prepend(...rows.map((row) => drawRow(row, false)));
+  showCount();
 }
 
-/** @param {AuditRecord} record */
-function row(record) {
-  const { request, verdict, findings, effects = [], approval, rules, hash } = record;
-  const [colour, word] = BADGES[record.outcome ?? record.event] ?? ["other", record.event];
-  const details = make(
-    "div",
-    { className: "stack" },
-    request && particulars(request),
-    ...effects.map(({ request }) => titled(`Effect: ${request.action}`, particulars(request))),
-    verdict &&
-      titled(
-        "What the norms said, before any check",
-        make("p", {}, `${verdict.decision} (${verdict.reason}) ${verdict.norms.join(", ")}`),
-      ),
-    findings && titled("Grounds", grounds(findings)),
-    make(
-      "p",
-      { className: "hint" },
-      approval && `Approval no. ${approval} · `,
-      rules && `Rules ${rules} · `,
-      `Hash ${hash}`,
-    ),
-  );
-  return make(
-    "tr",
-    {},
-    make("td", {}, record.number.digits),
-    make("td", {}, time(record.time)),
-    make("td", {}, badge(colour, record.shadow ? `${word}, in shadow mode` : word)),
-    make("td", {}, make("bdi", {}, record.agent)),
-    make("td", {}, make("details", {}, make("summary", {}, make("bdi", {}, headline(record))), details)),
-  );
+async function showOlder() {
+  const wanted = search;
+  /** @type {Trail} */
+  const { rows, next } = await ask(`v1/trail?${wanted.query}&before=${wanted.next}`);
+  if (wanted !== search) return;
+  search.next = next;
+  const added = rows.map((row) => drawRow(row, false));
+  list.append(...added);
+  added[0]?.querySelector("summary")?.focus();
+  showCount();
 }
 
-const notice = find("#notice", HTMLElement);
-filters.addEventListener("submit", (event) => {
-  event.preventDefault();
-  attempt(notice, refreshAudit);
+function showCount() {
+  const count = list.childElementCount;
+  const words = search.next
+    ? `${plural(count, "record")} so far. Older ones have not been searched.`
+    : `${plural(count, "record")}.`;
+  update(find("#audit-count", HTMLElement), words);
+  more.hidden = !search.next;
+  find("#audit-empty", HTMLElement).hidden = count > 0 || search.next !== null;
+}
+
+watchFilters(filters, "audit");
+onPress(more, fault, showOlder);
+newest.addEventListener("click", () => {
+  find("#audit-view h1", HTMLElement).focus();
+  dispatchEvent(new Event("filter"));
 });
-more.addEventListener("click", () => attempt(notice, () => fetchPage(search)));

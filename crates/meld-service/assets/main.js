@@ -1,82 +1,144 @@
 // Signing in, choosing a view, and keeping up with the service.
 
-import { refreshAudit } from "./audit.js";
-import { refreshQueue } from "./queue.js";
-import { ask, Refusal, setToken } from "./service.js";
-import { announce, attempt, find, make, sentence } from "./show.js";
-import "./trial.js";
+/** @import {Status} from "./service.js" */
+import { current } from "./address.js";
+import * as approval from "./approval.js";
+import * as audit from "./audit.js";
+import { attempt, dismiss, setOutage } from "./messages.js";
+import * as overview from "./overview.js";
+import * as queue from "./queue.js";
+import { setRulesInForce } from "./request.js";
+import * as rules from "./rules.js";
+import { ask, hasToken, Refusal, setToken } from "./service.js";
+import { fill, find, make, sentence, update, withCode } from "./show.js";
+import * as trial from "./trial.js";
 
 /**
- * @typedef {{approver: string | null, rules: string, rules_fault: string | null, shadow: boolean,
- *   head: string | null, store_fault: string | null}} Status
+ * A view is opened when the address names it, and then follows the service's status for as long as it is shown.
+ * @typedef {{open(parameters: URLSearchParams): Promise<void>, follow(status: Status): Promise<void>}} View
+ * @type {Record<string, View>}
  */
+const VIEWS = { queue, approval, audit, overview, rules, try: trial };
 
 const POLL_MILLISECONDS = 3000;
-/** An approval expires without a record, so the queue is read this often even if the trail stands still. */
-const QUEUE_MILLISECONDS = 60_000;
 
-let isSignedIn = false;
-/** What the queue was last read for. */
-let seen = "";
+const signInView = find("#sign-in-view", HTMLElement);
+const signInFault = find("#sign-in .fault", HTMLElement);
+const trouble = find("#trouble", HTMLElement);
 
-/** @param {string} view */
-function show(view) {
-  for (const section of document.querySelectorAll("section")) section.hidden = section.id !== `${view}-view`;
-  for (const link of document.querySelectorAll("a")) link.ariaCurrent = link.hash === `#${view}` ? "page" : null;
-  find("nav", HTMLElement).hidden = !isSignedIn;
-  find(isSignedIn ? `#${view}-view h1` : "#token", HTMLElement).focus();
+/** Who has signed in since the page was loaded; null without tokens. @type {string | null | undefined} */
+let approver;
+/** The view that is shown, if any. @type {{view: View, parameters: URLSearchParams, state: string} | null} */
+let shown = null;
+
+/** @param {string} name */
+function show(name) {
+  for (const section of document.querySelectorAll("section")) {
+    if (section.parentElement?.tagName === "MAIN") section.hidden = section.id !== `${name}-view`;
+  }
+  for (const tab of find("nav", HTMLElement).querySelectorAll("a")) {
+    tab.ariaCurrent = tab.hash === `#${name}` ? "page" : null;
+  }
+  find("nav", HTMLElement).hidden = name === "sign-in";
+  find("#account", HTMLElement).hidden = name === "sign-in" || approver === null;
+  find(name === "sign-in" ? "#token" : `#${name}-view h1`, HTMLElement).focus({ preventScroll: true });
+  scrollTo(0, 0);
 }
 
-function route() {
-  if (!isSignedIn) return;
-  const view = ["audit", "try"].find((name) => location.hash === `#${name}`) ?? "queue";
-  show(view);
-  announce("");
-  if (view === "audit") attempt(find("#notice", HTMLElement), refreshAudit);
+/** Shows why a view could not be loaded, until it could. @param {Error} [error] */
+function showTrouble(error) {
+  update(trouble, ...withCode(error ? sentence(`this view could not be loaded: ${error.message}`) : ""));
 }
 
-/** @param {(string | null | false)[]} texts */
-function showBanners(...texts) {
-  const banners = find("#banners", HTMLElement);
-  const fresh = texts.flatMap((text) => (text ? [make("p", { className: "banner" }, sentence(text))] : []));
-  // Drawing the same again would have it read aloud again.
-  if (banners.textContent !== fresh.map((banner) => banner.textContent).join("")) banners.replaceChildren(...fresh);
+async function openShown() {
+  const opening = shown;
+  if (!opening) return;
+  opening.state = "opening";
+  try {
+    await opening.view.open(opening.parameters);
+    opening.state = "open";
+    if (opening === shown) showTrouble();
+  } catch (error) {
+    opening.state = "failed";
+    if (opening === shown) showTrouble(/** @type {Error} */ (error));
+  }
+}
+
+function route(movesFocus = true) {
+  const { view, parameters } = current();
+  const name = Object.hasOwn(VIEWS, view) ? view : "queue";
+  shown = { view: VIEWS[name], parameters, state: "closed" };
+  if (movesFocus) show(name);
+  return openShown();
+}
+
+/** @param {Status} status */
+async function follow(status) {
+  if (shown?.state === "failed") {
+    // A view may have changed its address since.
+    shown.parameters = current().parameters;
+    await openShown();
+  } else if (shown?.state === "open") {
+    await shown.view.follow(status).then(() => showTrouble(), showTrouble);
+  }
+}
+
+/** @param {Status} status */
+function showBanners(status) {
+  const texts = [
+    status.store_fault && `Every guarded call is being denied, since ${status.store_fault}`,
+    status.rules_fault && `The last edit of the rules is not in force, since ${status.rules_fault}`,
+    status.shadow && "The guard is in shadow mode: it records calls, and lets them run",
+  ];
+  const banners = texts.map((text) => text && make("p", { className: "banner" }, sentence(text)));
+  update(find("#banners", HTMLElement), ...banners);
 }
 
 async function refresh() {
   /** @type {Status} */
   const status = await ask("v1/status");
-  if (!isSignedIn) {
-    isSignedIn = true;
-    find("#approver", HTMLElement).textContent = status.approver;
-    find("#account", HTMLElement).hidden = status.approver === null;
-    find("#signer", HTMLElement).hidden = status.approver !== null;
-    route();
+  setOutage(null);
+  showBanners(status);
+  setRulesInForce(status.rules);
+  if (!shown) {
+    // What one person has typed or selected must not be sent in another's name.
+    if (approver !== undefined && approver !== status.approver) return location.reload();
+    approver = status.approver;
+    fill(find("#approver", HTMLElement), approver);
+    find("#signer", HTMLElement).hidden = approver !== null;
+    await route();
   }
-  showBanners(
-    status.store_fault && `Every guarded call is being denied, since ${status.store_fault}`,
-    status.rules_fault && `The last edit of the rules is not in force, since ${status.rules_fault}`,
-    status.shadow && "The guard is in shadow mode: it records calls, and lets them run",
-  );
-  const state = [status.head, status.rules, Math.floor(Date.now() / QUEUE_MILLISECONDS)].join();
-  if (status.head !== null && state !== seen) {
-    await refreshQueue(status.rules);
-    seen = state;
-  }
+  await follow(status);
+  // With a failing store, the banner says all there is to say.
+  if (shown?.view !== queue && !status.store_fault) await queue.followCount(status);
 }
 
-/** Loading anew drops all that the page has shown. */
-function signOut() {
+/** @param {Error} error */
+function isAboutToken(error) {
+  return error instanceof Refusal && error.answer !== undefined && [401, 403].includes(error.status);
+}
+
+/** The views are only hidden, so that what was typed is there again afterwards. @param {Refusal} refusal */
+function askForToken(refusal) {
+  const ended =
+    "You were signed out, since the service no longer accepts your token. It was revoked, or the file of tokens " +
+    "is faulty. What you have typed is kept.";
+  if (refusal.status === 403) fill(signInFault, ...withCode(sentence(refusal.message)));
+  else fill(signInFault, hasToken() && ended);
   setToken(null);
-  location.reload();
+  setOutage(null);
+  showTrouble();
+  dismiss();
+  shown = null;
+  show("sign-in");
 }
 
 async function poll() {
-  if (find("#sign-in-view", HTMLElement).hidden) {
+  if (signInView.hidden) {
     await refresh().catch((error) => {
-      if (!(error instanceof Refusal && [401, 403].includes(error.status))) showBanners(error.message);
-      else if (isSignedIn) signOut();
-      else show("sign-in");
+      showTrouble();
+      if (isAboutToken(error)) askForToken(error);
+      else setOutage(error.message);
     });
   }
   setTimeout(poll, POLL_MILLISECONDS);
@@ -86,14 +148,25 @@ find("#sign-in", HTMLFormElement).addEventListener("submit", (event) => {
   event.preventDefault();
   const token = find("#token", HTMLInputElement);
   setToken(token.value.trim());
-  token.value = "";
-  attempt(find("#sign-in .fault", HTMLElement), () =>
-    refresh().catch((error) => {
-      if (!isSignedIn) setToken(null);
-      throw error.status === 401 ? new Error("that token is not known here") : error;
-    }),
-  );
+  attempt(signInFault, async () => {
+    try {
+      await refresh();
+      token.value = "";
+    } catch (error) {
+      setToken(null);
+      token.select();
+      throw error instanceof Refusal && error.status === 401 ? new Error("that token is not known here") : error;
+    }
+  });
 });
-find("#sign-out", HTMLElement).addEventListener("click", signOut);
-addEventListener("hashchange", route);
+// Loading anew drops all that the page has shown.
+find("#sign-out", HTMLElement).addEventListener("click", () => {
+  setToken(null);
+  location.reload();
+});
+addEventListener("hashchange", () => {
+  dismiss();
+  if (shown) route();
+});
+addEventListener("filter", () => shown && route(false));
 poll();

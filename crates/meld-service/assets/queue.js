@@ -1,138 +1,166 @@
-// The calls that wait for a person.
+// The calls that wait for a person, the oldest first.
 
-/** @import {Exact, Finding, Request} from "./service.js" */
-import { ask } from "./service.js";
-import { announce, attempt, find, grounds, make, particulars, time, titled } from "./show.js";
+/** @import {Held} from "./background.js" */
+/** @import {Exact, Status} from "./service.js" */
+import { link } from "./address.js";
+import { Card, refreshCards, withSession } from "./card.js";
+import { pick, showFilters, watchFilters } from "./filters.js";
+import { onPress } from "./messages.js";
+import { showSelection } from "./selection.js";
+import { ask, stamp } from "./service.js";
+import { fill, find, make, plural, update } from "./show.js";
 
 /**
- * @typedef {{id: string, agent: string, request: Request, effects: Request[], findings: Finding[],
- *   norms: {rule: string, source: string}[], rules: string, held: string, expires: string}} Approval
+ * @typedef {{name: string, count: Exact}[]} Names
+ * @typedef {{cards: Held[], next: Exact | null, total: Exact, stale: Exact, matching: Exact, agents: Names,
+ *   actions: Names, rules: Names}} Queue
  */
 
+const PAGE = 20;
+const FILTERS = ["agent", "action", "rule", "text"];
+
+const filters = find("#queue-filters", HTMLFormElement);
 const list = find("#queue", HTMLElement);
+const counts = find("#queue-count", HTMLElement);
+const empty = find("#queue-empty", HTMLElement);
 const more = find("#queue-more", HTMLButtonElement);
-const signer = find("#signer", HTMLElement);
-const by = find("#by", HTMLInputElement);
+const tidy = find("#queue-tidy", HTMLButtonElement);
 
-/** By id. A card is never drawn again, so that a reason which is being typed survives. @type {Map<string, HTMLElement>} */
+/** By the call that they show, in their order. @type {Map<string, Card>} */
 const cards = new Map();
-let pages = 1;
-let rulesInForce = "";
+/** What is listed. A slow reply for an earlier one is dropped. */
+let listing = { show: "", query: new URLSearchParams(), pages: 1 };
+/** The stamps for which the cards and the count were last read. */
+const seen = { cards: "", count: "" };
 
-/** @param {string} [rules] The digest of the rules in force. */
-export async function refreshQueue(rules = rulesInForce) {
-  rulesInForce = rules;
-  /** @type {Approval[]} */
-  const approvals = [];
-  /** @type {Exact | null} */
-  let next = null;
-  for (let page = 0; page === 0 || (page < pages && next); page++) {
-    /** @type {{approvals: Approval[], next: Exact | null}} */
-    const answer = await ask(`v1/approvals${next ? `?before=${next}` : ""}`);
-    approvals.push(...answer.approvals);
-    next = answer.next;
-  }
-  const waiting = new Set(approvals.map(({ id }) => id));
-  for (const [id, card] of cards) {
-    // One that newer requests have pushed off the last page may still be waiting, and be half read.
-    if (!waiting.has(id) && (!next || Number(id) >= Number(next.digits))) remove(id, card);
-  }
-  // A new card goes to the end, so that no button moves from under the pointer.
-  for (const approval of approvals.reverse()) {
-    const card = cards.get(approval.id) ?? list.appendChild(draw(approval));
-    cards.set(approval.id, card);
-    card.querySelector(".banner")?.toggleAttribute("hidden", approval.rules === rules);
-  }
-  more.hidden = !next;
-  find("#queue-empty", HTMLElement).hidden = cards.size > 0;
-  const count = `${cards.size}${next ? "+" : ""}`;
-  Object.assign(find("#count", HTMLElement), { hidden: cards.size === 0, textContent: count });
-  document.title = `${cards.size > 0 ? `(${count}) ` : ""}MELD approvals`;
+/** @param {URLSearchParams} parameters */
+export function open(parameters) {
+  showFilters(filters, parameters);
+  listing = { show: parameters.get("show") ?? "", query: pick(parameters, FILTERS), pages: 1 };
+  for (const label of [...filters.querySelectorAll("label")].slice(1)) label.hidden = listing.show === "answered";
+  cards.clear();
+  fill(list);
+  fill(counts, "Loading…");
+  more.hidden = empty.hidden = true;
+  showChanges();
+  return refresh();
 }
 
-/** @param {string} id @param {HTMLElement} card */
-function remove(id, card) {
-  const heir = (card.nextElementSibling ?? card.previousElementSibling)?.querySelector("h2");
-  if (card.contains(document.activeElement)) (heir ?? find("#queue-view h1", HTMLElement)).focus();
-  card.remove();
-  cards.delete(id);
+/** @param {Status} status */
+export async function follow(status) {
+  const now = stamp(status);
+  if (seen.cards !== now) await refresh();
+  seen.cards = now;
 }
 
-/** @param {Approval} approval */
-function draw(approval) {
-  const { id, agent, request, effects, findings, norms, held, expires } = approval;
-  const name = (/** @type {string} */ text) => make("strong", {}, make("bdi", {}, text));
-  const title = make("h2", { id: `request-${id}`, tabIndex: -1 }, name(agent), " asks for ", name(request.action));
-  const quote = (/** @type {Approval["norms"][0]} */ { rule, source }) =>
-    make("li", {}, make("p", { className: "hint" }, rule), make("pre", {}, source));
-  const card = make(
-    "article",
-    { className: "card stack" },
-    make(
-      "div",
-      { className: "heading" },
-      title,
-      make("p", { className: "hint" }, `No. ${id} · held `, time(held), " · expires ", time(expires)),
-    ),
-    make("p", { className: "banner" }, "The rules have changed since this was held, so an approval will not apply."),
-    make(
-      "div",
-      { className: "columns" },
-      make(
-        "div",
-        { className: "stack" },
-        particulars(request),
-        ...effects.map((effect) => titled(`It would ${effect.action}`, particulars(effect))),
-      ),
-      make(
-        "div",
-        { className: "stack" },
-        titled("Why it is held", grounds(findings)),
-        norms.length > 0 && titled("The norms behind it", make("ul", {}, ...norms.map(quote))),
-      ),
-    ),
-    answerForm(approval),
-  );
-  card.setAttribute("aria-labelledby", title.id);
-  return card;
+/** Keeps the count in the header true while another view is shown. @param {Status} status */
+export async function followCount(status) {
+  const now = stamp(status);
+  if (seen.count !== now) showTotal(await ask("v1/queue?limit=1"));
+  seen.count = now;
 }
 
-/** @param {Approval} approval */
-function answerForm({ id, agent }) {
-  const reason = make("input", { required: true, maxLength: 2000, pattern: ".*\\S.*" });
-  const fault = make("p", { className: "fault", role: "alert" });
-  // Neither button submits, so Enter in the reason decides nothing.
-  const button = (/** @type {"approve" | "deny"} */ answer, /** @type {string} */ label, /** @type {string} */ done) =>
-    make(
-      "button",
-      { type: "button", className: answer === "deny" ? "deny" : "primary", onclick: () => send(answer, done) },
-      label,
-    );
+/** @param {Queue} queue */
+function showTotal({ total, stale }) {
+  const count = Number(total) - Number(stale);
+  fill(find("#count", HTMLElement), count.toLocaleString("en")).hidden = count === 0;
+  document.title = `${count > 0 ? `(${count}) ` : ""}MELD approvals`;
+}
 
-  /** @param {string} answer @param {string} done */
-  function send(answer, done) {
-    by.required = !signer.hidden;
-    if (!by.reportValidity() || !reason.reportValidity()) return;
-    attempt(fault, async () => {
-      await ask(`v1/approvals/${id}/${answer}`, JSON.stringify({ because: reason.value, by: by.value || undefined }));
-      announce(`You ${done} no. ${id}, from ${agent}.`);
-      const card = cards.get(id);
-      if (card) remove(id, card);
-      await refreshQueue();
-    });
+/** As many pages as have been asked for. @param {typeof listing} wanted */
+async function readQueue({ show, query, pages }) {
+  const path = `v1/queue?${new URLSearchParams([...query, ["stale", String(show === "stale")], ["limit", `${PAGE}`]])}`;
+  /** @type {Queue} */
+  let queue = await ask(path);
+  for (let page = 1; page < pages && queue.next; page++) {
+    /** @type {Queue} */
+    const rest = await ask(`${path}&after=${queue.next}`);
+    queue = { ...rest, cards: [...queue.cards, ...rest.cards] };
   }
-
-  return make(
-    "form",
-    { className: "row", onsubmit: (/** @type {Event} */ event) => event.preventDefault() },
-    make("label", {}, "Your reason, for the record", reason),
-    button("approve", "Approve once", "approved"),
-    button("deny", "Deny", "denied"),
-    fault,
-  );
+  return queue;
 }
 
-more.addEventListener("click", () => {
-  pages++;
-  attempt(find("#notice", HTMLElement), refreshQueue);
+async function refresh() {
+  const wanted = listing;
+  const isAnswered = wanted.show === "answered";
+  const queue = await readQueue(wanted);
+  /** @type {{cards: Held[]}} */
+  const { cards: listed } = isAnswered ? await ask("v1/answers?limit=50") : queue;
+  const fresh = await Promise.all(listed.filter(({ shown }) => !cards.has(shown)).map(withSession));
+  await catchUp(listed);
+  if (wanted !== listing) return;
+
+  const added = fresh.filter(({ shown }) => !cards.has(shown)).map((held) => new Card(held, showChanges));
+  for (const card of added) cards.set(card.held.shown, card);
+  // A waiting call goes to the end, so that no button moves from under the pointer.
+  list[isAnswered ? "prepend" : "append"](...added.map((card) => card.element));
+  more.hidden = isAnswered || !queue.next;
+  showTotal(queue);
+  showCounts(queue);
+  offer("agent", queue.agents);
+  offer("action", queue.actions);
+  offer("rule", queue.rules);
+  showChanges();
+}
+
+/** Tells each card what has become of its call. @param {Held[]} listed */
+async function catchUp(listed) {
+  for (const held of listed) cards.get(held.shown)?.take(held);
+  const mayChange = (/** @type {Card} */ { held }) =>
+    ["pending", "approved"].includes(held.state) && !listed.some(({ shown }) => shown === held.shown);
+  await refreshCards([...cards.values()].filter(mayChange));
+}
+
+/** @param {Queue} queue */
+function showCounts({ total, stale, matching }) {
+  const { show, query } = listing;
+  const inAll = show === "stale" ? Number(stale) : Number(total) - Number(stale);
+  const all = plural(inAll, show === "stale" ? "stale call" : "waiting call");
+  const number = query.size > 0 ? `${Number(matching).toLocaleString("en")} of ${all}` : all;
+  const staleLink = make("a", { href: link("queue", { show: "stale" }) }, plural(Number(stale), "stale call"));
+  if (show === "answered") update(counts, "The latest answers, the newest first. The audit trail has them all.");
+  else if (show === "stale" || Number(stale) === 0) update(counts, `${number}, the oldest first.`);
+  else update(counts, `${number}, the oldest first. Not counted: `, staleLink, ", held under other rules.");
+
+  if (show === "answered") fill(empty, "No call has been answered lately.");
+  else if (query.size > 0 || show === "stale") fill(empty, "No call fits these filters.");
+  else fill(empty, "Nothing is waiting. New calls appear here by themselves.");
+}
+
+/** @param {string} filter @param {Names} names */
+function offer(filter, names) {
+  const select = find(`#queue-filters [name=${filter}]`, HTMLSelectElement);
+  // Its list may be open.
+  if (select === document.activeElement && select.length > 1) return;
+  const chosen = select.value;
+  const options = names.map(({ name }) => make("option", { value: name }, name));
+  if (chosen && !names.some(({ name }) => name === chosen)) options.push(make("option", { value: chosen }, chosen));
+  fill(select, select.options[0], ...options).value = chosen;
+}
+
+function finished() {
+  return listing.show === "" ? [...cards.values()].filter((card) => !card.isAnswerable) : [];
+}
+
+function showChanges() {
+  const count = finished().length;
+  fill(tidy, `Hide ${count} finished`).hidden = count === 0;
+  empty.hidden = cards.size > 0 || counts.textContent === "Loading…";
+  showSelection([...cards.values()]);
+}
+
+watchFilters(filters, "queue");
+tidy.addEventListener("click", () => {
+  for (const card of finished()) {
+    card.element.remove();
+    cards.delete(card.held.shown);
+  }
+  showChanges();
+  find("#queue-view h1", HTMLElement).focus();
+});
+onPress(more, find("#queue-fault", HTMLElement), async () => {
+  const last = list.lastElementChild;
+  listing.pages++;
+  await refresh();
+  last?.nextElementSibling?.querySelector("a")?.focus();
 });

@@ -1,10 +1,10 @@
 // Building the page. Every text becomes a text node, so nothing that an agent wrote is ever read as markup.
 
-/** @import {Finding, Request} from "./service.js" */
-import { Exact } from "./service.js";
-
-/** Characters that cannot be seen, or that reorder a line. */
-const UNSEEN = /((?![\n\t])[\p{Cc}\p{Cf}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}]+)/u;
+/** A character that cannot be seen, or that reorders a line. */
+const UNSEEN = /(?![\n\t])[\p{Cc}\p{Cf}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}\u2800]/v;
+/** An emoji on Unicode's list may hold joiners and selectors, and keyboards add one selector that it does not need. */
+const EMOJI = /\p{RGI_Emoji}(?:(?<=\p{Emoji_Presentation})\uFE0F)?/v;
+const EMOJI_OR_UNSEEN = new RegExp(`${EMOJI.source}|((?:${UNSEEN.source})+)`, "gv");
 
 /** @typedef {Node | string | false | null | undefined} Child */
 
@@ -16,29 +16,51 @@ const UNSEEN = /((?![\n\t])[\p{Cc}\p{Cf}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Po
  * @returns {HTMLElementTagNameMap[Tag]}
  */
 export function make(tag, properties, ...children) {
-  const element = Object.assign(document.createElement(tag), properties);
+  return fill(Object.assign(document.createElement(tag), properties), ...children);
+}
+
+/**
+ * Replaces what is in an element.
+ * @template {Element} Kind
+ * @param {Kind} element
+ * @param {Child[]} children
+ */
+export function fill(element, ...children) {
+  element.replaceChildren();
   for (const child of children) {
-    if (typeof child === "string") element.append(visible(child));
-    else if (child) element.append(child);
+    if (child) element.append(typeof child === "string" ? visible(child) : child);
   }
   return element;
 }
 
-/** The text, with the code of each character that would not show. @param {string} text */
-function visible(text) {
+/**
+ * Like `fill`, but leaves the same content alone, so that it keeps the focus and is not read aloud again.
+ * @param {Element} element
+ * @param {Child[]} children
+ */
+export function update(element, ...children) {
+  const fresh = fill(/** @type {Element} */ (element.cloneNode()), ...children);
+  if (!fresh.isEqualNode(element)) element.replaceChildren(...fresh.childNodes);
+}
+
+/** The text, with the code of each character that would not show. @param {string} original */
+function visible(original) {
+  const text = original.replaceAll("\r\n", "\n");
+  if (!UNSEEN.test(text)) return text;
   const fragment = document.createDocumentFragment();
-  for (const [index, part] of text.split(UNSEEN).entries()) {
-    if (index % 2 === 0) {
-      fragment.append(part);
-      continue;
-    }
+  let end = 0;
+  for (const { 1: unseen, index } of text.matchAll(EMOJI_OR_UNSEEN)) {
+    if (!unseen) continue;
     const mark = document.createElement("mark");
-    const codes = Array.from(part, (character) =>
+    const codes = Array.from(unseen, (character) =>
       character.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0"),
     );
     mark.textContent = `U+${codes.join(" U+")}`;
-    fragment.append(mark);
+    mark.title = "Characters that would not show";
+    fragment.append(text.slice(end, index), mark);
+    end = index + unseen.length;
   }
+  fragment.append(text.slice(end));
   return fragment;
 }
 
@@ -53,26 +75,31 @@ export function find(selector, kind) {
   return found;
 }
 
-/** Tells of what has just happened, aloud too. @param {string} text */
-export function announce(text) {
-  find("#notice", HTMLElement).replaceChildren(visible(text));
-}
-
-/** Shows in `place` why `work` failed, if it does. @param {Element} place @param {() => Promise<unknown>} work */
-export async function attempt(place, work) {
-  place.replaceChildren();
-  await work().catch((error) => place.replaceChildren(visible(sentence(error.message))));
-}
-
 /** @param {string} text */
 export function sentence(text) {
   return `${text.charAt(0).toUpperCase()}${text.slice(1)}${/[.!?]$/.test(text) ? "" : "."}`;
 }
 
-/** @param {string} moment */
-export function time(moment) {
-  const local = new Date(moment).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "medium" });
-  return make("time", { dateTime: moment, title: moment }, local);
+/** @param {number} count @param {string} noun */
+export function plural(count, noun) {
+  return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/** The guard quotes names in backticks. @param {string} text */
+export function withCode(text) {
+  return text.split("`").map((part, index) => (index % 2 === 0 ? part : make("code", {}, part)));
+}
+
+const DATE_AND_TIME = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+
+/** @param {string} moment @param {Intl.DateTimeFormat} [format] */
+export function time(moment, format = DATE_AND_TIME) {
+  return make("time", { dateTime: moment, title: moment }, format.format(new Date(moment)));
+}
+
+/** A name that someone else chose. Its direction of writing does not spread. @param {string} text */
+export function named(text) {
+  return make("bdi", {}, text);
 }
 
 /** @param {string} kind @param {string} text */
@@ -83,49 +110,4 @@ export function badge(kind, text) {
 /** @param {string} title @param {Child[]} children */
 export function titled(title, ...children) {
   return make("div", {}, make("h3", {}, title), ...children);
-}
-
-/** Lists count from 1. @param {object} entries @returns {HTMLElement} */
-function pairs(entries) {
-  const list = make("dl", {});
-  for (const [key, item] of Object.entries(entries)) {
-    list.append(make("dt", {}, Array.isArray(entries) ? `${Number(key) + 1}.` : key), make("dd", {}, value(item)));
-  }
-  return list;
-}
-
-/** @param {unknown} item */
-function value(item) {
-  if (item instanceof Exact) return make("code", {}, item.digits);
-  if (typeof item === "string" && item !== "") return item;
-  if (typeof item === "object" && item !== null && Object.keys(item).length > 0) return pairs(item);
-  return make("em", { className: "hint" }, item === null ? "no value" : "empty");
-}
-
-/** All of a request but its agent and action. @param {Request} request */
-export function particulars({ args, context, roles }) {
-  return make(
-    "div",
-    { className: "stack" },
-    titled("Arguments", args ? pairs(args) : make("p", { className: "hint" }, "None")),
-    context && titled("Context", pairs(context)),
-    roles && titled("Roles", make("p", {}, roles.join(", "))),
-  );
-}
-
-/** The guard quotes names in backticks. @param {string} text */
-function withCode(text) {
-  return text.split("`").map((part, index) => (index % 2 === 0 ? part : make("code", {}, part)));
-}
-
-/** @param {Finding[]} findings */
-export function grounds(findings) {
-  const item = (/** @type {Finding} */ { message, because, rule }) =>
-    make(
-      "li",
-      {},
-      because && make("p", {}, because),
-      make("p", { className: because ? "hint" : "" }, ...withCode(sentence(message)), rule && ` (${rule})`),
-    );
-  return make("ul", {}, ...findings.map(item));
 }

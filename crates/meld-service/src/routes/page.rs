@@ -11,23 +11,60 @@ use crate::reply::typed;
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; \
     base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'";
 
-const SCRIPT: &str = "text/javascript; charset=utf-8";
+macro_rules! asset {
+    ($name:literal, $content_type:literal) => {
+        (concat!("/page/", $name), $content_type, include_str!(concat!("../../assets/", $name)))
+    };
+}
 
-const FILES: [(&str, &str, &str); 10] = [
+macro_rules! script {
+    ($name:literal) => {
+        asset!($name, "text/javascript; charset=utf-8")
+    };
+}
+
+macro_rules! style {
+    ($name:literal) => {
+        asset!($name, "text/css; charset=utf-8")
+    };
+}
+
+const FILES: &[(&str, &str, &str)] = &[
     ("/", "text/html; charset=utf-8", include_str!("../../assets/index.html")),
-    ("/page/style.css", "text/css; charset=utf-8", include_str!("../../assets/style.css")),
-    ("/page/icon.svg", "image/svg+xml", include_str!("../../assets/icon.svg")),
-    ("/page/main.js", SCRIPT, include_str!("../../assets/main.js")),
-    ("/page/service.js", SCRIPT, include_str!("../../assets/service.js")),
-    ("/page/show.js", SCRIPT, include_str!("../../assets/show.js")),
-    ("/page/queue.js", SCRIPT, include_str!("../../assets/queue.js")),
-    ("/page/audit.js", SCRIPT, include_str!("../../assets/audit.js")),
-    ("/page/trial.js", SCRIPT, include_str!("../../assets/trial.js")),
     ("/openapi.json", "application/json", include_str!("../../assets/openapi.json")),
+    asset!("icon.svg", "image/svg+xml"),
+    style!("style.css"),
+    style!("controls.css"),
+    style!("calls.css"),
+    style!("audit.css"),
+    style!("rules.css"),
+    script!("main.js"),
+    script!("address.js"),
+    script!("messages.js"),
+    script!("request.js"),
+    script!("service.js"),
+    script!("show.js"),
+    script!("queue.js"),
+    script!("filters.js"),
+    script!("card.js"),
+    script!("background.js"),
+    script!("signature.js"),
+    script!("selection.js"),
+    script!("approval.js"),
+    script!("audit.js"),
+    script!("record.js"),
+    script!("overview.js"),
+    script!("chart.js"),
+    script!("rules.js"),
+    script!("rules-draft.js"),
+    script!("rules-form.js"),
+    script!("rules-report.js"),
+    script!("rules-wording.js"),
+    script!("trial.js"),
 ];
 
 pub(super) fn router<S: Clone + Send + Sync + 'static>() -> Router<S> {
-    FILES.into_iter().fold(Router::new(), |router, (path, content_type, content)| {
+    FILES.iter().fold(Router::new(), |router, &(path, content_type, content)| {
         let policy = [(CONTENT_SECURITY_POLICY, HeaderValue::from_static(POLICY))];
         router.route(path, get(async move || (policy, typed(content_type, content))))
     })
