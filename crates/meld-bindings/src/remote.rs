@@ -10,7 +10,7 @@ use serde_json::json;
 use serde_json::value::RawValue;
 use ureq::http::{HeaderValue, Method, Request, Uri, header};
 
-use crate::{Attempt, Error, Written, request_of, value_of};
+use crate::{Attempt, Error, Written, value_of, without_place};
 
 /// Well under the time after which the service closes an idle connection.
 const MAX_IDLE_AGE: Duration = Duration::from_secs(2);
@@ -50,8 +50,10 @@ impl Remote {
     }
 
     pub(crate) fn judge(&self, attempt: &Attempt<'_>) -> Judgement {
-        if let Err(error) = request_of(attempt.request) {
-            return Judgement::unreadable(&error.to_string());
+        // The service may know the agent by its token.
+        let json = attempt.request.as_deref().map_err(Clone::clone);
+        if let Err(error) = json.and_then(|json| meld_json::read_request_by(json, Some(attempt.agent))) {
+            return Judgement::unreadable(&without_place(error).to_string());
         }
         if !attempt.lookups.is_empty() {
             let help = "name each table's source in the service's `meld.toml`";

@@ -2,39 +2,40 @@
 
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
-use ddic_engine::{Bundle, Request, Status, Value};
-use meld_guard::{Assessment, Call, ErrorKind, Guard, Source, Store, StoreAccess};
-use pyo3::exceptions::{PyException, PyOSError, PyValueError};
+use ddic_engine::Value;
+use meld_bindings::{Attempt, value_of};
+use meld_guard::{Answer, Source};
+use pyo3::exceptions::{PyException, PyValueError};
 use pyo3::prelude::*;
 
 use crate::rules::Rules;
-use crate::to_python;
-use crate::value::{Written, write};
-use crate::verdict::{request_of, without_place};
+use crate::value::{write, write_request};
+use crate::{exception, to_python, warn};
 
 #[pyclass(frozen, module = "meld_rules._native")]
 pub(crate) struct Gate {
-    bundle: Arc<Bundle>,
-    guard: Mutex<Guard>,
-    /// What the style gate counts denials under, for a call whose context names no task.
-    task: String,
+    inner: meld_bindings::Gate,
+    is_for_customers: bool,
 }
 
 #[pymethods]
 impl Gate {
-    #[new]
-    fn new(py: Python<'_>, rules: &Rules, store: Option<PathBuf>) -> PyResult<Gate> {
-        if let Some(notice) = Guard::notice(&rules.policy.bundle) {
-            py.import("warnings")?.call_method1("warn", (notice,))?;
+    #[staticmethod]
+    fn open(py: Python<'_>, rules: &Rules, store: Option<PathBuf>, is_for_customers: bool) -> PyResult<Gate> {
+        if let Some(notice) = rules.0.guard_notice() {
+            warn(py, &notice, 1)?;
         }
-        let store = store.or_else(|| rules.store.clone());
-        let store =
-            store.ok_or_else(|| PyValueError::new_err("rules that come from no file need `store=`"))?;
-        let guard = rules.policy.guard(Store::new(store));
-        let task = format!("{} {:?}", std::process::id(), SystemTime::now());
-        Ok(Gate { bundle: rules.policy.bundle.clone(), guard: Mutex::new(guard), task })
+        let inner = meld_bindings::Gate::open(&rules.0, store)
+            .map_err(|_| PyValueError::new_err("rules that come from no file need `store=`"))?;
+        Ok(Gate { inner, is_for_customers })
+    }
+
+    #[staticmethod]
+    fn connect(url: &str, token: Option<&str>, timeout: f64, is_for_customers: bool) -> PyResult<Gate> {
+        let inner = meld_bindings::Gate::connect(url, token, duration(timeout)?).map_err(exception)?;
+        Ok(Gate { inner, is_for_customers })
     }
 
     /// `agent` and `action` are for the record of a request that cannot be read. `lookups` has a function of a key and
@@ -45,26 +46,19 @@ impl Gate {
         action: &str,
         request: &Bound<'_, PyAny>,
         lookups: Vec<(String, Py<PyAny>)>,
+        is_dry_run: bool,
     ) -> PyResult<Judgement> {
-        let (written, interruption) = (write(request)?, Arc::new(Mutex::new(None)));
-        let sources: Vec<(String, Source)> =
+        let (written, interruption) = (write_request(request)?, Arc::new(Mutex::new(None)));
+        let lookups =
             lookups.into_iter().map(|(table, fetch)| (table, source(fetch, interruption.clone()))).collect();
-        let judgement = request.py().detach(|| match request_of(&written) {
-            Ok(request) => {
-                let call = Call::of(&self.bundle, request.into_owned());
-                let call = call.bind_json(written.as_deref().unwrap_or_default()).task(&self.task);
-                let mut settings = lock(&self.guard).settings_for(&self.bundle);
-                sources.iter().for_each(|(table, source)| settings.sources.insert(table, source.clone()));
-                meld_guard::judge(call, &settings, SystemTime::now(), &mut Shared(&self.guard))
-            }
-            Err(error) => {
-                lock(&self.guard).refuse(&Request::new(agent, action), &error.to_string(), SystemTime::now())
-            }
-        });
-        lock(&interruption).take().map_or(Ok(Judgement(judgement)), Err)
+        let attempt = Attempt { agent, action, request: &written, lookups, is_dry_run };
+        let inner = request.py().detach(|| self.inner.judge(attempt));
+        lock(&interruption)
+            .take()
+            .map_or(Ok(Judgement { inner, is_for_customers: self.is_for_customers }), Err)
     }
 
-    /// `result` is empty if that is not known. One that cannot be read is unknown too.
+    /// `result` is empty if that is not known.
     fn report(
         &self,
         py: Python<'_>,
@@ -72,43 +66,48 @@ impl Gate {
         status: &str,
         result: Vec<Bound<'_, PyAny>>,
     ) -> PyResult<()> {
-        let status = Status::named(status);
-        let status =
-            status.ok_or_else(|| PyValueError::new_err("the status must be `ok`, `failed` or `unknown`"))?;
-        let written = result.first().filter(|_| self.bundle.reads_history()).map(write).transpose()?;
-        py.detach(|| {
-            let result = written.as_ref().and_then(|written| value_of(written).ok());
-            lock(&self.guard)
-                .report(&self.bundle, record, status, result, SystemTime::now())
-                .map_err(store_error)
-        })
+        let written = result.first().filter(|_| self.inner.may_read_results()).map(write).transpose()?;
+        py.detach(|| self.inner.report(record, status, written.as_ref())).map_err(exception)
     }
 
     fn event(&self, event: &Bound<'_, PyAny>) -> PyResult<u64> {
-        let written = write(event)?;
-        let request = request_of(&written).map_err(|error| PyValueError::new_err(error.to_string()))?;
-        event.py().detach(|| {
-            lock(&self.guard).event(&self.bundle, &request, SystemTime::now()).map_err(store_error)
-        })
+        let written = write_request(event)?;
+        event.py().detach(|| self.inner.event(&written)).map_err(exception)
+    }
+
+    fn approvals<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        to_python(py, &py.detach(|| self.inner.approvals()).map_err(exception)?)
+    }
+
+    fn wait<'py>(&self, py: Python<'py>, id: &str, seconds: f64) -> PyResult<Bound<'py, PyAny>> {
+        let timeout = duration(seconds)?;
+        to_python(py, &py.detach(|| self.inner.wait(id, timeout)).map_err(exception)?)
+    }
+
+    fn answer<'py>(
+        &self,
+        py: Python<'py>,
+        id: &str,
+        approves: bool,
+        by: Option<&str>,
+        because: Option<&str>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let answer = if approves { Answer::Approve } else { Answer::Deny };
+        to_python(py, &py.detach(|| self.inner.answer(id, answer, by, because)).map_err(exception)?)
     }
 }
 
-/// A panic leaves no transaction open, so the guard is still sound.
+fn duration(seconds: f64) -> PyResult<Duration> {
+    // A clock cannot add every duration.
+    const MAX_SECONDS: f64 = 365.0 * 86_400.0;
+    if !(0.0..=MAX_SECONDS).contains(&seconds) {
+        return Err(PyValueError::new_err("`timeout` must be in seconds, from 0 to a year"));
+    }
+    Ok(Duration::from_secs_f64(seconds))
+}
+
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-fn store_error(error: meld_guard::Error) -> PyErr {
-    match error.kind() {
-        ErrorKind::NotFound | ErrorKind::Settled | ErrorKind::InvalidEvent => {
-            PyValueError::new_err(error.to_string())
-        }
-        _ => PyOSError::new_err(error.to_string()),
-    }
-}
-
-fn value_of(written: &Written) -> Result<Value<'_>, meld_json::Error> {
-    meld_json::read_value(written.as_ref().map_err(Clone::clone)?).map_err(without_place)
 }
 
 /// What is meant to end the program is left in `interruption`. Of other errors the model sees only the class.
@@ -131,53 +130,48 @@ fn source(fetch: Py<PyAny>, interruption: Arc<Mutex<Option<PyErr>>>) -> Source {
     })
 }
 
-/// Holds the guard only while the store is used, so that a slow lookup delays no other thread.
-struct Shared<'a>(&'a Mutex<Guard>);
-
-impl StoreAccess for Shared<'_> {
-    fn with_store<T>(&mut self, work: impl FnOnce(&mut Store) -> T) -> T {
-        work(lock(self.0).store())
-    }
-
-    fn admit(&mut self, call: Assessment, now: SystemTime) -> meld_guard::Judgement {
-        lock(self.0).admit(call, now)
-    }
-}
-
 #[pyclass(frozen, module = "meld_rules")]
-pub(crate) struct Judgement(meld_guard::Judgement);
+pub(crate) struct Judgement {
+    inner: meld_guard::Judgement,
+    is_for_customers: bool,
+}
 
 #[pymethods]
 impl Judgement {
     fn __bool__(&self) -> bool {
-        self.0.is_allowed()
+        self.inner.is_allowed()
     }
 
     #[getter]
     fn outcome(&self) -> &'static str {
-        self.0.outcome.as_str()
+        self.inner.outcome.as_str()
     }
 
     #[getter]
     fn findings<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        to_python(py, &self.0.findings)
+        to_python(py, &self.inner.findings)
     }
 
     #[getter]
     fn approval(&self) -> Option<&str> {
-        self.0.approval.as_deref()
+        self.inner.approval.as_deref()
+    }
+
+    #[getter]
+    fn link(&self) -> Option<&str> {
+        self.inner.link.as_deref()
     }
 
     #[getter]
     fn record(&self) -> Option<u64> {
-        self.0.record
+        self.inner.record
     }
 
     fn __str__(&self) -> String {
-        self.0.to_string()
+        if self.is_for_customers { self.inner.for_customers() } else { self.inner.to_string() }
     }
 
     fn __repr__(&self) -> String {
-        format!("<Judgement {}>", self.0.outcome.as_str())
+        format!("<Judgement {}>", self.inner.outcome.as_str())
     }
 }

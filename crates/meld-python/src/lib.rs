@@ -6,6 +6,8 @@ mod settings;
 mod value;
 mod verdict;
 
+use meld_bindings::Error;
+use pyo3::exceptions::{PyOSError, PyValueError};
 use pyo3::prelude::*;
 
 pyo3::import_exception!(meld_rules._errors, CompileError);
@@ -24,29 +26,27 @@ mod native {
 }
 
 /// JSON as Python's lists and dictionaries.
-fn to_python<'py>(py: Python<'py>, value: &impl serde::Serialize) -> PyResult<Bound<'py, PyAny>> {
-    py.import("json")?.call_method1("loads", (meld_json::to_string(value)?,))
+fn loads<'py>(py: Python<'py>, json: &str) -> PyResult<Bound<'py, PyAny>> {
+    py.import("json")?.call_method1("loads", (json,))
 }
 
-/// The error for rules or settings that have these diagnostics.
-fn compile_error(
-    py: Python<'_>,
-    sources: &meld_syntax::Sources,
-    diagnostics: &[meld_syntax::Diagnostic],
-) -> PyErr {
-    let rendered: Vec<String> =
-        diagnostics.iter().map(|diagnostic| diagnostic.render(sources, false)).collect();
-    let reports: Vec<_> = diagnostics.iter().map(|diagnostic| diagnostic.report(sources)).collect();
-    to_python(py, &reports)
-        .map_or_else(|error| error, |reports| CompileError::new_err((rendered.join("\n"), reports.unbind())))
+fn to_python<'py>(py: Python<'py>, value: &impl serde::Serialize) -> PyResult<Bound<'py, PyAny>> {
+    loads(py, &meld_json::to_string(value)?)
+}
+
+fn exception(error: Error) -> PyErr {
+    match error {
+        Error::Compile { message, diagnostics } => Python::attach(|py| match loads(py, &diagnostics) {
+            Ok(diagnostics) => CompileError::new_err((message, diagnostics.unbind())),
+            Err(error) => error,
+        }),
+        Error::Load(message) => LoadError::new_err(message),
+        Error::Invalid(message) => PyValueError::new_err(message),
+        Error::Unavailable(message) => PyOSError::new_err(message),
+    }
 }
 
 /// Tells of what may be a slip, where the program called from `depth` frames up.
-fn warn(
-    py: Python<'_>,
-    sources: &meld_syntax::Sources,
-    warning: &meld_syntax::Diagnostic,
-    depth: u8,
-) -> PyResult<()> {
-    py.import("warnings")?.call_method1("warn", (warning.render(sources, false), py.None(), depth)).map(drop)
+fn warn(py: Python<'_>, warning: &str, depth: u8) -> PyResult<()> {
+    py.import("warnings")?.call_method1("warn", (warning, py.None(), depth)).map(drop)
 }

@@ -2,41 +2,29 @@
 
 use std::path::PathBuf;
 
-use ddic_engine::Bundle;
-use meld_compile::RuleBase;
-use meld_json::ExplainedPlan;
-use meld_project::{Project, TrustedKeys};
-use meld_runtime::Policy;
-use pyo3::exceptions::PyValueError;
+use meld_bindings::Error;
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 
-use crate::value::{write, write_fields};
-use crate::verdict::{PlanVerdict, Verdict, without_place};
-use crate::{LoadError, compile_error, warn};
+use crate::value::{write_fields, write_request};
+use crate::verdict::{PlanVerdict, Verdict};
+use crate::{exception, warn};
 
 #[pyclass(frozen, module = "meld_rules")]
-pub(crate) struct Rules {
-    pub(crate) policy: Policy,
-    /// Where the guard keeps its store by default, if the rules came from files.
-    pub(crate) store: Option<PathBuf>,
-}
-
-fn load_error(error: meld_project::LoadError) -> PyErr {
-    let help = error.help().map_or(String::new(), |help| format!("; {help}"));
-    LoadError::new_err(format!("{error}{help}"))
-}
+pub(crate) struct Rules(pub(crate) meld_bindings::Rules);
 
 impl Rules {
-    fn of_bundle(bundle: Bundle) -> Rules {
-        Rules { policy: Policy::new(bundle, None), store: None }
+    fn new(
+        py: Python<'_>,
+        load: impl FnOnce() -> Result<meld_bindings::Rules, Error> + Send,
+    ) -> PyResult<Rules> {
+        let rules = py.detach(load).map_err(exception)?;
+        rules.warnings.iter().try_for_each(|warning| warn(py, warning, 1))?;
+        Ok(Rules(rules))
     }
 
-    fn compile(py: Python<'_>, project: &Project) -> PyResult<Rules> {
-        let (compiled, sources) = (py.detach(|| project.compile()), &project.rule_base.sources);
-        let bundle = compiled.bundle.ok_or_else(|| compile_error(py, sources, &compiled.diagnostics))?;
-        compiled.diagnostics.iter().try_for_each(|warning| warn(py, sources, warning, 1))?;
-        Ok(Rules { policy: Policy::new(bundle, Some(project)), store: None })
+    fn verdict(&self, request: meld_bindings::Written) -> Verdict {
+        Verdict(meld_bindings::Verdict::new(&self.0.policy.bundle, request))
     }
 }
 
@@ -45,33 +33,28 @@ impl Rules {
     #[staticmethod]
     #[pyo3(signature = (*paths, trust = Vec::new()))]
     fn load(py: Python<'_>, paths: Vec<PathBuf>, trust: Vec<PathBuf>) -> PyResult<Rules> {
-        let rules = match py.detach(|| meld_project::load_trusted(&paths, &trust)).map_err(load_error)? {
-            meld_project::Rules::Bundle(bundle) => Rules::of_bundle(bundle),
-            meld_project::Rules::Sources(project) => Rules::compile(py, &project)?,
-        };
-        Ok(Rules { store: meld_project::store_folder(&paths).ok(), ..rules })
+        Rules::new(py, || meld_bindings::Rules::load(&paths, &trust))
     }
 
     #[staticmethod]
     #[pyo3(signature = (text, name = "rules.meld"))]
     fn from_text(py: Python<'_>, text: &str, name: &str) -> PyResult<Rules> {
-        Rules::compile(py, &RuleBase::from_texts([(name, text)]).into())
+        Rules::new(py, || meld_bindings::Rules::from_text(text, name))
     }
 
     #[staticmethod]
     #[pyo3(signature = (bundle, *, trust = Vec::new()))]
-    fn from_bytes(bundle: &[u8], trust: Vec<PathBuf>) -> PyResult<Rules> {
-        let opened = TrustedKeys::read(&trust).map_err(load_error)?.open(bundle.to_vec());
-        opened.map(Rules::of_bundle).map_err(|error| LoadError::new_err(error.to_string()))
+    fn from_bytes(py: Python<'_>, bundle: &[u8], trust: Vec<PathBuf>) -> PyResult<Rules> {
+        Rules::new(py, || meld_bindings::Rules::from_bytes(bundle.to_vec(), &trust))
     }
 
     fn to_bytes<'py>(&self, py: Python<'py>) -> Bound<'py, PyBytes> {
-        PyBytes::new(py, self.policy.bundle.as_bytes())
+        PyBytes::new(py, self.0.policy.bundle.as_bytes())
     }
 
     #[getter]
     fn digest(&self) -> String {
-        self.policy.bundle.digest()
+        self.0.policy.bundle.digest()
     }
 
     #[pyo3(signature = (agent, action, args = None, *, roles = None, context = None, time = None, session = None, history = None, lookups = None))]
@@ -99,11 +82,11 @@ impl Rules {
             ("history", history),
             ("lookups", lookups),
         ];
-        Ok(Verdict::new(&self.policy.bundle, write_fields(agent.py(), &fields)?))
+        Ok(self.verdict(write_fields(agent.py(), &fields)?))
     }
 
     fn decide_batch(&self, requests: &Bound<'_, PyAny>) -> PyResult<Vec<Verdict>> {
-        requests.try_iter()?.map(|request| Ok(Verdict::new(&self.policy.bundle, write(&request?)?))).collect()
+        requests.try_iter()?.map(|request| Ok(self.verdict(write_request(&request?)?))).collect()
     }
 
     #[pyo3(signature = (steps, *, initial_state = None))]
@@ -112,16 +95,11 @@ impl Rules {
         steps: &Bound<'py, PyAny>,
         initial_state: Option<&Bound<'py, PyAny>>,
     ) -> PyResult<PlanVerdict> {
-        let invalid = |cause: &dyn ToString| {
-            PyValueError::new_err(format!("the plan is invalid: {}", cause.to_string()))
-        };
-        let json = write_fields(steps.py(), &[("steps", Some(steps)), ("initial_state", initial_state)])?;
-        let json = json.map_err(|error| invalid(&error))?;
-        let plan = meld_json::read_plan(&json).map_err(|error| invalid(&without_place(error)))?;
-        PlanVerdict::new(&ExplainedPlan::new(&self.policy.bundle, &plan).map_err(|error| invalid(&error))?)
+        let plan = write_fields(steps.py(), &[("steps", Some(steps)), ("initial_state", initial_state)])?;
+        meld_bindings::PlanVerdict::new(&self.0.policy.bundle, &plan).map(PlanVerdict).map_err(exception)
     }
 
     fn __repr__(&self) -> String {
-        format!("<Rules {}>", self.policy.bundle.digest())
+        format!("<Rules {}>", self.0.policy.bundle.digest())
     }
 }

@@ -8,7 +8,7 @@ use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyList};
 
-use crate::{compile_error, warn};
+use crate::{exception, warn};
 
 /// Each layer is a name and YAML. The first is the base, and the others are overlays.
 #[pyfunction]
@@ -31,10 +31,10 @@ pub(crate) fn merge_settings<'py>(
         |diagnostic: &Diagnostic| diagnostic.is_error() || diagnostic.code == "settings-ambiguous-value";
     let (fatal, warnings): (Vec<Diagnostic>, Vec<Diagnostic>) = diagnostics.into_iter().partition(is_fatal);
     if !fatal.is_empty() {
-        return Err(compile_error(py, &sources, &fatal));
+        return Err(exception(meld_bindings::Error::compile(&sources, &fatal)));
     }
     let mut changes = warnings.iter().filter(|warning| warning.code == "settings-changed-kind");
-    changes.try_for_each(|warning| warn(py, &sources, warning, 3))?;
+    changes.try_for_each(|warning| warn(py, &warning.render(&sources, false), 3))?;
     dictionary(py, settings.fields())
 }
 

@@ -3,8 +3,6 @@ from datetime import datetime
 from os import PathLike
 from typing import Any, Literal, TypeAlias, final
 
-from typing_extensions import Self
-
 _Path: TypeAlias = str | PathLike[str]
 _Decision: TypeAlias = Literal["PERMITTED", "FORBIDDEN", "UNDECIDABLE"]
 
@@ -75,7 +73,7 @@ class Verdict:
         """For UNDECIDABLE, the table and key of each record that the rules look up and `lookups` lacks."""
 
     def explain(self) -> str:
-        """The norms behind it, in words."""
+        """The rules behind it, in words."""
 
     def to_dict(self) -> dict[str, Any]:
         """What `meldc decide --format json` writes."""
@@ -104,19 +102,30 @@ class Judgement:
     @property
     def approval(self) -> str | None: ...
     @property
+    def link(self) -> str | None:
+        """The address of a held call on the approvers' page, while a service has one for this store."""
+
+    @property
     def record(self) -> int | None: ...
 
 @final
 class Gate:
-    def __new__(cls, rules: Rules, store: _Path | None) -> Self: ...
+    @staticmethod
+    def open(rules: Rules, store: _Path | None, is_for_customers: bool) -> Gate: ...
+    @staticmethod
+    def connect(url: str, token: str | None, timeout: float, is_for_customers: bool) -> Gate: ...
     def judge(
         self,
         agent: str,
         action: str,
         request: Mapping[str, object],
         lookups: Sequence[tuple[str, Callable[[str, float], object]]],
+        is_dry_run: bool,
     ) -> Judgement: ...
     def report(self, record: int, status: str, result: Sequence[object]) -> None: ...
     def event(self, event: Mapping[str, object]) -> int: ...
+    def approvals(self) -> list[dict[str, Any]]: ...
+    def wait(self, id: str, seconds: float) -> dict[str, Any]: ...
+    def answer(self, id: str, approves: bool, by: str | None, because: str | None) -> dict[str, Any]: ...
 
 def merge_settings(layers: list[tuple[str, bytes]]) -> dict[str, Any]: ...
