@@ -4,6 +4,7 @@ mod batch;
 mod build;
 mod decide;
 mod fmt;
+mod import;
 mod inspect;
 mod keygen;
 mod plan;
@@ -20,6 +21,8 @@ use crate::outcome::Outcome;
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub(crate) enum Command {
+    /// Write first rules from an MCP server's tools, tool schemas or an OpenAPI document
+    Import(import::Import),
     /// Compile rules to a bundle
     Build(build::Build),
     /// Decide a request and explain the verdict, or decide a stream of requests
@@ -28,7 +31,7 @@ pub(crate) enum Command {
     Test(test::Test),
     /// Judge a sequence of steps
     Plan(plan::Plan),
-    /// Show a bundle's version, digest, counts and norms
+    /// Show a bundle's version, digest, counts and rules
     Inspect(inspect::Inspect),
     /// Show the merged settings, and where each was set
     Settings(settings::Settings),
@@ -41,6 +44,7 @@ pub(crate) enum Command {
 impl Command {
     pub(crate) fn run(self) -> Outcome {
         match self {
+            Command::Import(command) => command.run(),
             Command::Build(command) => command.run(),
             Command::Decide(command) => command.run(),
             Command::Test(command) => command.run(),

@@ -7,6 +7,7 @@ mod agents;
 mod analysis;
 mod commands;
 mod guard;
+mod import;
 mod replay;
 mod scratch;
 mod service;
