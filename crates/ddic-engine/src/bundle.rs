@@ -16,6 +16,19 @@ use crate::search::Searchers;
 use crate::{Entry, Norm, Value, normalize};
 
 /// Compiled rules, checked and ready to decide. Share one between threads.
+///
+/// ```
+/// use ddic_engine::{Bundle, Request};
+/// use meld_compile::{RuleBase, compile};
+///
+/// let rules = RuleBase::from_texts([("shop.meld", "(permittedToDo clerk refund)")]);
+/// let bytes = compile(&rules).bundle.ok_or("the rules have errors")?.as_bytes().to_vec();
+///
+/// let bundle = Bundle::from_bytes(bytes)?;
+/// assert!(bundle.decide(&Request::new("clerk", "refund")).is_permitted());
+/// assert!(Bundle::from_bytes(b"not a bundle".to_vec()).is_err());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub struct Bundle {
     pub(crate) image: Image,
     pub(crate) catalog: Catalog,

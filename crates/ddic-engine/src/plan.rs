@@ -12,6 +12,19 @@ use crate::{
 };
 
 /// What an agent means to do, in order.
+///
+/// ```
+/// use ddic_engine::{Plan, Request, Step};
+///
+/// let source = "(permittedToDo ci *) (obligateSequence test deploy)";
+/// # let rules = meld_compile::RuleBase::from_texts([("shop.meld", source)]);
+/// # let bundle = meld_compile::compile(&rules).bundle.ok_or("errors")?;
+/// let steps = ["deploy", "test"].map(|action| Step::new(Request::new("ci", action)));
+/// let verdict = bundle.decide_plan(&Plan { steps: steps.into(), ..Plan::default() })?;
+/// assert!(!verdict.is_permitted());
+/// assert_eq!(verdict.violations[0].step, Some(0));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug, Default)]
 pub struct Plan<'a> {
     /// The state before the first step.

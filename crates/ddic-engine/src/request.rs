@@ -8,10 +8,21 @@ use crate::items::Items;
 use crate::value::owned_entry;
 use crate::{Entry, History, Quoted, Value};
 
-/// An agent's wish to do something.
+/// One question to the rules: may this agent do this action?
 ///
 /// It borrows its texts, and takes no heap memory for up to four arguments, two roles and four context keys.
 /// Arguments are given all by position or all by name; a mix is an invalid request.
+///
+/// ```
+/// use ddic_engine::Request;
+///
+/// let source = "(permittedToDo clerk (refund ?amount) :when (<= ?amount (context limit)))";
+/// # let rules = meld_compile::RuleBase::from_texts([("shop.meld", source)]);
+/// # let bundle = meld_compile::compile(&rules).bundle.ok_or("errors")?;
+/// let request = Request::new("kim", "refund").role("clerk").arg(40).context("limit", 100);
+/// assert!(bundle.decide(&request).is_permitted());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[must_use]
 pub struct Request<'a> {

@@ -10,6 +10,17 @@ use crate::text::Quoted;
 pub type Entry<'a> = (Cow<'a, str>, Value<'a>);
 
 /// A value. Booleans are the texts `true` and `false`.
+///
+/// ```
+/// use ddic_engine::{Request, Value};
+///
+/// let source = "(permittedToDo * (order ?item) :when (< (field ?item price) 20))";
+/// # let rules = meld_compile::RuleBase::from_texts([("shop.meld", source)]);
+/// # let bundle = meld_compile::compile(&rules).bundle.ok_or("errors")?;
+/// let item = Value::Map(vec![("price".into(), Value::from(8))]);
+/// assert!(bundle.decide(&Request::new("kim", "order").arg(item)).is_permitted());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Value<'a> {
     /// Not known. It puts every test of it in doubt.

@@ -128,6 +128,18 @@ impl Modality {
 ///
 /// There is no `is_forbidden`, since its opposite would take UNDECIDABLE for a yes.
 /// Ask [`Verdict::is_permitted`], or use [`Verdict::require`] with `?`.
+///
+/// ```
+/// use ddic_engine::{Decision, Reason, Request};
+///
+/// let source = "(permittedToDo clerk refund)";
+/// # let rules = meld_compile::RuleBase::from_texts([("shop.meld", source)]);
+/// # let bundle = meld_compile::compile(&rules).bundle.ok_or("errors")?;
+/// let verdict = bundle.decide(&Request::new("clerk", "juggle"));
+/// assert_eq!((verdict.decision(), verdict.reason()), (Decision::Undecidable, Reason::NoApplicableNorm));
+/// assert!(verdict.require().is_err());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[must_use = "only a permitted verdict authorises the action"]
 pub struct Verdict {

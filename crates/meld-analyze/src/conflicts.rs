@@ -34,7 +34,7 @@ pub(crate) fn find<'a>(rules: &Rules<'a>, space: &Space<'a>, allowed: &Allowed<'
     if let Some(span) =
         rules.program.norms.first().map(|norm| norm.span).filter(|&span| !allowed.silences(span, UNFINISHED))
     {
-        let warning = Diagnostic::warning(UNFINISHED, span, message).label(span, "this is the first norm");
+        let warning = Diagnostic::warning(UNFINISHED, span, message).label(span, "this is the first rule");
         findings.push(warning.help("there may be more conflicts than are shown").into());
     }
     findings
@@ -195,7 +195,7 @@ impl<'a> Search<'a, '_> {
                 continue;
             }
             let message =
-                "neither norm wins if both apply, and the analysis cannot tell whether that can happen";
+                "neither rule wins if both apply, and the analysis cannot tell whether that can happen";
             let warning =
                 Diagnostic::warning(CODE, if allowance > ban { allowing } else { banning }, message)
                     .label(allowing, "this allows it")
@@ -209,7 +209,7 @@ impl<'a> Search<'a, '_> {
         let code = code_of_tie(allowance);
         let message = match allowance.is_axiom() {
             true => format!("two axioms contradict each other for `{request}`"),
-            false => format!("neither norm wins for `{request}`"),
+            false => format!("neither rule wins for `{request}`"),
         };
         if self.allowed.silences(allowing, code) || self.allowed.silences(banning, code) {
             return;

@@ -22,7 +22,7 @@ impl Rules<'_> {
             names.iter().map(|&name| format!("    n{name}([\"{}\"])", label(self.program.text(name)))),
         );
         lines.extend(edges.iter().map(|(child, parent)| format!("    n{child} --> n{parent}")));
-        lines.extend(["  end".to_owned(), "  subgraph norms".to_owned()]);
+        lines.extend(["  end".to_owned(), "  subgraph rules".to_owned()]);
 
         let mut duels = Duels(BTreeMap::new());
         let gaps = walk(&Space::new(&[self]), &mut duels);
@@ -41,7 +41,7 @@ impl Rules<'_> {
         }));
         lines.push("  end".to_owned());
         if duels.0.len() >= MOST_DUELS || gaps.iter().any(|(gap, _)| *gap == Gap::Size) {
-            lines.push("  cut[\"More norms meet than are shown\"]".to_owned());
+            lines.push("  cut[\"More rules meet than are shown\"]".to_owned());
         }
         lines.join("\n") + "\n"
     }

@@ -68,7 +68,7 @@ fn duplicates<'a>(rules: &Rules<'a>) -> impl Iterator<Item = Finding> {
             );
             let earlier =
                 norms[Some(*first.entry(key).or_insert(place)).filter(|&first| first != place)?].span;
-            let warning = Diagnostic::warning("duplicate-norm", norm.span, "this norm is stated twice")
+            let warning = Diagnostic::warning("duplicate-norm", norm.span, "this rule is stated twice")
                 .label(earlier, "first here")
                 .label(norm.span, "and again here");
             Some(warning.help("remove one, or change it to what you meant").into())
@@ -115,9 +115,9 @@ impl<'a> Search<'a, '_> {
                     && !self.meets(place, layer, |other| !is_ban(other) && winner.beats(other).is_none());
                 match (is_final, is_obligation) {
                     (true, true) => {
-                        Some(("forbidden-obligation", "what this norm demands is always forbidden"))
+                        Some(("forbidden-obligation", "what this rule demands is always forbidden"))
                     }
-                    _ => (is_final || beats_it).then_some(("never-wins", "this allowance can never win")),
+                    _ => (is_final || beats_it).then_some(("never-wins", "this permission can never win")),
                 }
             };
             if let Some((code, message)) = finding {
@@ -126,9 +126,9 @@ impl<'a> Search<'a, '_> {
                     .label(loser, "wherever this applies")
                     .label(winning, "this applies too, and wins")
                     .help(match (layer == written.target.layer, winner.is_axiom()) {
-                        (false, _) => "no layer can lift another's ban; remove this norm, or narrow the ban",
-                        (_, true) => "an axiom has no exceptions; remove this norm, or narrow the axiom",
-                        _ => "remove this norm, narrow the other, or let this one win by `:overrides` or by its code",
+                        (false, _) => "no layer can lift another's prohibition; remove this rule, or narrow that one",
+                        (_, true) => "an axiom has no exceptions; remove this rule, or narrow the axiom",
+                        _ => "remove this rule, narrow the other, or let this one win by `:overrides` or by its code",
                     });
                 let shows_it = norm.applies_to(&request) == Some(true);
                 return Some(Finding { diagnostic, witness: shows_it.then(|| request.into_owned()) });

@@ -78,7 +78,7 @@ pub(crate) fn has_color(stream: &impl IsTerminal) -> bool {
         && std::env::var_os("TERM").is_none_or(|name| name != "dumb")
 }
 
-/// `1 norm`, `2 norms`.
+/// `1 rule`, `2 rules`.
 pub(crate) fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

@@ -38,7 +38,7 @@ impl Expectation {
         let places: Vec<String> = deciding.map(|norm| format!("{}:{}", norm.file(), norm.line())).collect();
         let label = match explanation.doubts.first() {
             Some(doubt) => format!("{} {}", doubt.value, doubt.problem),
-            None if places.is_empty() => "no norm applies".to_owned(),
+            None if places.is_empty() => "no rule applies".to_owned(),
             None => {
                 let found = explanation.evidence.first().map(|it| format!(", which found {}", it.text));
                 format!("decided by {}{}", places.join(", "), found.unwrap_or_default())

@@ -5,6 +5,16 @@ use std::collections::BTreeMap;
 use meld_syntax::{FileId, Sources, Span};
 
 /// The texts to compile. The compiler itself never reads a file.
+///
+/// ```
+/// use meld_compile::{RuleBase, compile};
+///
+/// let rules = RuleBase::from_texts([("shop.meld", "(permitedToDo clerk refund)")]);
+/// let compiled = compile(&rules);
+/// assert!(compiled.bundle.is_none());
+/// assert_eq!(compiled.diagnostics[0].code, "unknown-form");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug, Default)]
 pub struct RuleBase {
     /// Every text.

@@ -25,6 +25,23 @@ const MAX_PRUNED_IN_A_CALL: u64 = 10_000;
 const MAX_SWEEP_STEPS: usize = 8;
 
 /// Judges calls, and keeps their records.
+///
+/// ```
+/// use std::time::SystemTime;
+///
+/// use ddic_engine::Request;
+/// use meld_guard::{Call, Guard, Outcome, Store};
+///
+/// let source = "(permittedToDo * ping) (limitRate * ping :max 1 :per 60)";
+/// # let rules = meld_compile::RuleBase::from_texts([("shop.meld", source)]);
+/// # let bundle = meld_compile::compile(&rules).bundle.ok_or("errors")?;
+/// # let scratch = tempfile::tempdir()?;
+/// # let folder = scratch.path();
+/// let (mut guard, ping) = (Guard::new(Store::new(folder)), Request::new("bot", "ping"));
+/// let mut judge = || guard.judge(Call::new(&bundle, &ping), SystemTime::now()).outcome;
+/// assert_eq!([judge(), judge()], [Outcome::Allow, Outcome::Deny]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub struct Guard {
     store: Store,
     settings: Settings,

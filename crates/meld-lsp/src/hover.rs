@@ -26,9 +26,9 @@ pub(crate) fn hover(analysis: &Analysis, word: &Word, as_markdown: bool) -> Valu
     };
     let lines = match space {
         Space::Name => name(analysis, text, &uses),
-        Space::Code => titled("a code of conduct", "rank and norms"),
+        Space::Code => titled("a code of conduct", "rank and rules"),
         Space::Time => titled("a time", "used in"),
-        Space::Id(_) => titled("the id of a norm", "used in"),
+        Space::Id(_) => titled("the id of a rule", "used in"),
         Space::Parameter => titled("a parameter", "used in"),
         Space::ContextKey => titled("a key of the context", "used in"),
         Space::Setting => match analysis.settings.get(text) {
@@ -99,12 +99,12 @@ fn name(analysis: &Analysis, text: &str, uses: &[&Word]) -> Vec<String> {
     lines.extend(enumeration("parameters", &parameters));
 
     let is_norm = |statement: &&Statement| statement.form.is_some_and(is_rule);
-    lines.extend(listing(analysis, "norms", uses.iter().map(|word| index.statement(word)).filter(is_norm)));
+    lines.extend(listing(analysis, "rules", uses.iter().map(|word| index.statement(word)).filter(is_norm)));
     let ancestors: HashSet<&str> = ancestors.into_iter().collect();
     let is_ancestor =
         |word: &&Word| index.space(word) == Some(Space::Name) && ancestors.contains(index.text(word));
     let inherited = index.words.iter().filter(is_ancestor).map(|word| index.statement(word));
-    lines.extend(listing(analysis, "inherited norms", inherited.filter(is_norm)));
+    lines.extend(listing(analysis, "inherited rules", inherited.filter(is_norm)));
     lines
 }
 

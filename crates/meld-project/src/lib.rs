@@ -3,14 +3,15 @@
 //! A rule file is either read or reported; none is passed over in silence, because the one that is
 //! lost may hold a prohibition.
 //!
-//! ```no_run
-//! use meld_project::{Rules, load};
+//! ```
+//! use ddic_engine::Request;
 //!
-//! match load(&["rules".into()])? {
-//!     Rules::Sources(project) => println!("{} layers", project.rule_base.layers.len()),
-//!     Rules::Bundle(bundle) => println!("the bundle {}", bundle.digest()),
-//! }
-//! # Ok::<(), meld_project::LoadError>(())
+//! # let scratch = tempfile::tempdir()?;
+//! # let folder = scratch.path().to_owned();
+//! std::fs::write(folder.join("shop.meld"), "(permittedToDo clerk refund)")?;
+//! let bundle = meld_project::load(&[folder])?.into_bundle()?;
+//! assert!(bundle.decide(&Request::new("clerk", "refund")).is_permitted());
+//! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
 mod disk;

@@ -71,6 +71,17 @@ impl Rules {
 }
 
 /// The texts of a rule base, and where each came from.
+///
+/// ```
+/// use meld_project::{Rules, load};
+///
+/// # let scratch = tempfile::tempdir()?;
+/// # let folder = scratch.path().to_owned();
+/// std::fs::write(folder.join("shop.meld"), "(permitedToDo clerk refund)")?;
+/// let Rules::Sources(project) = load(&[folder])? else { return Err("it is a bundle".into()) };
+/// assert_eq!(project.compile().diagnostics[0].code, "unknown-form");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug, Default)]
 pub struct Project {
     /// The compiler's input. With an error in `diagnostics` it is incomplete, and must decide nothing.

@@ -31,6 +31,15 @@ pub struct Fix {
 }
 
 /// One error or warning.
+///
+/// ```
+/// let mut sources = meld_syntax::Sources::default();
+/// let file = sources.add("ward.meld", "(genls nurse staff");
+/// let errors = meld_syntax::format(&sources, file).err().ok_or("no error")?;
+/// assert_eq!(errors[0].code, "unclosed-list");
+/// assert!(errors[0].render(&sources, false).contains("ward.meld:1:1"));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Diagnostic {

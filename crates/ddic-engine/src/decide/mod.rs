@@ -26,6 +26,7 @@
 //! strictest run gives the verdict ([`layers`]). Last, a matching check turns PERMITTED into UNDECIDABLE, since
 //! the engine has no state to carry one out with.
 
+mod always;
 mod context;
 mod duel;
 mod earlier;

@@ -15,6 +15,19 @@ use crate::norm::filled;
 use crate::{Bundle, Check, Decision, Evaluation, Need, Norm, Reason, Request, Verdict};
 
 /// A verdict, and the norms of the layer that gave it. Each list is in the order of files and lines.
+///
+/// ```
+/// use ddic_engine::Request;
+///
+/// let source = "(permittedToDo-WRT Shop * refund) (forbiddenToDo-WRT Shop intern refund :id ask-first)";
+/// # let rules = meld_compile::RuleBase::from_texts([("shop.meld", source)]);
+/// # let bundle = meld_compile::compile(&rules).bundle.ok_or("errors")?;
+/// let request = Request::new("intern", "refund");
+/// let explanation = bundle.explain(&request);
+/// assert_eq!(explanation.winning[0].id(), Some("ask-first"));
+/// assert!(explanation.describe(&request).contains("for intern is more specific than the rule for everyone"));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 #[must_use]

@@ -1,6 +1,7 @@
 //! An explanation in words.
 
-use super::Explanation;
+use super::{Defeat, Explanation};
+use crate::format::records::Pattern;
 use crate::{Decision, Modality, Norm, Quoted, Reason, Request, printable};
 
 /// A longer list of norms is cut, with a count of the rest.
@@ -93,41 +94,67 @@ impl<'a> Explanation<'a> {
     fn summary(&self, request: &Request<'_>) -> String {
         let action = request.action();
         let (winner, loser) = match self.verdict.decision {
-            Decision::Permitted => ("an allowance", "prohibition"),
-            _ => ("a prohibition", "allowance"),
+            Decision::Permitted => ("permission", "prohibition"),
+            _ => ("prohibition", "permission"),
         };
-        let beats_each = |how: &str| format!("each {loser} that applies loses to {winner}, {how}");
         match self.verdict.reason {
-            Reason::Override => beats_each("which overrides it"),
-            Reason::Testimony => beats_each("by the rules for dated norms"),
-            Reason::Specificity => beats_each("by preemption"),
-            Reason::Prevalence => beats_each("by the rank of their codes"),
-            Reason::Uncontested => format!("{winner} applies, and no {loser} does"),
-            Reason::MoralAxiom => "an axiom applies, and axioms alone decide".to_owned(),
-            Reason::ClosedWorld => {
-                format!("`{action}` is a declared action, and no norm allows this request")
+            Reason::Override | Reason::Testimony | Reason::Specificity | Reason::Prevalence => {
+                match self.defeated.as_slice() {
+                    [only] => self.sole_defeat(only, winner, loser),
+                    _ => format!("a {winner} wins against each {loser} that applies"),
+                }
             }
-            Reason::NoApplicableNorm => format!("no norm applies, and `{action}` is not a declared action"),
+            Reason::Uncontested => format!("a {winner} applies, and no {loser} does"),
+            Reason::MoralAxiom => "an axiom applies, and an axiom has no exceptions".to_owned(),
+            Reason::ClosedWorld => {
+                format!("`{action}` is a declared action, and no rule allows this request")
+            }
+            Reason::NoApplicableNorm => format!("no rule applies, and `{action}` is not a declared action"),
             Reason::ContradictoryAxioms => "one axiom allows this, and another forbids it".to_owned(),
-            Reason::UnresolvedConflict => "an allowance and a prohibition apply, and neither wins".to_owned(),
+            Reason::UnresolvedConflict => "a permission and a prohibition apply, and neither wins".to_owned(),
             Reason::IncompleteRequest => "the verdict depends on a value that cannot be tested".to_owned(),
             Reason::TooManySteps => "the conditions take too many steps for this request".to_owned(),
             Reason::InvalidRequest => "the request cannot be read".to_owned(),
-            Reason::CheckRequired => "the norms permit this, and a check must pass first".to_owned(),
+            Reason::CheckRequired => "the rules permit this, and a check must pass first".to_owned(),
         }
     }
 
-    fn how_beaten(&self, loser: &Norm<'a>, winner: &Norm<'a>, reason: Reason) -> String {
+    fn sole_defeat(&self, defeat: &Defeat<'a>, winner: &str, loser: &str) -> String {
+        match defeat.reason {
+            Reason::Override => format!("the {winner} overrides the {loser}"),
+            Reason::Specificity if self.is_for_narrower_role(&defeat.by, &defeat.norm) => format!(
+                "the rule for {} is more specific than the rule for {}",
+                self.role(&defeat.by),
+                self.role(&defeat.norm)
+            ),
+            Reason::Specificity => format!("the {winner} is more specific than the {loser}"),
+            Reason::Prevalence => format!("the {winner}'s code outranks the {loser}'s"),
+            _ => format!("the {winner} wins against the {loser}"),
+        }
+    }
+
+    fn role(&self, norm: &Norm<'a>) -> String {
+        match Pattern::from_word(norm.record.agent) {
+            name @ Pattern::Name(_) => self.bundle.show(name).to_string(),
+            _ => "everyone".to_owned(),
+        }
+    }
+
+    fn is_for_narrower_role(&self, winner: &Norm<'a>, loser: &Norm<'a>) -> bool {
         let depth = |norm: &Norm<'a>| self.bundle.contender(norm.index() as u32, self.vocabulary).depth;
+        depth(winner) > depth(loser)
+    }
+
+    fn how_beaten(&self, loser: &Norm<'a>, winner: &Norm<'a>, reason: Reason) -> String {
         let is_ban = winner.modality() == Modality::Forbidden;
         match reason {
             Reason::Override => "it is overridden".to_owned(),
             Reason::Testimony if is_ban => "it is not a later exception to that prohibition".to_owned(),
             Reason::Testimony => "that is a later exception to it".to_owned(),
-            Reason::Specificity if depth(winner) > depth(loser) => {
-                format!("that norm's role is deeper ({} against {})", depth(winner), depth(loser))
+            Reason::Specificity if self.is_for_narrower_role(winner, loser) => {
+                "that rule is for a more specific role".to_owned()
             }
-            Reason::Specificity => "that is a narrower norm of the same code".to_owned(),
+            Reason::Specificity => "that is a more specific rule of the same code".to_owned(),
             Reason::Prevalence => format!("{} outranks {}", code(winner), code(loser)),
             _ => "that is an axiom".to_owned(),
         }
@@ -137,18 +164,18 @@ impl<'a> Explanation<'a> {
     pub fn remedy(&self, request: &Request<'_>) -> Option<String> {
         Some(match self.verdict.reason {
             Reason::NoApplicableNorm => format!(
-                "write a norm that covers this request, or declare the action with `(isa {} ActionType)` \
+                "write a rule that covers this request, or declare the action with `(isa {} ActionType)` \
                  so that it is forbidden unless allowed",
                 Quoted(request.action())
             ),
             Reason::ContradictoryAxioms => {
-                "narrow one of the axioms, or make it defeasible (`-WRT`)".to_owned()
+                "narrow one of the axioms, or give it a code with `-WRT`".to_owned()
             }
             Reason::UnresolvedConflict => {
                 let is_ban = |norm: &&Norm<'a>| norm.modality() == Modality::Forbidden;
                 let ban = self.conflicting.iter().find(is_ban)?;
                 let allowance = self.conflicting.iter().find(|norm| !is_ban(norm))?;
-                let by_hand = "give one norm an `:id` and the other `:overrides`, or narrow one of them";
+                let by_hand = "give one rule an `:id` and the other `:overrides`, or narrow one of them";
                 match (ban.code(), allowance.code()) {
                     (Some(first), Some(second)) if first != second => format!(
                         "rank the codes, as in `(codePrevalence {} {})`, or {by_hand}",
@@ -182,5 +209,5 @@ fn place(norm: &Norm<'_>) -> String {
 }
 
 fn code(norm: &Norm<'_>) -> String {
-    norm.code().map_or("the code of dated norms".to_owned(), |code| format!("`{code}`"))
+    norm.code().map_or("the code of dated rules".to_owned(), |code| format!("`{code}`"))
 }

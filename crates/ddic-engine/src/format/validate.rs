@@ -262,7 +262,7 @@ impl Validator<'_> {
     }
 
     fn norms(&self) -> Checked {
-        const FAULT: &str = "a norm is malformed";
+        const FAULT: &str = "a rule is malformed";
         let image = self.image;
         let (details_count, lists) = (image.count::<Details>(), image.count::<List>());
         self.table(FAULT, |overridden: Override| overridden.details < details_count)?;

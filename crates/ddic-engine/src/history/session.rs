@@ -9,6 +9,21 @@ use crate::{Bundle, Explanation, Refusal, Request, Value};
 /// Decides calls one after another, and remembers those that it lets through.
 ///
 /// The time and the records for `lookup` come with each request. Like [`Bundle::decide`], it carries out no checks.
+///
+/// ```
+/// use ddic_engine::{Request, Session, Status};
+///
+/// let source = "(permittedToDo * log_in) (permittedToDo * refund :when (called log_in))";
+/// # let rules = meld_compile::RuleBase::from_texts([("shop.meld", source)]);
+/// # let bundle = meld_compile::compile(&rules).bundle.ok_or("errors")?;
+/// let (mut session, refund) = (Session::new("chat 1"), Request::new("bot", "refund"));
+/// assert!(session.admit(&bundle, &refund).is_err());
+///
+/// let call = session.admit(&bundle, &Request::new("bot", "log_in"))?;
+/// session.report(call, Status::Ok, None);
+/// assert!(session.admit(&bundle, &refund).is_ok());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Session {
     id: String,

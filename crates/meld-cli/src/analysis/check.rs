@@ -98,7 +98,7 @@ fn print_text(
         print_error(&format!("failed: {}\n", tally(&diagnostics)));
         return Ok(());
     };
-    let (norms, files) = (counted(bundle.norms().len(), "norm"), counted(bundle.files().len(), "file"));
+    let (norms, files) = (counted(bundle.norms().len(), "rule"), counted(bundle.files().len(), "file"));
     let separator = if diagnostics.is_empty() { "" } else { ", " };
     print(&format!("ok: {norms} in {files}{separator}{}\n", tally(&diagnostics)))
 }

@@ -136,7 +136,7 @@ impl<'a> Contents<'a> {
             (layers, "layer"),
             (files, "file"),
             (names, "name"),
-            (norms, "norm"),
+            (norms, "rule"),
             (checks, "check"),
             (constraints, "plan constraint"),
         ];

@@ -25,7 +25,7 @@ Exit status: 0 all hold, 1 one fails or there are none, 2 the rules do not compi
 pub(crate) struct Test {
     #[command(flatten)]
     rules: RulesArguments,
-    /// List the norms that apply in no test
+    /// List the rules that apply in no test
     #[arg(long)]
     coverage: bool,
     #[command(flatten)]
@@ -89,7 +89,7 @@ impl Summary<'_> {
 impl Coverage<'_> {
     fn describe(&self) -> String {
         let tally =
-            format!("{} of {} exercised", self.norms - self.unexercised.len(), counted(self.norms, "norm"));
+            format!("{} of {} exercised", self.norms - self.unexercised.len(), counted(self.norms, "rule"));
         let lines = self.unexercised.iter().map(|Json(norm)| {
             format!("  {}\n", printable(&format!("{}:{}  {norm}", norm.file(), norm.line())))
         });

@@ -196,7 +196,7 @@ pub(super) fn advice(name: &str) -> String {
     let name = name.to_lowercase();
     match WORDS.iter().find(|(_, starts)| starts.iter().any(|start| name.starts_with(start))) {
         Some((form, _)) => {
-            format!("a norm is `({form}-WRT code agent action)`, or `({form} agent action)` for an axiom")
+            format!("a rule is `({form}-WRT code agent action)`, or `({form} agent action)` for an axiom")
         }
         None => {
             "a predicate of your own must be introduced with `isa`, and has no effect on verdicts".to_owned()
@@ -204,5 +204,5 @@ pub(super) fn advice(name: &str) -> String {
     }
 }
 
-const INHERITANCE: &str = "inheritance is built in: state the norms and the hierarchy, and settle conflicts with \
+const INHERITANCE: &str = "inheritance is built in: state the rules and the hierarchy, and settle conflicts with \
                            `codePrevalence` or `:overrides`";

@@ -206,7 +206,7 @@ impl<'text> Reader<'_, 'text> {
         self.problems.report(
             Diagnostic::warning("nested-norm", call.head, format!("this `{}` is not in force", call.name))
                 .label(call.span, "it stands inside another form")
-                .help("a norm counts only at the top level; is a `)` missing before it?"),
+                .help("a rule counts only at the top level; is a `)` missing before it?"),
         );
         true
     }

@@ -108,7 +108,7 @@ impl<'text> Reader<'_, 'text> {
             return self.problems.fail(Diagnostic::error(
                 "too-large",
                 call.span,
-                format!("there are over {MAX_NORMS} norms"),
+                format!("there are over {MAX_NORMS} rules"),
             ));
         }
         let is_axiom = matches!(style, Style::Axiom | Style::ForEveryone);
@@ -268,7 +268,7 @@ fn miscounted(call: Call<'_, '_>, form: Form, style: Style) -> Diagnostic {
             error.help(format!("write `{shape}`, or `({axiom} agent action)` for an axiom, which has no code"))
         }
         (Style::Axiom, [_, agent, _]) if agent.list().is_none() => error.help(format!(
-            "write `{shape}`, or `({}-WRT code agent action)` for a norm of a code; an action with arguments needs brackets",
+            "write `{shape}`, or `({}-WRT code agent action)` for a rule of a code; an action with arguments needs brackets",
             form.name
         )),
         _ => error,

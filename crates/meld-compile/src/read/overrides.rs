@@ -30,7 +30,7 @@ impl<'text> Reader<'_, 'text> {
         if let Some(&(first, _)) = self.layer.ids.declared.get(&id) {
             return self.problems.fail(repeated(
                 "duplicate-id",
-                format!("two norms have the id `{id}`"),
+                format!("two rules have the id `{id}`"),
                 first,
                 node.span,
             ));
@@ -60,7 +60,7 @@ impl<'text> Reader<'_, 'text> {
         let mut edges = Vec::new();
         for (winner, (id, span)) in references {
             let Some(&(id_span, loser)) = declared.get(&id) else {
-                let help = format!("give the other norm `:id {id}`; it must be in the same layer");
+                let help = format!("give the other rule `:id {id}`; it must be in the same layer");
                 let known = declared.keys().map(AsRef::as_ref);
                 self.problems.report(self.problems.unknown(("unknown-id", "id"), (&id, span), known, help));
                 continue;
@@ -77,7 +77,7 @@ impl<'text> Reader<'_, 'text> {
                     Diagnostic::error("axiom-override", span, message)
                         .label(span, "the override")
                         .label(self.program.norms[axiom as usize].span, "this is an axiom")
-                        .help("an axiom already beats every defeasible norm; only `-WRT` and dated norms take part in overrides"),
+                        .help("an axiom already beats every other rule; only `-WRT` and dated rules take part in overrides"),
                 );
                 continue;
             }
@@ -86,9 +86,9 @@ impl<'text> Reader<'_, 'text> {
             {
                 self.problems.report(
                     Diagnostic::warning("idle-override", span, format!("overriding `{id}` has no effect"))
-                        .label(span, "this norm does not oppose it")
+                        .label(span, "this rule does not oppose it")
                         .label(id_span, "it is on the same side")
-                        .help("only a prohibition and an allowance can override each other"),
+                        .help("only a prohibition and a permission can override each other"),
                 );
             }
             if let Some(details) = &mut self.program.norms[winner as usize].target.details {
@@ -101,7 +101,7 @@ impl<'text> Reader<'_, 'text> {
             let id = |norm: u32| {
                 norms[norm as usize].target.details.as_ref().map_or("", |details| details.id.as_str())
             };
-            let cycle = ("override-cycle", "norms override each other in a circle", "overrides");
+            let cycle = ("override-cycle", "rules override each other in a circle", "overrides");
             Graph::acyclic(norms.len(), &edges, cycle, id, self.problems);
         }
     }

@@ -169,7 +169,7 @@ fn advice_on_option(name: &str, known: &[&str]) -> Option<&'static str> {
             Some("it belongs to a form within the condition; is there a `)` too many before it?")
         }
         ":because" | ":id" | ":overrides" if known.contains(&":since") => {
-            Some("it belongs to the norm; is a `)` missing before it?")
+            Some("it belongs to the rule; is a `)` missing before it?")
         }
         ":where" | ":when" | ":agent" | ":result" if known.contains(&":since") => {
             Some("test each call, as in `(some (?call (calls …)) (= (field ?call agent) kim))`")

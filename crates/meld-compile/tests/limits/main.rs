@@ -1,4 +1,4 @@
-//! The limits of `docs/limits.md`, and large inputs below them.
+//! The limits of `docs/diagnostics.md`, and large inputs below them.
 
 #![allow(clippy::panic)]
 

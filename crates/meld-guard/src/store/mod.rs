@@ -25,6 +25,26 @@ use crate::time::Clock;
 ///
 /// It is opened, and made if need be, on first use; so a store that cannot be opened is one more
 /// reason to deny a call, and is tried again for the next.
+///
+/// ```
+/// use std::time::SystemTime;
+///
+/// use ddic_engine::Request;
+/// use meld_guard::{Answer, Call, Guard, Store};
+///
+/// let source = "(permittedToDo * refund) (requireApproval * refund)";
+/// # let rules = meld_compile::RuleBase::from_texts([("shop.meld", source)]);
+/// # let bundle = meld_compile::compile(&rules).bundle.ok_or("errors")?;
+/// # let scratch = tempfile::tempdir()?;
+/// # let folder = scratch.path();
+/// let (mut guard, refund) = (Guard::new(Store::new(folder)), Request::new("bot", "refund"));
+/// let held = guard.judge(Call::new(&bundle, &refund), SystemTime::now());
+///
+/// let id = held.approval.ok_or("it was not held")?;
+/// Store::new(folder).answer(&id, Answer::Approve, "kim", None, SystemTime::now())?;
+/// assert!(guard.judge(Call::new(&bundle, &refund), SystemTime::now()).is_allowed());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub struct Store {
     location: Location,
     options: Options,

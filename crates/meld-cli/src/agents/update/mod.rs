@@ -156,7 +156,7 @@ pub(super) fn run(
         }
         lines.extend(plan.fault.iter().map(|fault| {
             format!(
-                "the rules stay as they are, since with the update {fault}; mend that, and run this again"
+                "the rules stay as they are, since with the update {fault}; fix that, and run this again"
             )
         }));
         if lines.is_empty() {

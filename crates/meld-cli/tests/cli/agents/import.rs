@@ -26,7 +26,7 @@ fn a_deny_list_is_offered_and_then_holds_for_every_tool() {
         "mcp__bank",
         "WebSearch",
     ]);
-    place.meldc("shop", &["init", "claude"]).exits(0).says("12 bans").says("--import");
+    place.meldc("shop", &["init", "claude"]).exits(0).says("12 prohibitions").says("--import");
     place.expect("shop", &[("make release", "allow")]);
     place.meldc("shop", &["init", "claude", "--import"]).exits(0).says("rules/imported-claude.meld");
     for (denied, allowed) in [

@@ -223,7 +223,7 @@ fn no_program_that_the_repository_names_is_run() {
 
 /// A project with the recipes as the manual has them.
 fn with_recipes(host: &str) -> Project {
-    let page = std::fs::read_to_string(checkout().join("docs/agent-rules.md")).unwrap();
+    let page = std::fs::read_to_string(checkout().join("docs/agents.md")).unwrap();
     let (_, rest) = page.split_once("<!-- file: rules/recipes.meld -->\n```lisp").unwrap();
     Project::with_rules(host, rest.split_once("```").unwrap().0)
 }

@@ -9,7 +9,7 @@ const NEAR_MISS: &str = "(genls pharmacist staff)\n(isa ada pharmacist)\n(forbid
 
 #[test]
 fn sound_rules_pass_and_say_nothing_in_json() {
-    ward().run(&["check", "rules"]).exits(0).says("ok: 2 norms in 1 file");
+    ward().run(&["check", "rules"]).exits(0).says("ok: 2 rules in 1 file");
     assert_eq!(ward().run(&["check", "rules", "--format", "json"]).exits(0).stdout, "");
 }
 
@@ -92,7 +92,7 @@ fn several_paths_make_one_rule_base_and_none_is_read_twice() {
     scratch.write("more/deep/staff.meld", "(isa bo night-nurse)");
     scratch.run(&["decide", "-r", "rules", "bo", "(read chart)"]).exits(1);
     scratch.run(&["decide", "-r", "rules", "-r", "more", "bo", "(read chart)"]).exits(0);
-    scratch.run(&["check", "rules", "rules/ward.meld", "./rules"]).exits(0).says("2 norms in 1 file");
+    scratch.run(&["check", "rules", "rules/ward.meld", "./rules"]).exits(0).says("2 rules in 1 file");
 }
 
 #[test]

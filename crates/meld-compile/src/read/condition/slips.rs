@@ -76,7 +76,7 @@ impl<'text> Conditions<'_, '_, 'text> {
         let help = if self.reader.definitions.is_reading_one() {
             "a definition sees only its own parameters"
         } else {
-            "a variable gets its value in the norm's agent or action, or from a loop around it"
+            "a variable gets its value in the rule's agent or action, or from a loop around it"
         };
         // Any two one-letter variables are near each other, so only longer ones are suggested.
         let is_alone = self.scope.variables.len() + self.bound.len() == 1;
