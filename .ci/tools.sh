@@ -11,6 +11,7 @@ fi
 python3 -m venv target/python
 target/python/bin/pip install --quiet --no-compile --requirement tests/requirements.txt
 (cd editors/vscode && npm ci --no-audit --no-fund)
-[[ -d target/conda ]] || micromamba create --yes --quiet --prefix "$PWD/target/conda" --channel conda-forge nvim selene shellcheck
+[[ -d target/conda ]] || micromamba create --yes --quiet --prefix "$PWD/target/conda" --channel conda-forge \
+    actionlint cargo-deny lychee mdbook nvim selene shellcheck
 # The frameworks and the MCP SDK for TypeScript need a newer Node.js than many systems have.
 [[ -d target/node ]] || micromamba create --yes --quiet --prefix "$PWD/target/node" --channel conda-forge nodejs=22
