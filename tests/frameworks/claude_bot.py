@@ -3,7 +3,9 @@
 import asyncio
 import dataclasses
 import inspect
+import json
 import os
+import re
 import tempfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -15,7 +17,7 @@ from meld_rules import Guard
 from meld_rules.claude_agent_sdk import guard_options
 from pydantic import TypeAdapter
 
-from apis import Anthropic, Api, Call, Json, text_of
+from apis import Anthropic, Api, Json, events, text_of
 from model import Model
 from scripted import Bot, Script
 
@@ -27,13 +29,19 @@ class ScriptedServer(Model):
         super().__init__(Path(os.devnull))
         self.script = script
 
-    def next_call(self, api: Api, body: Json, id: str) -> Call | None:
-        # Claude Code also asks for titles and the like, without tools.
-        if not api.tools(body):
-            return None
+    def answer(self, api: Api, body: Json) -> tuple[str, str]:
         results = [text_of(part["content"]) for part in Anthropic().parts(body) if part["type"] == "tool_result"]
-        calls = self.script.next_calls(results)
-        return (f"mcp__shop__{calls[0][1]}", calls[0][2]) if calls else None
+        # Claude Code also asks for titles and the like, without tools.
+        calls = self.script.next_calls(results) if api.tools(body) else []
+        if not calls:
+            return api.reply(body, f"text{next(self.ids)}", None)
+        # Each reply is a whole message with one call. Their blocks are put into the first.
+        blocks = []
+        for index, (id, name, args) in enumerate(calls):
+            kind, text = api.reply(body, id, (name if name[0].isupper() else f"mcp__shop__{name}", args))
+            start, *block, delta, stop = [json.loads(data) for data in re.findall("^data: (.*)", text, re.MULTILINE)]
+            blocks += [{**event, "index": index} for event in block]
+        return kind, events([start, *blocks, delta, stop])
 
 
 def environment(script: Script) -> dict[str, str]:
@@ -60,10 +68,10 @@ def server_with(functions: Sequence[Callable[..., Any]]) -> McpSdkServerConfig:
 
 
 class ClaudeBot(Bot):
-    def __init__(self, guard: Guard, tools: Sequence[Any], approver: str | None = None, **options: Any) -> None:
+    def __init__(self, guard: Guard, functions: Sequence[Any], approver: str | None = None, **options: Any) -> None:
         super().__init__()
         options = {"tools": [], "allowed_tools": ["mcp__shop"], **options}
-        unguarded = ClaudeAgentOptions(mcp_servers={"shop": server_with(tools)}, **options)
+        unguarded = ClaudeAgentOptions(mcp_servers={"shop": server_with(functions)}, **options)
         self.options = guard_options(unguarded, guard, approver=approver)
         self.conversations: dict[str, ClaudeAgentOptions] = {}
 
@@ -81,9 +89,12 @@ class ClaudeBot(Bot):
         async with ClaudeSDKClient(self.conversations[session]) as client:
             if text is not None:
                 await client.query(text)
-            async with asyncio.timeout(120):
-                result = [message async for message in client.receive_response()][-1]
+            result = await asyncio.wait_for(_last_message(client), 120)
         assert isinstance(result, ResultMessage)
         assert not result.is_error, result
         self.conversations[session] = dataclasses.replace(self.conversations[session], resume=result.session_id)
         return result.deferred_tool_use is not None
+
+
+async def _last_message(client: ClaudeSDKClient) -> object:
+    return [message async for message in client.receive_response()][-1]

@@ -39,6 +39,7 @@ class AgentBot(Bot):
         super().__init__()
         self.saver = InMemorySaver()
         self.graph = self.build(guard, tools, **options)
+        self.config: dict[str, Any] = {}
         self.interrupts: list[Any] = []
 
     def build(self, guard: Guard, tools: Sequence[Any], later: Sequence[Any] = (), **options: Any) -> Any:
@@ -49,10 +50,10 @@ class AgentBot(Bot):
         return await self.run(session, {"messages": [("user", text)]})
 
     async def _resume(self, session: str, says_yes: bool) -> bool:
-        return await self.run(session, Command(resume=says_yes))
+        return await self.run(session, Command(resume={pause.id: says_yes for pause in self.interrupts}))
 
     async def run(self, session: str, input: Any) -> bool:
-        config = {"configurable": {"thread_id": session}}
+        config = {"configurable": {"thread_id": session}, **self.config}
         if self.is_async:
             state = await self.graph.ainvoke(input, config)
         else:

@@ -161,6 +161,9 @@ class Adapter:
     async def judge_async(self, attempt: Attempt, *, says_yes: bool = False) -> Judged:
         return await on_thread(lambda: self.judge(attempt, says_yes=says_yes))
 
+    def would_hold(self, attempt: Attempt) -> bool:
+        return self._judge(attempt, is_dry_run=True).pause is not None
+
     def hold(self, attempt: Attempt) -> dict[str, Any] | None:
         """Files the call for a person if the rules hold it, and gives its pause. Any other call is not counted."""
         pause = self._judge(attempt, is_dry_run=True).pause
@@ -216,7 +219,7 @@ def read_attempt(action: str, read: Callable[[], Attempt]) -> Attempt | Judged:
 
 def result_of(output: object) -> object:
     """A result as the rules read it, and as the MCP proxy does: text is read as JSON if it is a map or a list."""
-    blocks = output if isinstance(output, list) else [output]
+    blocks: list[Any] = output if isinstance(output, list) else [output]
     if blocks and all(_is_text_block(block) for block in blocks):
         output = "\n".join(block["text"] for block in blocks)
     if isinstance(output, str) and output.lstrip().startswith(("{", "[")):

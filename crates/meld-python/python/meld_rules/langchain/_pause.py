@@ -32,7 +32,7 @@ def settle_holds(
     if not answers.resume and answers.get_null_resume(False) is None:
         hear()
         # Tasks show in the graph's stream, so they are used only where they are needed.
-        if not any(_hold(adapter, request) for request in requests):
+        if not any(isinstance(it, Attempt) and adapter.would_hold(it) for it in map(attempt_of, requests)):
             return []
     _step(hear)
     return [request for request in requests if not _settle(adapter, request)]
