@@ -12,6 +12,7 @@ from conftest import CHECKOUT, Project
 
 REQUEST = {"action": "refund", "args": {"amount": 250}}
 SUBJECT = {"subject": {"type": "agent", "id": "helpdesk"}, "action": {"name": "refund"}}
+FORM = {"modality": "forbidden", "axiom": True, "agent": "helpdesk", "action": {"any": True}}
 RESOURCE = {"resource": {"type": "order", "id": "7"}}
 
 # In an order in which each finds what it needs.
@@ -48,6 +49,20 @@ EXCHANGES = [
     ("/access/v1/evaluations", "agent", SUBJECT | {"evaluations": [RESOURCE, {}]}, 200),
     ("/.well-known/authzen-configuration", "nobody", None, 200),
     ("/v1/audit", "approver", None, 200),
+    ("/v1/approvals/{id}/revoke", "approver", {"shown": "another call"}, 409),
+    ("/v1/answers", "approver", {"answer": "deny", "items": [{"id": "2", "shown": "another call"}]}, 200),
+    ("/v1/answers", "approver", None, 200),
+    ("/v1/guard", "agent", {"action": "refund", "args": {"amount": 260}}, 403),
+    ("/v1/queue", "approver", None, 200),
+    ("/v1/cards?ids=2", "approver", None, 200),
+    ("/v1/cards/{id}", "approver", None, 200),
+    ("/v1/trail", "approver", None, 200),
+    ("/v1/names", "approver", None, 200),
+    ("/v1/overview", "approver", None, 200),
+    ("/v1/rule-counts", "approver", None, 200),
+    ("/v1/rules", "approver", None, 200),
+    ("/v1/rule-files", "approver", None, 200),
+    ("/v1/drafts", "approver", {"add": {"file": "support.meld", "form": FORM}}, 200),
     ("/v1/status", "approver", None, 200),
     ("/healthz", "nobody", None, 200),
 ]
@@ -62,7 +77,7 @@ def test_every_route_is_described_and_answers_as_described(project: Project, mon
 
     source = "".join(path.read_text() for path in (CHECKOUT / "crates/meld-service/src/routes").glob("*.rs"))
     routes = re.findall(r'(?:\.route\(|EVALUATIONS?: &str = )"([^"]+)"', source)
-    assert set(routes) == set(document["paths"]) == {path for path, *_ in EXCHANGES} | {"/metrics"}
+    assert set(routes) == set(document["paths"]) == {path.split("?")[0] for path, *_ in EXCHANGES} | {"/metrics"}
 
     def check(value: object, described: dict[str, dict]) -> None:
         schema = described["content"]["application/json"]["schema"]
@@ -71,7 +86,7 @@ def test_every_route_is_described_and_answers_as_described(project: Project, mon
     for path, holder, body, expected in EXCHANGES:
         status, answer = service.ask(path.format(id=2), body, tokens.get(holder, ""))
         assert status == expected, (path, answer)
-        operation = document["paths"][path]["get" if body is None else "post"]
+        operation = document["paths"][path.split("?")[0]]["get" if body is None else "post"]
         check(answer, operation["responses"].get(str(status), document["components"]["responses"]["Refusal"]))
         if body is not None and status == 200:
             check(body, operation["requestBody"])

@@ -12,6 +12,7 @@ mod plot;
 mod python;
 mod report;
 mod service;
+mod views;
 
 use std::fs;
 use std::num::NonZeroUsize;
@@ -44,6 +45,9 @@ struct Options {
     /// The commands that share a hook call while `history-hook` fills its long sessions. With 1 that takes minutes
     #[arg(long, value_name = "N", default_value = "10")]
     joined: NonZeroUsize,
+    /// The records in the large store of `views`. One in a hundred is a hold that waits
+    #[arg(long, value_name = "N", default_value_t = 1_000_000)]
+    records: usize,
     /// Be the child process that makes one load
     #[arg(long, hide = true, requires = "input")]
     child: Option<Load>,
@@ -81,6 +85,8 @@ enum Section {
     HistoryGuard,
     /// A hook call in a long session, against a new one
     HistoryHook,
+    /// The routes of the approvers' page, on a large store against a small one
+    Views,
     /// The Python package beside cedarpy. It needs both in `python3`, and runs only when named
     Python,
     /// `meldc serve` beside OPA's server. It needs `wrk` and `opa`, and runs only when named
@@ -162,6 +168,7 @@ fn measure(section: Section, options: &Options, peers: Option<&Peers>, report: &
         Section::History => history::in_memory(rounds, None, report),
         Section::HistoryGuard => history::guarded(rounds, None, report),
         Section::HistoryHook => history_hook::calls(rounds, options.joined.get(), report),
+        Section::Views => views::first_answers(rounds, options.records, report),
         Section::Python => python::decisions(rounds, report),
         Section::Service => service::throughput(rounds, report),
         Section::Sqlite => fleet::on_sqlite(slow_rounds, report),

@@ -71,6 +71,16 @@ pub(crate) fn admit(
     Ok(judgements)
 }
 
+impl Store {
+    /// Judges calls as a [`Pool`](crate::Pool) does, with one commit, but at a given time. So a benchmark can quickly
+    /// make a trail that spans many hours.
+    #[doc(hidden)]
+    pub fn judge_together(&mut self, calls: &[Assessment], now: SystemTime) -> Result<Vec<Judgement>> {
+        let calls: Vec<&Assessment> = calls.iter().collect();
+        Ok(admit(self, &calls, Locking::Calls, now)?.into_iter().flatten().collect())
+    }
+}
+
 /// Judges a call in a transaction that is then undone.
 pub(crate) fn try_out(store: &mut Store, call: &Assessment, now: SystemTime) -> Result<Judgement> {
     store.undone(&call.scope, now, |store| {

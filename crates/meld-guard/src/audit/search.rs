@@ -85,6 +85,11 @@ impl Filter {
 impl Store {
     /// The latest records that fit. A page may be short, or empty, and still have a [`Page::next`].
     pub fn search(&mut self, filter: &Filter) -> Result<Page> {
+        self.search_where(filter, |_| true)
+    }
+
+    /// The same, among the records that are `wanted`.
+    pub(crate) fn search_where(&mut self, filter: &Filter, wanted: impl Fn(&Record) -> bool) -> Result<Page> {
         let limit = filter.limit.unwrap_or(20);
         let text = filter.text.as_deref().map(serde_json::to_string).transpose()?;
         let text = text.map(|quoted| quoted[1..quoted.len() - 1].to_lowercase());
@@ -113,7 +118,10 @@ impl Store {
                 if link.hash.is_some()
                     && text.as_ref().is_none_or(|text| link.body.to_lowercase().contains(text))
                 {
-                    page.records.extend(Some(link.into_record()?).filter(|record| filter.accepts(record)));
+                    let record = link.into_record()?;
+                    if filter.accepts(&record) && wanted(&record) {
+                        page.records.push(record);
+                    }
                 }
             }
             if is_last_page {

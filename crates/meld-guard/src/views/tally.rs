@@ -192,6 +192,12 @@ pub struct SessionSpan {
     pub(super) known: u64,
 }
 
+impl SessionSpan {
+    pub(super) fn may_have(self, number: u64) -> bool {
+        number > self.known || self.after < number && number <= self.last
+    }
+}
+
 /// Which records some counts rest on.
 #[derive(Debug, Serialize)]
 pub(super) struct Coverage {

@@ -1,10 +1,12 @@
 //! Searching the trail for rows. An answer's record names no action or session, so it is found by its call's.
 
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 
 use ddic_engine::Bundle;
 use serde::Serialize;
 
+use super::approval_number;
 use super::row::{Row, answered_call};
 use super::tally::SessionSpan;
 use crate::audit::{Filter, Page};
@@ -46,12 +48,34 @@ fn merge(pages: Vec<Page>, limit: usize) -> Page {
     Page { records, next }
 }
 
+/// What a search for calls has shown: above `floor`, no call fits but those that were `found`.
+struct Searched {
+    floor: u64,
+    found: BTreeSet<u64>,
+}
+
+impl Searched {
+    /// `reached` is the lowest number that all `pages` cover.
+    fn new(filter: &Filter, pages: &[Page], reached: u64) -> Searched {
+        // These parts may leave out a call whose answer fits.
+        let is_narrowed =
+            filter.text.is_some() || filter.event.is_some() || filter.since.or(filter.until).is_some();
+        let floor = filter.after.unwrap_or(0).max(reached.saturating_sub(1));
+        let found = pages.iter().flat_map(|page| &page.records).map(|record| record.number);
+        Searched { floor: if is_narrowed { u64::MAX } else { floor }, found: found.collect() }
+    }
+
+    fn may_fit(&self, call: u64) -> bool {
+        call <= self.floor || self.found.contains(&call)
+    }
+}
+
 #[doc(hidden)]
 impl Store {
     /// The latest records that fit, as rows. With a `span`, the search for a session leaves out the rest of the trail.
-    pub fn trail(&mut self, filter: &Filter, span: Option<SessionSpan>, rules: &Bundle) -> Result<TrailPage> {
-        let (latest, limit) = (self.settled_head()?.number, filter.limit.unwrap_or(20));
-        let filter = between(filter, span.map_or(0, |span| span.after), latest.saturating_add(1));
+    pub fn trail(&mut self, asked: &Filter, span: Option<SessionSpan>, rules: &Bundle) -> Result<TrailPage> {
+        let latest = self.settled_head()?.number;
+        let filter = between(asked, span.map_or(0, |span| span.after), latest.saturating_add(1));
         let is_by_call = filter.action.is_some() || filter.session.is_some();
         let mut pages = Vec::new();
         if !is_by_call || filter.event.is_none_or(|event| !ANSWERS.contains(&event)) {
@@ -65,25 +89,29 @@ impl Store {
         }
         if is_by_call && filter.outcome.is_none() {
             let reached = pages.iter().filter_map(|page| page.next).max().unwrap_or(0);
+            let searched = Searched::new(asked, &pages, reached);
+            let may_fit = |call: u64| searched.may_fit(call) && span.is_none_or(|span| span.may_have(call));
             let filter = between(&filter, reached.saturating_sub(1), u64::MAX);
             for event in ANSWERS.into_iter().filter(|event| filter.event.is_none_or(|it| it == *event)) {
-                pages.push(self.answers_by_call(&filter, event)?);
+                pages.push(self.answers_by_call(&filter, event, may_fit)?);
             }
         }
-        let Page { records, next } = merge(pages, limit);
+        let Page { records, next } = merge(pages, filter.limit.unwrap_or(20));
         let rows = self.read(|store| records.into_iter().map(|it| Row::of(store, it, rules)).collect())?;
         Ok(TrailPage { rows, next, latest })
     }
 
-    fn answers_by_call(&mut self, filter: &Filter, event: Event) -> Result<Page> {
-        let any_call = Filter {
-            action: None,
-            session: None,
-            event: Some(event),
-            limit: Some(MAX_ANSWERS),
-            ..filter.clone()
-        };
-        let Page { records: answers, next } = self.search(&any_call)?;
+    /// Only the calls that `may_fit` are looked up.
+    fn answers_by_call(
+        &mut self,
+        filter: &Filter,
+        event: Event,
+        may_fit: impl Fn(u64) -> bool,
+    ) -> Result<Page> {
+        let (event, limit) = (Some(event), Some(MAX_ANSWERS));
+        let any_call = Filter { action: None, session: None, event, limit, ..filter.clone() };
+        let Page { records: answers, next } =
+            self.search_where(&any_call, |answer| approval_number(answer).is_some_and(&may_fit))?;
         self.read(|store| {
             let mut records = Vec::new();
             for answer in answers {

@@ -2,11 +2,13 @@
 
 #![allow(clippy::unwrap_used, clippy::panic)]
 
+mod answers;
 mod approvals;
 mod audit;
 mod bounds;
 mod customers;
 mod dry_run;
+mod feed;
 mod history;
 mod left_out;
 mod limits;
@@ -14,12 +16,14 @@ mod lookups;
 mod place;
 mod pool;
 mod prune;
+mod queue;
 mod screens;
 mod sessions;
 mod sqlite;
 mod store;
 mod style;
 mod upgrade;
+mod views;
 
 use std::ops::ControlFlow;
 use std::time::{Duration, SystemTime};

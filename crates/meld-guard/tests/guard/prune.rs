@@ -129,7 +129,8 @@ fn what_still_counts_stays_and_the_rest_goes() {
         bench.approvals().iter().map(|it| &*it.agent).collect::<Vec<_>>(),
         ["waiting", "denied", "approved"]
     );
-    assert_eq!(bench.place.sql("SELECT count(*) FROM @documents WHERE shelf = 'held'"), Some(3));
+    // A denial has a second key, under which other rules find it.
+    assert_eq!(bench.place.sql("SELECT count(*) FROM @documents WHERE shelf = 'held'"), Some(4));
     assert_eq!(bench.place.sql("SELECT count(*) FROM @usage"), Some(3));
     let calls = [
         ("a", "slow"),
