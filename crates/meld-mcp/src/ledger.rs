@@ -1,70 +1,84 @@
-//! The client's requests that the server has yet to answer.
+//! A client's requests that the server has yet to answer.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::hash_map::Entry;
+use std::collections::{HashMap, HashSet};
+use std::hash::BuildHasher;
 use std::sync::Arc;
 
-use ddic_engine::Bundle;
+use meld_runtime::Policy;
 
-use crate::answer::Answer;
-use crate::message::id_key;
+use crate::gate::Allowed;
+use crate::message::Id;
 
-/// The oldest question is forgotten past so many, and its call then counts anew.
-const MAX_QUESTIONS: usize = 64;
+/// What an answer will be about.
+pub(crate) enum Expected {
+    Call(Allowed),
+    /// Tools, of which those that these rules always forbid are to be left out.
+    ToolList(Arc<Policy>),
+    Subscription,
+    Other,
+}
 
-/// A call that the guard allowed.
-#[derive(Clone)]
-pub(crate) struct Allowed {
-    /// The SHA-256 of its rules, tool and arguments.
-    pub(crate) identity: [u8; 32],
-    /// Its record, or that of the call which it resumes.
-    pub(crate) record: u64,
-    pub(crate) rules: Arc<Bundle>,
+struct Open {
+    id: Id,
+    expected: Expected,
+    /// More than one if the client has used the id again.
+    answers_due: usize,
+    is_cancelled: bool,
 }
 
 #[derive(Default)]
 pub(crate) struct Ledger {
-    /// By id.
-    open: HashMap<String, Option<Allowed>>,
-    /// The calls that the server has interrupted with a question, each with the state that it gave.
-    questions: VecDeque<(Allowed, Option<String>)>,
+    /// By the id's key.
+    open: HashMap<String, Open>,
+    /// A hash of each id so far, if old answers can come again.
+    used: Option<HashSet<u64>>,
     is_closed: bool,
 }
 
 impl Ledger {
+    /// For a client that can have the server repeat old answers, with `Last-Event-ID`.
+    pub(crate) fn with_replays() -> Ledger {
+        Ledger { used: Some(HashSet::new()), ..Ledger::default() }
+    }
+
     /// Gives `false` if no answer can come any more.
-    pub(crate) fn expect(&mut self, id: String, call: Option<Allowed>) -> bool {
+    pub(crate) fn expect(&mut self, id: &Id, expected: Expected) -> bool {
+        let key = id.key();
+        let is_new = self.used.as_mut().is_none_or(|used| used.insert(used.hasher().hash_one(&key)));
+        let first = Open { id: id.clone(), expected: Expected::Other, answers_due: 0, is_cancelled: false };
+        let open = self.open.entry(key).or_insert(first);
         // With two requests under one id, there is no telling which an answer is for.
-        self.open.entry(id).and_modify(|first| *first = None).or_insert(call);
+        open.expected = if is_new && open.answers_due == 0 { expected } else { Expected::Other };
+        open.answers_due += 1;
+        open.is_cancelled = false;
         !self.is_closed
     }
 
-    pub(crate) fn cancel(&mut self, id: &str) {
-        self.open.remove(id);
+    /// An answer may come all the same, so the id stays taken.
+    pub(crate) fn cancel(&mut self, id: &Id) {
+        if let Some(open) = self.open.get_mut(&id.key()) {
+            open.expected = Expected::Other;
+            open.is_cancelled = true;
+        }
     }
 
-    /// The record of the call that this one continues. Each question lets one call continue.
-    pub(crate) fn resume(&mut self, identity: [u8; 32], state: Option<&str>) -> Option<u64> {
-        let asked = self
-            .questions
-            .iter()
-            .position(|(call, given)| call.identity == identity && given.as_deref() == state);
-        self.questions.remove(asked?).map(|(call, _)| call.record)
+    /// Notes an answer to the id with this key.
+    pub(crate) fn take(&mut self, key: &str) -> Expected {
+        let Entry::Occupied(mut open) = self.open.entry(key.to_owned()) else { return Expected::Other };
+        open.get_mut().answers_due -= 1;
+        if open.get().answers_due == 0 { open.remove().expected } else { Expected::Other }
     }
 
-    /// Gives the call that an answer ends, if any.
-    pub(crate) fn note_answer(&mut self, answer: &Answer<'_>) -> Option<Allowed> {
-        let call = self.open.remove(&id_key(answer.id?))??;
-        let Some(state) = answer.question() else { return Some(call) };
-        self.questions.push_front((call, state));
-        self.questions.truncate(MAX_QUESTIONS);
-        None
-    }
-
-    /// The ids that will never be answered.
-    pub(crate) fn close(&mut self) -> Vec<String> {
+    /// The requests that will never be answered. A client ends its subscriptions by leaving.
+    pub(crate) fn close(&mut self, has_client_left: bool) -> Vec<Id> {
         self.is_closed = true;
-        let mut ids: Vec<String> = self.open.drain().map(|(id, _)| id).collect();
-        ids.sort_unstable();
+        let is_over = |open: &Open| {
+            open.is_cancelled || has_client_left && matches!(open.expected, Expected::Subscription)
+        };
+        let open = self.open.drain().map(|(_, open)| open);
+        let mut ids: Vec<Id> = open.filter(|open| !is_over(open)).map(|open| open.id).collect();
+        ids.sort_by_cached_key(Id::key);
         ids
     }
 }

@@ -3,8 +3,8 @@
 use std::fmt;
 
 use serde::de::{self, Deserialize, Deserializer, MapAccess};
+use serde_json::json;
 use serde_json::value::RawValue;
-use serde_json::{Value, json};
 
 use crate::error::Invalid;
 
@@ -13,8 +13,12 @@ pub(crate) type Fault<'a> = (i32, &'a str);
 
 pub(crate) const PARSE_ERROR: i32 = -32700;
 pub(crate) const INVALID_REQUEST: i32 = -32600;
+pub(crate) const INTERNAL_ERROR: i32 = -32603;
+pub(crate) const HEADER_MISMATCH: i32 = -32020;
+/// The guard denies or holds a request. MCP wants an application's own codes outside JSON-RPC's range.
+pub(crate) const REFUSED: i32 = -31000;
 pub(crate) const SERVER_ENDED: Fault<'static> =
-    (-32603, "the server ended before it answered; the call may have run");
+    (INTERNAL_ERROR, "the server ended before it answered; the call may have run");
 
 /// A JSON object, with its keys as they were written and its values unread.
 pub(crate) struct Object<'a>(Vec<(String, &'a RawValue)>);
@@ -65,22 +69,41 @@ pub(crate) fn fold(key: &str) -> String {
     key.to_uppercase().to_lowercase()
 }
 
-/// The same text for every spelling of an id.
-pub(crate) fn id_key(id: &RawValue) -> String {
-    serde_json::from_str::<String>(id.get())
-        .map_or_else(|_| id.get().to_owned(), |text| json!(text).to_string())
+/// A request's id, in JSON: text or a number.
+#[derive(Clone)]
+pub(crate) struct Id(String);
+
+impl Id {
+    pub(crate) fn read(json: &RawValue) -> Result<Id, Invalid> {
+        match serde_json::from_str::<String>(json.get()) {
+            Ok(text) => Ok(Id(json!(text).to_string())),
+            Err(_) if json.get().parse::<f64>().is_ok() => Ok(Id(json.get().to_owned())),
+            Err(_) => Err(Invalid::Id),
+        }
+    }
+
+    /// The same for all ids that a server may write back alike, such as `1` and `1.0`.
+    pub(crate) fn key(&self) -> String {
+        // Adding zero turns -0 into 0.
+        self.0.parse::<f64>().map_or_else(|_| self.0.clone(), |number| (number + 0.0).to_string())
+    }
 }
 
-pub(crate) fn error(id: Option<&str>, (code, message): Fault<'_>) -> String {
-    answer(id.unwrap_or("null"), "error", &json!({ "code": code, "message": message }))
+/// With no `id` it has none, since MCP forbids `null` there.
+pub(crate) fn error(id: Option<&Id>, (code, message): Fault<'_>) -> String {
+    let fault = json!({ "code": code, "message": message });
+    match id {
+        Some(id) => answer(id, "error", &fault),
+        None => format!(r#"{{"jsonrpc":"2.0","error":{fault}}}"#),
+    }
 }
 
 /// A refusal is a result and not an error, so that the model gets to read it.
-pub(crate) fn refusal(id: &str, text: &str) -> String {
+pub(crate) fn refusal(id: &Id, text: &str) -> String {
     let content = json!([{ "type": "text", "text": text }]);
     answer(id, "result", &json!({ "content": content, "isError": true, "resultType": "complete" }))
 }
 
-fn answer(id: &str, key: &str, value: &Value) -> String {
+pub(crate) fn answer(Id(id): &Id, key: &str, value: &impl fmt::Display) -> String {
     format!(r#"{{"jsonrpc":"2.0","id":{id},"{key}":{value}}}"#)
 }

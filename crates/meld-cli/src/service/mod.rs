@@ -7,6 +7,7 @@ mod token;
 
 use clap::Subcommand;
 
+pub(crate) use self::serve::address;
 use crate::outcome::{Failure, Outcome};
 
 /// Where the service listens, and where its client looks, unless told otherwise.

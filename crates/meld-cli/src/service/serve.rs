@@ -68,7 +68,7 @@ pub(crate) struct Serve {
     log: LogOption,
 }
 
-fn address(text: &str) -> Result<SocketAddr, &'static str> {
+pub(crate) fn address(text: &str) -> Result<SocketAddr, &'static str> {
     match text.strip_prefix("localhost:").unwrap_or(text).parse::<u16>() {
         Ok(port) => Ok((Ipv4Addr::LOCALHOST, port).into()),
         Err(_) => text.parse().map_err(|_| "write `IP:PORT`, or a port alone for loopback"),

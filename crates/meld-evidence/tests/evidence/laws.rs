@@ -292,3 +292,23 @@ fn losing_or_spoiling_a_value_never_lifts_a_refusal() {
     }
     assert!(overruled > 300, "only {overruled} refusals were tried");
 }
+
+#[test]
+fn an_action_that_is_always_forbidden_is_so_with_any_arguments_and_context() {
+    let (mut always, mut only_here) = (0, 0);
+    for Sample { rules, requests, .. } in samples(0..300, |options| options) {
+        let bundle = rules.compile().unwrap();
+        for request in &requests {
+            let bare = Request::new(request.agent(), request.action());
+            let bare = request.roles().iter().fold(bare, |bare, role| bare.role(&**role));
+            let verdict = bundle.evaluate(request).without_required_context().verdict();
+            if bundle.always_forbids(&bare) && verdict.reason() != Reason::InvalidRequest {
+                assert_eq!(verdict.decision(), Decision::Forbidden, "{request}\n{rules}");
+                always += 1;
+            } else if verdict.decision() == Decision::Forbidden {
+                only_here += 1;
+            }
+        }
+    }
+    assert!(always > 500 && only_here > 100, "{always} and {only_here}");
+}

@@ -2,9 +2,12 @@
 
 #![cfg(unix)]
 
+mod options;
 mod protocol;
+mod retries;
 mod rules;
 mod sessions;
+mod shutdown;
 mod state;
 
 use serde_json::{Value, json};

@@ -111,3 +111,36 @@ fn no_server_starts_under_rules_that_do_not_compile() {
     assert!(!scratch.path("started").exists());
     project("").run(&["mcp", "--agent", "bot", "--", "./absent"]).exits(2).says("cannot run `./absent`");
 }
+
+#[test]
+fn a_refused_call_that_asks_for_a_task_gets_an_error_with_the_reason() {
+    let scratch = project("(forbiddenToDo * drop :because \"Archive it instead.\")");
+    let line = r#"{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"drop","task":{"ttl":60}}}"#;
+    let answer = talk(&scratch, line).json();
+    assert_eq!(
+        (answer.get("result"), &answer["id"], &answer["error"]["code"]),
+        (None, &json!(1), &json!(-31000))
+    );
+    assert!(answer["error"]["message"].as_str().unwrap().contains("Archive it instead."));
+    assert_eq!(arrived(&scratch), "");
+}
+
+#[test]
+fn an_error_has_no_id_unless_the_request_has_a_valid_one() {
+    let scratch = project("");
+    let lines = [
+        ("{", None),
+        ("7", None),
+        (r#"{"id":null,"method":7}"#, None),
+        (r#"{"id":1,"ID":2,"method":"ping"}"#, None),
+        (r#"{"id":{"a":1},"method":"tools/call","params":{"name":"act"}}"#, None),
+        (r#"{"id":true,"method":"ping"}"#, None),
+        (r#"{"id":"x","method":7}"#, Some(json!("x"))),
+    ];
+    let answers = talk(&scratch, lines.each_ref().map(|(line, _)| *line).join("\n")).json_lines();
+    assert_eq!(answers.len(), lines.len());
+    for (answer, (line, id)) in answers.iter().zip(lines) {
+        assert_eq!((answer.get("id"), answer["error"].is_object()), (id.as_ref(), true), "{line}");
+    }
+    assert_eq!(arrived(&scratch), "");
+}
