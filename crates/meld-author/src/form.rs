@@ -11,8 +11,6 @@ pub struct Form {
     pub(crate) agent: Pattern,
     pub(crate) action: Pattern,
     pub(crate) arguments: Vec<Pattern>,
-    /// The names of the action's parameters, as far as it declares them.
-    pub(crate) parameters: Vec<String>,
     pub(crate) conditions: Vec<Condition>,
     pub(crate) id: Option<String>,
     pub(crate) overrides: Vec<String>,
@@ -36,27 +34,14 @@ pub(crate) enum Condition {
     Any(Vec<Condition>),
     Not(Box<Condition>),
     /// Only `present` has no second operand.
-    Test(Test, Operand, Option<Operand>),
+    Test(&'static str, Operand, Option<Operand>),
 }
-
-/// A test: its word in MELD and in the form, and how it reads between its operands.
-pub(crate) type Test = (&'static str, &'static str);
 
 pub(crate) const PRESENT: &str = "present";
 
-pub(crate) const TESTS: [Test; 11] = [
-    ("=", "is"),
-    ("!=", "is not"),
-    ("<", "is less than"),
-    ("<=", "is at most"),
-    (">", "is more than"),
-    (">=", "is at least"),
-    ("in", "is in"),
-    ("under", "is, or is under,"),
-    ("matches", "matches"),
-    ("mentions", "mentions any of"),
-    (PRESENT, "is present"),
-];
+/// Each has the same word in MELD and in the form.
+pub(crate) const TESTS: [&str; 11] =
+    ["=", "!=", "<", "<=", ">", ">=", "in", "under", "matches", "mentions", PRESENT];
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Operand {

@@ -1,4 +1,4 @@
-//! Turns a filled JSON form into one MELD norm, so that whoever fills it never writes syntax.
+//! For those who own rules and do not program: a filled JSON form as MELD, any rule in English, and an edit as a patch.
 //! The crate serves `meldc`, and is not a stable interface.
 //!
 //! ```
@@ -10,20 +10,22 @@
 //! let json = br#"{"modality": "forbidden", "code": "Ward", "agent": "intern", "action": "read"}"#;
 //! let form = Form::read(json, &vocabulary, Names::Known)?;
 //! assert_eq!(form.to_string(), "(forbiddenToDo-WRT Ward intern read)\n");
-//! assert_eq!(form.reading(), r#"Under the code "Ward", any "intern" must not do "read"."#);
 //! # Ok::<(), meld_author::FormError>(())
 //! ```
 
+mod english;
 mod fields;
 mod form;
+mod patch;
 mod read;
-mod reading;
 mod schema;
 mod vocabulary;
 mod write;
 
+pub use english::{Clause, Glossary, Purpose, Wording};
 pub use fields::FormError;
 pub use form::Form;
+pub use patch::patch;
 pub use schema::schema;
 pub use vocabulary::{Kind, Parameter, Vocabulary};
 

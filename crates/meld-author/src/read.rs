@@ -42,7 +42,7 @@ impl Form {
             (Some(code), true) => return Err(code.error("must be left out of an axiom")),
             (None, false) => {
                 let help =
-                    "name a code of conduct, or set `axiom` to `true` for a norm that nothing can defeat";
+                    "name a code of conduct, or set `axiom` to `true` for a rule that nothing can defeat";
                 return Err(form.error("lacks `code`").help(help));
             }
         };
@@ -75,7 +75,6 @@ impl Form {
             agent,
             action,
             arguments: reader.arguments,
-            parameters: declared.iter().map(|parameter| parameter.name.clone()).collect(),
             conditions,
             id: id.map(|id| id.name()).transpose()?,
             overrides: overrides.map_or(Ok(Vec::new()), |ids| ids.items(|id| id.name()))?,
@@ -167,13 +166,13 @@ impl Reader<'_> {
             [None, Some(any), None, None, None, None] => several(any).map(Condition::Any),
             [None, None, Some(not), None, None, None] => Ok(Condition::Not(Box::new(self.condition(&not)?))),
             [None, None, None, left, test, right] => {
-                let test = field.required(test, "test")?.choose(&TESTS, |(word, _)| word)?;
+                let test = field.required(test, "test")?.choose(&TESTS, |word| word)?;
                 let left = self.operand(&field.required(left, "left")?)?;
                 let right = match right {
-                    Some(right) if test.0 == PRESENT => {
+                    Some(right) if test == PRESENT => {
                         return Err(right.error("must be left out for `present`"));
                     }
-                    None if test.0 == PRESENT => None,
+                    None if test == PRESENT => None,
                     right => Some(self.operand(&field.required(right, "right")?)?),
                 };
                 Ok(Condition::Test(test, left, right))

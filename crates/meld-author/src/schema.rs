@@ -20,23 +20,23 @@ pub fn schema(vocabulary: &Vocabulary, names: Names) -> Value {
     let (any, glob) = (reference("any"), reference("glob"));
     let properties = json!({
         "modality": described(
-            "What the norm says of the action. An obligation also permits.",
+            "What the rule says of the action. An obligation also permits.",
             json!({ "type": "string", "enum": MODALITIES.map(Modality::as_str) }),
         ),
         "code": described(
-            "The code of conduct that the norm belongs to. Required, unless it is an axiom.",
+            "The code of conduct that the rule belongs to. Required, unless it is an axiom.",
             choice(vocabulary.codes.iter().map(String::as_str).collect()),
         ),
         "axiom": described(
-            "True for a norm that nothing can defeat. It then has no code.",
+            "True for a rule that nothing can defeat. It then has no code.",
             json!({ "type": "boolean" }),
         ),
         "agent": described(
-            "Whom the norm binds: this role and all under it, or any agent.",
+            "Whom the rule binds: this role and all under it, or any agent.",
             json!({ "anyOf": [choice(vocabulary.choices(Kind::Role)), any] }),
         ),
         "action": described(
-            "What the norm is about: this action and all under it, any action, or those that fit a glob.",
+            "What the rule is about: this action and all under it, any action, or those that fit a glob.",
             json!({ "anyOf": [choice(vocabulary.choices(Kind::Action)), any, glob] }),
         ),
         "args": described(
@@ -44,9 +44,9 @@ pub fn schema(vocabulary: &Vocabulary, names: Names) -> Value {
             json!({ "anyOf": [list("pattern"), { "type": "object", "additionalProperties": reference("pattern") }] }),
         ),
         "when": described("Conditions, which must all hold.", list("condition")),
-        "id": described("A new name by which other norms can override this one.", name()),
+        "id": described("A new name by which other rules can override this one.", name()),
         "overrides": described(
-            "The ids of opposing norms that this one wins against.",
+            "The ids of opposing rules that this one wins against.",
             json!({ "type": "array", "items": name() }),
         ),
         "because": described(
@@ -56,7 +56,7 @@ pub fn schema(vocabulary: &Vocabulary, names: Names) -> Value {
     });
     let mut schema = object(properties, &["modality", "agent", "action"]);
     schema["$schema"] = json!("https://json-schema.org/draft/2020-12/schema");
-    schema["title"] = json!("A MELD norm");
+    schema["title"] = json!("A MELD rule");
     schema["if"] = json!({ "properties": { "axiom": { "const": true } }, "required": ["axiom"] });
     schema["then"] = json!({ "properties": { "code": false } });
     schema["else"] = json!({ "required": ["code"] });
@@ -71,7 +71,7 @@ fn definitions() -> Value {
     let position = json!({ "type": "integer", "minimum": 1, "maximum": MAX_POSITION });
     let test = json!({
         "left": operand,
-        "test": { "type": "string", "enum": TESTS.map(|(word, _)| word) },
+        "test": { "type": "string", "enum": TESTS },
         "right": described("Left out for `present`; for `matches`, a regular expression or a glob.", operand.clone()),
     });
     json!({

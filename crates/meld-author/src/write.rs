@@ -67,10 +67,10 @@ fn condition(given: &Condition) -> String {
         Condition::All(parts) => call("and", parts.iter().map(condition)),
         Condition::Any(parts) => call("or", parts.iter().map(condition)),
         Condition::Not(inner) => call("not", [condition(inner)]),
-        Condition::Test(("matches", _), left, Some(Operand::Text(regex))) => {
+        Condition::Test("matches", left, Some(Operand::Text(regex))) => {
             call("matches", [operand(left), string(regex)])
         }
-        Condition::Test((word, _), left, right) => call(word, [left].into_iter().chain(right).map(operand)),
+        Condition::Test(word, left, right) => call(word, [left].into_iter().chain(right).map(operand)),
     }
 }
 
@@ -99,7 +99,7 @@ fn atom(text: &str) -> String {
     if is_plain { Quoted(text).to_string() } else { string(text) }
 }
 
-pub(crate) fn string(text: &str) -> String {
+fn string(text: &str) -> String {
     format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\""))
 }
 

@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use ddic_engine::printable;
 use meld_analyze::Finding;
-use meld_author::{Form, FormError, Names, Vocabulary};
-use meld_compile::RuleFile;
+use meld_author::{Form, FormError, Glossary, Names, Vocabulary};
+use meld_compile::{Compiled, RuleFile};
 use meld_project::{Project, Rules, load_with, write_atomically};
 use meld_syntax::{Diagnostic, Sources};
 use serde::Serialize;
@@ -43,7 +43,7 @@ pub(crate) struct Author {
     /// Print the form's JSON Schema, with the names of the rules as choices
     #[arg(long, conflicts_with_all = ["form", "append"])]
     schema: bool,
-    /// Add the norm to this file of the rules. Without this, nothing is written
+    /// Add the rule to this file of the rules. Without this, nothing is written
     #[arg(long, value_name = "FILE")]
     append: Option<PathBuf>,
     /// Accept roles, actions, codes and values that the rules do not know
@@ -85,12 +85,14 @@ impl Author {
             None => with_norm(old.clone(), &form),
         };
         let sources = &new.rule_base.sources;
-        let diagnostics = new.compile().diagnostics;
-        if diagnostics.iter().any(Diagnostic::is_error) {
+        let (Compiled { bundle: new_bundle, diagnostics, .. }, new_program) = new.compile_program();
+        let Some(new_bundle) = new_bundle else {
             print_diagnostics_aside(format, sources, &diagnostics);
-            Failure::new("the norm does not compile, and nothing was written").report();
+            Failure::new("the rule does not compile, and nothing was written").report();
             return Ok(Status::No);
-        }
+        };
+        let wording = Glossary::new(&new_program).word(&form.to_string(), &new_bundle);
+        let reading = wording.map(|wording| wording.to_string()).unwrap_or_default();
 
         let before = meld_analyze::Rules::new(&old.rule_base, &program, &bundle);
         let known = compiled.diagnostics.iter().cloned().map(Finding::from).chain(before.findings());
@@ -106,13 +108,14 @@ impl Author {
             }
             if format == Format::Json {
                 let warnings = warnings.iter().map(|finding| FindingReport::new(finding, sources)).collect();
-                let (meld, reading, appended) = (form.to_string(), form.reading(), self.append.is_some());
+                let (meld, appended) = (form.to_string(), self.append.is_some());
                 return print_json([Report { meld, reading, warnings, diff: to_json(&diff), appended }]);
             }
             // All but the norm is a comment, so the output is MELD as it stands.
             let written =
                 self.append.iter().map(|path| format!("\nadded to `{}`", printable(&path.to_string_lossy())));
-            let notes = format!("{}\n\n{}{}", form.reading(), describe(&diff), written.collect::<String>());
+            let notes =
+                format!("{}\n\n{}{}", printable(&reading), describe(&diff), written.collect::<String>());
             let comments: String =
                 notes.lines().map(|line| format!("; {line}").trim_end().to_owned() + "\n").collect();
             print(&format!("{form}{comments}"))?;
@@ -148,7 +151,7 @@ fn appended(path: &Path, form: &Form) -> Result<String, Failure> {
 
 /// With no file named, the norm is tried in the last layer.
 fn with_norm(mut project: Project, form: &Form) -> Project {
-    const NAME: &str = "(new norm)";
+    const NAME: &str = "(new rule)";
     let file = project.rule_base.sources.add(NAME, form.to_string());
     if let Some(layer) = project.rule_base.layers.last_mut() {
         layer.files.push(RuleFile { file, name: NAME.to_owned() });
