@@ -40,6 +40,7 @@ EXCHANGES = [
     ("/v1/decide", "gateway", REQUEST | {"agent": "a", "history": [{"agent": "a", "action": "b"}], "lookups": {}}, 200),
     ("/v1/decide", "agent", REQUEST, 200),
     ("/v1/decide", "agent", {}, 400),
+    ("/v1/dry-run", "agent", REQUEST, 200),
     ("/v1/plan", "agent", {"steps": [REQUEST]}, 200),
     ("/v1/check", "agent", {"action_type": "closeAccount"}, 200),
     ("/v1/plan_check", "agent", {"plan_id": "p", "steps": [{"action_type": "closeAccount"}]}, 200),

@@ -12,9 +12,6 @@ use crate::record::{Event, Record};
 use crate::store::{Collection, Index, Link, Scope, Selection, Store, Transaction};
 use crate::time::Time;
 
-/// One look covers so many records.
-const WINDOW: u64 = 1024;
-
 /// One process's claim to be the reader of this name.
 pub struct Lease {
     /// What all who would do this work call it.
@@ -32,6 +29,11 @@ pub struct FeedPosition {
     pub after: u64,
     /// The records that it has to come back to, the oldest first.
     pub retries: Vec<FeedRetry>,
+}
+
+impl FeedPosition {
+    /// [`Store::approval_events`] looks at so many records.
+    pub const WINDOW: u64 = 1024;
 }
 
 /// A record that could not be passed on yet.
@@ -148,7 +150,7 @@ impl Store {
         let head = self.head()?.number;
         self.read(|store| {
             let after = after.max(store.start()?.number);
-            let (first, last) = (after + 1, head.min(after + WINDOW));
+            let (first, last) = (after + 1, head.min(after + FeedPosition::WINDOW));
             let mut numbers = Vec::new();
             if last < first {
                 return Ok((numbers, after));
@@ -159,7 +161,7 @@ impl Store {
                     first,
                     last,
                     index,
-                    limit: WINDOW as usize,
+                    limit: FeedPosition::WINDOW as usize,
                     is_checked: false,
                 })? {
                     // A damaged record must not stop all that come after it. `audit verify` reports it.

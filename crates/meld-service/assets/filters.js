@@ -48,7 +48,9 @@ export function watchFilters(form, view) {
     remember(view, parameters);
     dispatchEvent(new Event("filter"));
   }
-  form.addEventListener("change", apply);
+  // A text field reports its change when it loses the focus, which may be just after a link has changed the address.
+  form.addEventListener("change", ({ target }) => target instanceof HTMLSelectElement && apply());
+  addEventListener("hashchange", () => clearTimeout(timer));
   form.addEventListener("input", () => {
     clearTimeout(timer);
     timer = setTimeout(apply, TYPING_MILLISECONDS);

@@ -94,6 +94,10 @@ async function check(add) {
   /** @type {Report} */
   const report = await ask("v1/drafts", toJson(body), { seconds: 120 });
   if (sent !== edits) throw new Error("the text was edited while it was checked; try again");
+  if (add && !report.compiles) {
+    const [{ file, line, message, help }] = report.diagnostics.first;
+    throw new Error(`the rule was not added: ${message}${help ? `; ${help}` : ""} (${file}:${line})`);
+  }
   const file = add && files.get(add.file);
   if (file && report.appended) {
     file.text += withLineFeeds(report.appended);

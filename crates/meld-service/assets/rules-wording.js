@@ -50,7 +50,9 @@ function english({ english, because, notes, is_whole }) {
 
 /** @param {Worded} rule */
 function sideBySide(rule) {
-  const source = make("pre", {}, rule.comment && make("span", {}, `${rule.comment}\n`), rule.source);
+  // A browser would break a line after the `?` of a variable.
+  const parts = rule.source.split(/(\?\w)/).map((part, index) => (index % 2 === 0 ? part : make("var", {}, part)));
+  const source = make("pre", {}, rule.comment && make("span", {}, `${rule.comment}\n`), ...parts);
   return make("div", { className: "columns" }, english(rule), source);
 }
 

@@ -18,6 +18,8 @@ pub enum Error {
     MisspeltHost { place: String, written: String, meant: Option<String> },
     #[error("the tokens in `{}` cannot be used: {cause}", path.display())]
     Tokens { path: PathBuf, cause: String },
+    #[error("the webhooks in `{}` cannot be used: {cause}", path.display())]
+    Webhooks { path: PathBuf, cause: String },
     #[error("a token is for an agent, a gateway or an approver")]
     TokenForAnyone,
     #[error("there is no randomness: {0}")]

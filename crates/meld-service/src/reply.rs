@@ -87,6 +87,10 @@ impl Refusal {
         Refusal::new(StatusCode::FORBIDDEN, message)
     }
 
+    pub(crate) fn conflict(message: impl ToString) -> Refusal {
+        Refusal::new(StatusCode::CONFLICT, message)
+    }
+
     pub(crate) fn unavailable(message: impl ToString) -> Refusal {
         Refusal::new(StatusCode::SERVICE_UNAVAILABLE, message)
     }

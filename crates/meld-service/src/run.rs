@@ -12,6 +12,7 @@ use crate::listen::{self, Listeners, Port};
 use crate::options::Options;
 use crate::service::Service;
 use crate::tls::Tls;
+use crate::webhooks::{Endpoint, Webhooks};
 use crate::{proxy, routes, watch};
 
 /// Serves until SIGTERM or SIGINT, and then lets open requests finish. `ready` gets the addresses that were
@@ -22,6 +23,7 @@ pub fn serve(options: &Options, ready: impl FnOnce(SocketAddr, Option<SocketAddr
         return Err(Error::OpenWithoutTokens(open));
     }
     let tls = options.tls.as_ref().map(Tls::open).transpose()?.map(Arc::new);
+    let endpoints = options.webhooks.as_deref().map(Endpoint::read_all).transpose()?.unwrap_or_default();
     let mut loader = Loader::new(&options.rules, &options.trust);
     let service = Arc::new(Service::open(loader.load()?, options)?);
     let cannot_start = |error: io::Error| Error::Start(error.kind());
@@ -38,6 +40,7 @@ pub fn serve(options: &Options, ready: impl FnOnce(SocketAddr, Option<SocketAddr
         }
         tokio::task::block_in_place(|| service.record_rules())?;
         let follower = Follower::start(&service).map_err(cannot_start)?;
+        let webhooks = Webhooks::start(&service, endpoints).map_err(cannot_start)?;
         watch::start(&service, loader, tls, options).map_err(cannot_start)?;
         ready(routes.address, proxy.as_ref().map(|port| port.address));
 
@@ -55,6 +58,7 @@ pub fn serve(options: &Options, ready: impl FnOnce(SocketAddr, Option<SocketAddr
         stop.await;
         service.waits.stop();
         listeners.drain().await;
+        tokio::task::block_in_place(|| webhooks.stop());
         tokio::task::block_in_place(|| follower.stop());
         Ok(())
     });

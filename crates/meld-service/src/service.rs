@@ -21,6 +21,7 @@ use crate::host::check_spellings;
 use crate::metrics::{Entrance, Metrics};
 use crate::options::Options;
 use crate::reply::Refusal;
+use crate::rulebook::Rulebooks;
 use crate::tokens::Tokens;
 use crate::vault::Vault;
 use crate::views::Views;
@@ -134,6 +135,7 @@ pub(crate) struct Service {
     waiting_threads: FairSemaphore,
     share_hasher: RandomState,
     pub(crate) vault: Vault,
+    pub(crate) rulebooks: Rulebooks,
     pub(crate) metrics: Metrics,
     pub(crate) options: Options,
     /// Whether the log already says that an AuthZEN subject had the name of a role in these rules.
@@ -176,6 +178,7 @@ impl Service {
             waiting_threads: FairSemaphore::new(MAX_WAITING_THREADS, MAX_WAITING_THREADS_EACH),
             share_hasher: RandomState::new(),
             vault,
+            rulebooks: Rulebooks::default(),
             metrics: Metrics::new(),
             options: options.clone(),
             has_warned_of_role: AtomicBool::new(false),

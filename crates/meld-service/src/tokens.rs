@@ -82,7 +82,7 @@ impl Tokens {
     }
 }
 
-fn read_text(path: &Path) -> Result<String, String> {
+pub(crate) fn read_text(path: &Path) -> Result<String, String> {
     let metadata = fs::metadata(path).map_err(|error| error.kind().to_string())?;
     if !metadata.is_file() || metadata.len() > MAX_FILE_BYTES {
         return Err(format!("it is not a regular file of at most {} MiB", MAX_FILE_BYTES >> 20));
