@@ -12,6 +12,7 @@ from langchain_core.callbacks import Callbacks
 from langchain_core.messages import HumanMessage
 from langchain_core.runnables import RunnableConfig
 from langchain_core.tools import BaseTool
+from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.types import Command, interrupt
 from meld_rules.langchain import GuardMiddleware
 
@@ -171,3 +172,41 @@ def test_more_held_calls_than_workers_pause_and_resume(project: Project, make: t
 
     asyncio.run(talk())
     assert sorted(shop.ran) == [("get_order", order) for order in "ABC"]
+
+
+@pytest.mark.parametrize("make", [AgentBot, AsyncGraphBot])
+def test_a_subgraph_pauses_at_each_hold_and_uses_no_answer_twice(project: Project, make: type[AgentBot]) -> None:
+    shop, guard = Shop(), shop_guard(project)
+    bot = make(guard, shop.tools, approver="lee")
+    inner = bot.graph.copy({"checkpointer": None})
+    bot.graph = StateGraph(MessagesState).add_node("desk", inner).add_edge(START, "desk").compile(bot.saver)
+
+    async def talk() -> None:
+        assert await bot.say("Refund them.", LARGE, ("refund", {"order": "W2", "amount": 150}))
+        assert await bot.run("a", Command(resume=True))
+        assert (shop.ran, len(guard.approvals())) == ([("refund", 300)], 1)
+        assert await bot.run("a", None)
+        assert not await bot.resume()
+
+    asyncio.run(talk())
+    assert shop.ran == [("refund", 300), ("refund", 150)]
+
+
+def test_an_answer_to_a_tools_own_interrupt_approves_nothing(project: Project) -> None:
+    def get_order(order: str) -> str:
+        """Asks back."""
+        return f"answer {interrupt('Which?')}"
+
+    context = {"risky": False}
+    more = "(requireApproval * get_order :when (= (context risky) true))"
+    guard = shop_guard(project, more_rules=more, context=lambda: context)
+    bot = GraphBot(guard, [get_order], approver="lee")
+
+    async def talk() -> None:
+        assert await bot.say("Look.", LOOK)
+        context["risky"] = True
+        assert await bot.run("a", Command(resume=True))
+        assert await bot.run("a", None)
+
+    asyncio.run(talk())
+    assert [bot.interrupts[0].value["approval"]] == [held.id for held in guard.approvals()]

@@ -117,7 +117,7 @@ class Adapter:
         if isinstance(unguarded, str):
             raise TypeError("`unguarded` must be a list of names")
         self._guard, self._approver, self._hears_user = guard, approver, user_messages
-        self._unguarded = set(unguarded)
+        self._unguarded, self.has_approver = set(unguarded), approver is not None
         self._messages = _messages.setdefault(guard, _Messages())
 
     def refuse_unguarded(self, names: Iterable[str]) -> None:
@@ -160,9 +160,6 @@ class Adapter:
 
     async def judge_async(self, attempt: Attempt, *, says_yes: bool = False) -> Judged:
         return await on_thread(lambda: self.judge(attempt, says_yes=says_yes))
-
-    def would_hold(self, attempt: Attempt) -> bool:
-        return self._judge(attempt, is_dry_run=True).pause is not None
 
     def hold(self, attempt: Attempt) -> dict[str, Any] | None:
         """Files the call for a person if the rules hold it, and gives its pause. Any other call is not counted."""

@@ -67,13 +67,12 @@ class GuardedToolNode(ToolNode):
             return refusal(request, DECLINED)
         return await run_async(self._adapter, request, handler)
 
-    def _settle(self, input: Any, config: RunnableConfig | None, options: dict[str, Any]) -> list[str | None]:
+    def _settle(self, input: Any, config: RunnableConfig | None, options: dict[str, Any]) -> set[str | None]:
         echoes = self._messages_in(self._reader.invoke(input, config, **options))
         requests: list[ToolCallRequest] = [echo.artifact for echo in echoes]
         if not requests:
-            return []
-        declined = settle_holds(self._adapter, requests, lambda: self._hear(requests[0]))
-        return [request.tool_call["id"] for request in declined]
+            return set()
+        return settle_holds(self._adapter, requests, lambda: self._hear(requests[0]))
 
     def _hear(self, request: ToolCallRequest) -> None:
         """Reports what the user has said since tools last ran."""
