@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
 from mcp import Client, StdioServerParameters
 
 from conftest import MELDC
@@ -26,8 +27,11 @@ serveStdio(() => {
 
 PYTHON_SERVER = """
 import enum
+import socket
+import sys
 from typing import Literal
 
+import uvicorn
 from mcp.server import MCPServer
 from mcp.types import ToolAnnotations
 
@@ -45,7 +49,19 @@ def orders(state: State | None = None) -> str:
 def ship(speed: Literal["slow", "fast"], items: list[str]) -> str:
     return ""
 
-server.run()
+async def with_token(scope, receive, send):
+    if scope["type"] == "http" and dict(scope["headers"]).get(b"authorization") != b"Bearer dummy":
+        await send({"type": "http.response.start", "status": 401})
+        await send({"type": "http.response.body"})
+    else:
+        await application(scope, receive, send)
+
+if sys.argv[1:] == ["http"]:
+    application, listener = server.streamable_http_app(), socket.create_server(("127.0.0.1", 0))
+    print(listener.getsockname()[1], flush=True)
+    uvicorn.Server(uvicorn.Config(with_token, log_level="error")).run([listener])
+else:
+    server.run()
 """
 
 
@@ -101,3 +117,20 @@ def test_the_enums_of_a_python_server_become_names(tmp_path: Path) -> None:
     assert changes(tmp_path, target, sys.executable, "-c", PYTHON_SERVER) == {"orders": "permitted", "ship": "held"}
     for form in ["(genls paid orders.state)", "(genls fast ship.speed)", "(actionParameter ship items List)"]:
         assert form in target.read_text()
+
+
+def test_a_remote_server_gives_the_same_tools(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
+    monkeypatch.setenv("SHOP_AUTH", "Bearer dummy")
+    server = [sys.executable, "-c", PYTHON_SERVER]
+    with subprocess.Popen([*server, "http"], stdout=subprocess.PIPE, text=True) as remote:
+        try:
+            assert remote.stdout
+            url = f"http://127.0.0.1:{remote.stdout.readline().strip()}/mcp"
+            command = [MELDC, "import", "--url", url]
+            refused = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
+            assert refused.returncode == 2
+            assert "401" in refused.stderr
+            meldc(tmp_path, "import", "--url", url, "--header-from-env", "Authorization=SHOP_AUTH")
+        finally:
+            remote.kill()
+    assert changes(tmp_path, tmp_path / "tools.meld", *server) == {"orders": "unchanged", "ship": "unchanged"}

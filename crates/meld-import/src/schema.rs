@@ -117,7 +117,12 @@ impl<'a> Schemas<'a> {
             self.steps.take(listed.len() + named.len())?;
             let is_last = COMBINATIONS.iter().chain(&["$ref"]).all(|key| part.get(key).is_none());
             takes_other_text |= is_last && listed.is_empty() && named.contains(&"string");
-            types.extend(named.into_iter().filter_map(type_named));
+            for name in named.into_iter().filter(|&name| name != "null") {
+                types.insert(type_named(name).unwrap_or_else(|| {
+                    tool.notes.insert(format!("JSON Schema has no type `{}`", abridged(name, 60)));
+                    "Any"
+                }));
+            }
             types.extend(listed.iter().copied().filter_map(type_of));
             types.extend(part.get("properties").map(|_| "Map"));
             for value in listed.into_iter().filter_map(Value::as_str) {
@@ -136,7 +141,6 @@ impl<'a> Schemas<'a> {
     }
 }
 
-/// Null has no type: rules take it for an absent value.
 fn type_named(name: &str) -> Option<&'static str> {
     match name {
         "string" => Some("Text"),
@@ -148,6 +152,7 @@ fn type_named(name: &str) -> Option<&'static str> {
     }
 }
 
+/// Null has no type: rules take it for an absent value.
 fn type_of(value: &Value) -> Option<&'static str> {
     match value {
         Value::Null => None,

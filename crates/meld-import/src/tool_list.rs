@@ -24,7 +24,7 @@ pub(crate) fn read(document: &Value) -> Result<Tools, Error> {
 
 impl Tools {
     /// Reads each item as one tool.
-    pub fn from_list(list: &[Value]) -> Result<Tools, Error> {
+    pub(crate) fn from_list(list: &[Value]) -> Result<Tools, Error> {
         let (mut tools, steps) = (Tools::default(), Steps::default());
         for (number, item) in (1..).zip(list) {
             // OpenAI calls the tools of a namespace by their own names.
@@ -48,8 +48,11 @@ fn add(tools: &mut Tools, number: usize, item: &Value, steps: &Steps) -> Result<
         }
         _ => return Err(Error::input(format!("tool number {number} has no `name`"))),
     };
-    // What a host adds for itself, and the model never reads.
-    definition.retain(|key, _| !matches!(key.as_str(), "description" | "_meta" | "cache_control"));
+    // The description is compared by itself. The others are for the host, and no model reads them.
+    definition.retain(|key, value| match key.as_str() {
+        "description" => !value.is_string(),
+        other => !matches!(other, "_meta" | "cache_control"),
+    });
     let mut tool = Tool {
         name: name.to_owned(),
         description: item["description"].as_str().unwrap_or_default().to_owned(),

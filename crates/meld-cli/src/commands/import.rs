@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use clap::{ArgGroup, Args};
 use meld_import::{Change, Error, Report, Syntax, Tools};
+use meld_mcp::Remote;
 use meld_syntax::printable;
 
 use crate::outcome::{Failure, Outcome, Status};
@@ -14,6 +15,7 @@ use crate::output::{Format, FormatOption, counted, print, print_error, print_jso
 const EXAMPLES: &str = "\
 Examples:
   meldc import -- npx -y @modelcontextprotocol/server-filesystem ~/notes
+  meldc import --url https://mail.example.com/mcp --header-from-env Authorization=MAIL_AUTH
   meldc import openapi.yaml -o policy/billing.meld
   meldc import tools.json --check
 
@@ -28,13 +30,19 @@ pub(crate) struct Import {
     /// MCP, OpenAI or Anthropic tools, or an OpenAPI 3 document. JSON, unless it ends in .yaml or .yml; - is standard input
     #[arg(value_name = "FILE", group = "tools")]
     file: Option<PathBuf>,
+    /// A remote MCP server, over Streamable HTTP
+    #[arg(long, value_name = "URL", group = "tools")]
+    url: Option<String>,
+    /// Send the remote server a header, with the value of an environment variable (repeatable)
+    #[arg(long, value_name = "HEADER=VARIABLE", conflicts_with_all = ["file", "server"])]
+    header_from_env: Vec<String>,
     /// The rule file to write, or to add to
     #[arg(short = 'o', long = "output", value_name = "FILE", default_value = "tools.meld", value_parser = rule_file)]
     target: PathBuf,
     /// Write nothing, and fail if the tools differ from the last import
     #[arg(long)]
     check: bool,
-    /// How long the server may take to start and to list its tools
+    /// How long a server after `--` may take to start and to list its tools
     #[arg(long, value_name = "SECONDS", default_value_t = 120, value_parser = clap::value_parser!(u16).range(1..))]
     timeout: u16,
     #[command(flatten)]
@@ -88,7 +96,12 @@ impl Import {
                 let timeout = Duration::from_secs(self.timeout.into());
                 ("from the server".to_owned(), meld_import::list_tools(program, arguments, timeout))
             }
-            (None, None) => return Err(Failure::new("name a file, or a server after `--`")),
+            (None, None) => {
+                let remote = Remote::new(self.url.as_deref().unwrap_or_default(), &self.header_from_env);
+                let listed = remote.and_then(meld_mcp::list_tools).map_err(Failure::new)?;
+                let list = serde_json::to_vec(&listed).map_err(Failure::new)?;
+                ("from the server".to_owned(), meld_import::read_document(list, Syntax::Json))
+            }
         };
         tools.map_err(|error| match error {
             Error::Input(fault) => Failure::new(format!("cannot import {source}: {fault}")),

@@ -56,7 +56,10 @@ fn real_calls_are_judged_by_the_declarations() {
         json!({ "name": "search", "inputSchema": search_schema(), "annotations": { "readOnlyHint": true } });
     let vague =
         json!({ "name": "vague", "annotations": { "readOnlyHint": "true", "destructiveHint": false } });
-    import(&scratch, &json!([search, vague, tool("erase", false, json!({}))]), &[]).exits(0);
+    let erase = tool("erase", false, json!({ "count": { "type": "int" } }));
+    import(&scratch, &json!([search, vague, erase]), &[])
+        .exits(0)
+        .says("erase: JSON Schema has no type `int`");
     assert_clean(&scratch);
     assert_eq!(
         parameters(&scratch, "search").join(", "),
@@ -230,9 +233,10 @@ fn faulty_input_is_named_and_changes_nothing() {
 
 #[test]
 fn references_cannot_multiply_the_work_without_end() {
-    let values: Vec<String> = (0..1_000).map(|number| format!("{number:0500}")).collect();
-    let properties: serde_json::Map<_, _> =
-        (0..1_000).map(|number| (format!("p{number}"), json!({ "$ref": "#/$defs/long" }))).collect();
-    let schema = json!({ "properties": properties, "$defs": { "long": { "enum": values } } });
-    import(&Scratch::with(&[]), &json!([{ "name": "a", "inputSchema": schema }]), &[]).exits(2).says("parts");
+    let body = json!({ "content": { "application/json": { "schema": { "$ref": "#/long" } } } });
+    let paths: serde_json::Map<_, _> =
+        (0..1_000).map(|number| (format!("/{number}"), json!({ "put": { "requestBody": body } }))).collect();
+    let document =
+        json!({ "openapi": "3.1.0", "paths": paths, "long": { "required": ["x".repeat(500_000)] } });
+    import(&Scratch::with(&[]), &document, &[]).exits(2).says("over 10000000 parts");
 }
