@@ -62,6 +62,7 @@ class Adapter {
   readonly #tools: Map<string, Tool>;
   /** `execute` is not given the runtime context, but it is given the same list of messages as `toolApproval`. */
   readonly #checked = new WeakMap<ModelMessage[], Map<Proposal, ToolCall>>();
+  #hasPreparedStep = false;
 
   constructor(own: Settings, guard: Guard, options: AdapterOptions) {
     if (!own.tools) throw new TypeError("`withGuard` takes settings that have `tools`");
@@ -77,6 +78,7 @@ class Adapter {
       tools: { ...this.#own.tools, ...Object.fromEntries(guarded) },
       toolApproval: this.#toolApproval(),
       prepareStep: async (step) => {
+        this.#hasPreparedStep = true;
         const prepared = await this.#own.prepareStep?.(step);
         await this.#reportMessages(step.messages, prepared?.runtimeContext ?? step.runtimeContext);
         return prepared;
@@ -119,6 +121,9 @@ class Adapter {
     });
     const { approver } = this.#options;
     const request = approvedRequest(proposal);
+    if (!request && !this.#hasPreparedStep) {
+      return { type: "denied", reason: replaced("prepareStep").message };
+    }
     let refused: Judgement | undefined;
     if (request && approver !== undefined) {
       refused = await call.approve(approver, (id) => request.reason?.startsWith(heading(id)) ?? false);
@@ -158,11 +163,7 @@ class Adapter {
       ([it]) => it.toolName === name && it.toolCallId === toolCallId && it.input === input,
     );
     const sessions = new Set(found.map(([, call]) => call.attempt.call.session));
-    if (sessions.size !== 1) {
-      throw refusal(
-        denial("invalid_request", "It was not put to the `toolApproval` that `withGuard` gives."),
-      );
-    }
+    if (sessions.size !== 1) throw refusal(replaced("toolApproval"));
     const [proposal, call] = found[0];
     checked.delete(proposal);
     return call;
@@ -181,6 +182,10 @@ class Adapter {
     }
     await reportMessages(this.#guard, session, texts);
   }
+}
+
+function replaced(setting: string): Judgement {
+  return denial("invalid_request", `The \`${setting}\` that \`withGuard\` gives was not used.`);
 }
 
 /** A `toolApproval` takes the place of a tool's own `needsApproval`, which must still hold. */

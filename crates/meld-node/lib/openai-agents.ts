@@ -33,6 +33,8 @@ const CAUGHT_ERROR = /^(An error occurred while running the tool|Tool '.*' timed
 const setups = new WeakMap<AnyAgent, Setup>();
 /** The contexts of runs that the application itself has started. */
 const outerRuns = new WeakSet<RunContext>();
+/** The ids of the calls that were passed over because the run was about to pause for them. */
+const unjudged = new WeakMap<RunContext, Set<string>>();
 
 /**
  * Guards an agent's function tools and MCP tools, and those of the agents that it hands off to. It changes the agent,
@@ -84,7 +86,15 @@ function hook(agent: AnyAgent): void {
   if (!agent.inputGuardrails.includes(USER_MESSAGES)) {
     agent.inputGuardrails = [...agent.inputGuardrails, USER_MESSAGES];
   }
-  agent.on("agent_tool_start", () => insideTool.enterWith(true));
+  agent.on("agent_tool_start", (context, tool, { toolCall }) => {
+    // If another version of the SDK keeps its approvals otherwise, that must not let a call through.
+    if (toolCall.type === "function_call" && unjudged.get(context)?.has(toolCall.callId)) {
+      throw new Error(
+        `MELD stopped the run, since a call of \`${tool.name}\` was to start without being judged`,
+      );
+    }
+    insideTool.enterWith(true);
+  });
 }
 
 const USER_MESSAGES: InputGuardrail = {
@@ -100,7 +110,8 @@ const USER_MESSAGES: InputGuardrail = {
       const texts = newMessages(items).map(([, message]) => textOf(message));
       if (session !== undefined) await reportMessages(setup.guard, session, texts);
     }
-    return { tripwireTriggered: false, outputInfo: undefined };
+    // A saved run cannot be loaded if this is undefined.
+    return { tripwireTriggered: false, outputInfo: null };
   },
 };
 
@@ -108,6 +119,8 @@ const USER_MESSAGES: InputGuardrail = {
 interface Progress {
   call?: ToolCall;
   isPaused?: boolean;
+  /** Before the pause. It is then for another agent's tool of this name. */
+  hadYesForAll?: boolean;
   report?: Report;
 }
 
@@ -148,27 +161,30 @@ class GuardedTool {
   async #needsApproval(context: RunContext, input: string, callId?: string): Promise<boolean> {
     const call = this.#call(context, input);
     const isAskedByTool = await this.#tool.needsApproval(context, input, callId);
-    const isResumed = this.#answer(context, this.#tool.name, callId) === true;
-    const refused = isResumed ? undefined : await call.check();
+    const yes = this.#yes(context, callId);
+    const refused = yes === "once" ? undefined : await call.check();
     const isPaused = refused ? call.approval !== undefined : isAskedByTool;
-    this.#calls(context).set(callId, { call, isPaused });
+    this.#calls(context).set(callId, { call, isPaused, hadYesForAll: yes === "always" });
     return isPaused;
   }
 
   async #before({ context, toolCall }: ToolInputGuardrailData): Promise<ToolGuardrailFunctionOutput> {
-    const { callId, name, namespace } = toolCall;
-    const fullName = namespace && namespace !== name ? `${namespace}.${name}` : name;
+    const { callId } = toolCall;
     const progress = this.#calls(context).get(callId) ?? {};
-    const answer = this.#answer(context, fullName, callId);
+    const yes = this.#yes(context, callId);
+    // A yes for all of a tool's calls answers only one for which the run has paused.
+    const isApproved = yes === "once" || (yes === "always" && progress.isPaused && !progress.hadYesForAll);
     // With `preApprovalInputGuardrails` the SDK asks before the pause, and again after it.
-    if (progress.isPaused && answer === undefined) return ALLOW;
+    if (progress.isPaused && yes === undefined) {
+      unjudged.set(context, (unjudged.get(context) ?? new Set()).add(callId));
+      return ALLOW;
+    }
+    unjudged.get(context)?.delete(callId);
     this.#calls(context).delete(callId);
 
     const call = progress.call ?? this.#call(context, parsed(toolCall.arguments));
     const { approver } = setupOf(this.#agent).options;
-    // A yes for all of a tool's calls holds for an id that no call has. It shows that nobody has seen this one.
-    const wasAsked = call.approval !== undefined || this.#answer(context, fullName, "") !== true;
-    if (answer === true && approver !== undefined && wasAsked) {
+    if (approver !== undefined && isApproved) {
       const refused = await call.approve(approver, (id) => id === (call.approval ?? id));
       if (refused) return rejection(refused.message);
     }
@@ -195,8 +211,13 @@ class GuardedTool {
     return new ToolCall(setupOf(this.#agent).guard, this.#tool.name, args, options);
   }
 
-  #answer(context: RunContext, toolName: string, callId = ""): boolean | undefined {
-    return context.isToolApproved({ toolName, callId });
+  /** `isToolApproved` will not do, since it does not find a tool that is in a namespace. */
+  #yes(context: RunContext, callId = ""): "once" | "always" | undefined {
+    const answers = Object.entries(context.toJSON().approvals)
+      .filter(([fullName]) => `.${fullName}`.endsWith(`.${this.#tool.name}`))
+      .map(([, answer]) => answer.approved);
+    if (answers.some((ids) => Array.isArray(ids) && ids.includes(callId))) return "once";
+    return answers.includes(true) ? "always" : undefined;
   }
 
   #calls(context: RunContext): Map<string | undefined, Progress> {
