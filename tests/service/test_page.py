@@ -145,5 +145,5 @@ def test_the_view_in_the_readme(project: Project, page: Page) -> None:
     expect(page.get_by_role("button", name="Approve once").first).to_be_in_viewport()
     page.evaluate("scrollTo(0, 0)")
     if path := os.environ.get("MELD_SCREENSHOT"):
-        page.screenshot(path=path)
+        page.screenshot(path=path, clip={"x": 80, "y": 0, "width": 1120, "height": 664})
     inspect(page, "queue")

@@ -1,5 +1,7 @@
 """A long queue on the page: its count, filters and selection, and what a card tells."""
 
+import json
+
 import pytest
 from playwright.sync_api import Page, expect
 
@@ -14,6 +16,7 @@ SHOP = """
 (permittedToDo * refund)
 (permittedToDo * findOrder)
 (forbiddenToDo * refund :when (= (context region) embargoed) :because "No money goes to an embargoed region.")
+(forbiddenToDo * (refund ?order) :when (= (field (lookup orders ?order) status) lost))
 (requireApproval * (refund ?order ?amount) :when (> ?amount 100) :because "A supervisor signs off refunds over 100.")
 (limitBudget * (refund ?order ?amount) :max 500 :per 86400 :cost ?amount)
 """
@@ -79,6 +82,9 @@ def test_a_selection_is_answered_with_one_reason_and_takes_in_no_later_call(proj
     assert [state(service, number) for number in numbers] == ["approved", "pending", "approved", "pending"]
     assert [record["because"] for record in project.records()[-2:]] == ["The outage on Monday."] * 2
 
+    page.get_by_label(f"Select no. {numbers[1]}").press("Space")
+    if page.viewport_size == {"width": 1280, "height": 800}:
+        inspect(page, "selection")
     page.get_by_role("button", name="Hide 2 finished").press("Enter")
     expect_cards(page, numbers[1::2])
     page.locator("#queue-filters").get_by_label("Show").select_option(label="Answered lately")
@@ -102,6 +108,9 @@ def test_a_selection_may_be_larger_than_one_request_takes(project: Project, page
 
 def test_the_link_in_a_hold_leads_to_a_card_with_all_its_background(project: Project, page: Page) -> None:
     project.write_rules(SHOP)
+    with (project.folder / "meld.toml").open("a") as settings:
+        settings.write('[[lookup]]\ntable = "orders"\nfile = "orders.json"\n')
+    (project.folder / "orders.json").write_text(json.dumps({f"A-104{digit}": {"status": "paid"} for digit in "123"}))
     service = project.serve()
     call = {"agent": "clerk", "session": "chat-81", "context": {"region": "north"}}
     found = service.ask("/v1/guard", call | {"action": "findOrder", "args": {"mail": "ann@shop.example"}})[1]
@@ -115,7 +124,7 @@ def test_the_link_in_a_hold_leads_to_a_card_with_all_its_background(project: Pro
     expect(shown.locator("dl > div")).to_have_text(["orderA-1042", "amount250"])
     expect(shown.locator(".earlier li")).to_contain_text(["(failed)", "A-1041"])
     expect(shown.get_by_role("heading", name="Prohibitions in doubt").locator("..")).to_contain_text("embargoed")
-    for text in ("420 of 500 left, per day", "This call would take 250."):
+    for text in ("A-1042 in orders", "420 of 500 left, per day", "This call would take 250."):
         expect(shown).to_contain_text(text)
     inspect(page, "card")
 

@@ -115,6 +115,7 @@ export class Card {
   takeAnswer(approval) {
     if (this.held.state !== approval.state) this.reason.value = "";
     this.take(approval);
+    dispatchEvent(new Event("answered"));
   }
 
   draw() {

@@ -30,6 +30,8 @@ const trouble = find("#trouble", HTMLElement);
 let approver;
 /** The view that is shown, if any. @type {{view: View, parameters: URLSearchParams, state: string} | null} */
 let shown = null;
+/** For the next poll; null while one is under way. @type {number | null} */
+let timer = null;
 
 /** @param {string} name */
 function show(name) {
@@ -134,6 +136,7 @@ function askForToken(refusal) {
 }
 
 async function poll() {
+  timer = null;
   if (signInView.hidden) {
     await refresh().catch((error) => {
       showTrouble();
@@ -141,7 +144,13 @@ async function poll() {
       else setOutage(error.message);
     });
   }
-  setTimeout(poll, POLL_MILLISECONDS);
+  timer = setTimeout(poll, POLL_MILLISECONDS);
+}
+
+function pollNow() {
+  if (timer === null) return;
+  clearTimeout(timer);
+  poll();
 }
 
 find("#sign-in", HTMLFormElement).addEventListener("submit", (event) => {
@@ -168,5 +177,8 @@ addEventListener("hashchange", () => {
   dismiss();
   if (shown) route();
 });
+addEventListener("answered", pollNow);
+// A browser slows the timers of a tab that is out of sight.
+document.addEventListener("visibilitychange", pollNow);
 addEventListener("filter", () => shown && route(false));
 poll();

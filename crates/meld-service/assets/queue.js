@@ -29,19 +29,19 @@ const tidy = find("#queue-tidy", HTMLButtonElement);
 /** By the call that they show, in their order. @type {Map<string, Card>} */
 const cards = new Map();
 /** What is listed. A slow reply for an earlier one is dropped. */
-let listing = { show: "", query: new URLSearchParams(), pages: 1 };
+let listing = { show: "", query: new URLSearchParams(), pages: 1, isLoaded: false };
 /** The stamps for which the cards and the count were last read. */
 const seen = { cards: "", count: "" };
 
 /** @param {URLSearchParams} parameters */
 export function open(parameters) {
   showFilters(filters, parameters);
-  listing = { show: parameters.get("show") ?? "", query: pick(parameters, FILTERS), pages: 1 };
+  listing = { show: parameters.get("show") ?? "", query: pick(parameters, FILTERS), pages: 1, isLoaded: false };
   for (const label of [...filters.querySelectorAll("label")].slice(1)) label.hidden = listing.show === "answered";
   cards.clear();
   fill(list);
   fill(counts, "Loading…");
-  more.hidden = empty.hidden = true;
+  more.hidden = true;
   showChanges();
   return refresh();
 }
@@ -89,6 +89,7 @@ async function refresh() {
   const fresh = await Promise.all(listed.filter(({ shown }) => !cards.has(shown)).map(withSession));
   await catchUp(listed);
   if (wanted !== listing) return;
+  listing.isLoaded = true;
 
   const added = fresh.filter(({ shown }) => !cards.has(shown)).map((held) => new Card(held, showChanges));
   for (const card of added) cards.set(card.held.shown, card);
@@ -145,7 +146,7 @@ function finished() {
 function showChanges() {
   const count = finished().length;
   fill(tidy, `Hide ${count} finished`).hidden = count === 0;
-  empty.hidden = cards.size > 0 || counts.textContent === "Loading…";
+  empty.hidden = cards.size > 0 || !listing.isLoaded;
   showSelection([...cards.values()]);
 }
 
