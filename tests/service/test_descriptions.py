@@ -2,6 +2,7 @@
 
 import re
 import urllib.request
+from typing import Any
 
 import pytest
 from jsonschema import Draft202012Validator
@@ -80,7 +81,9 @@ def test_every_route_is_described_and_answers_as_described(project: Project, mon
     routes = re.findall(r'(?:\.route\(|EVALUATIONS?: &str = )"([^"]+)"', source)
     assert set(routes) == set(document["paths"]) == {path.split("?")[0] for path, *_ in EXCHANGES} | {"/metrics"}
 
-    def check(value: object, described: dict[str, dict]) -> None:
+    def check(value: object, described: dict[str, Any]) -> None:
+        if "$ref" in described:
+            described = document["components"]["responses"][described["$ref"].split("/")[-1]]
         schema = described["content"]["application/json"]["schema"]
         Draft202012Validator(schema | {"components": document["components"]}).validate(value)
 

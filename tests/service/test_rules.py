@@ -134,6 +134,7 @@ def test_a_draft_that_cannot_be_tried_says_why(project: Project) -> None:
     for body, expected, cause in [
         ({"files": [file | {"version": "0"}]}, 409, "has been changed since"),
         ({"files": [file | {"text": "\n"}]}, 400, "cannot be left empty"),
+        ({"files": [file | {"text": RULES + "(permittedToBe a)" * 501}]}, 400, "at most 500"),
         ({"files": [file, file]}, 400, "is given twice"),
         ({"add": {"file": file["name"], "form": form}}, 400, "did you mean `pay`"),
     ]:

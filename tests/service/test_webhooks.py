@@ -174,6 +174,17 @@ def test_a_fleet_sends_each_once_and_goes_on_after_a_restart(
     assert sorted(receiver.events(2)) == [("approval.approved", ids[0]), ("approval.held", failed)]
 
 
+def test_a_hooks_hold_is_sent(project: Project, receiver: Receiver) -> None:
+    project.write_rules("(permittedToDo * *) (requireApproval * *)")
+    project.serve("--webhooks", "webhooks.toml")
+    call = {"hook_event_name": "PreToolUse", "session_id": "s", "cwd": str(project.folder), "tool_name": "Bash"}
+    text, home = json.dumps(call | {"tool_input": {"command": "echo hi"}}), str(project.folder.parent)
+    command = [MELDC, "hook", "codex", "--project"]
+    subprocess.run(command, cwd=project.folder, input=text, text=True, env={"HOME": home}, check=False)
+    assert [kind for kind, _ in receiver.events(1)] == ["approval.held"]
+    assert "echo hi" in json.dumps(receiver.deliveries[0].verified()["data"]["request"])
+
+
 def test_in_slack_an_agents_text_is_only_text(project: Project, receiver: Receiver) -> None:
     text = f'\ufeff[[webhook]]\r\nurl = "{receiver.url}"\r\nformat = "slack"\r\n'
     (project.folder / "webhooks.toml").write_bytes(text.encode())

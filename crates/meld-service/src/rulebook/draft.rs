@@ -10,7 +10,7 @@ use ddic_engine::Bundle;
 use meld_author::{Form, Glossary, Names};
 use meld_compile::Expectation;
 use meld_project::Project;
-use meld_syntax::{Diagnostic, FileId, Sources};
+use meld_syntax::{Diagnostic, FileId, Sources, parse_each};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use sha2::{Digest, Sha256};
@@ -23,6 +23,8 @@ use crate::service::Service;
 
 /// Each list in a report has at most so many items.
 pub(super) const MAX_LISTED: usize = 50;
+/// Permissions and prohibitions meet in pairs, so thousands of new ones could keep a draft busy for hours.
+const MAX_NEW_FORMS: usize = 500;
 /// For the tests, and again for the recorded calls.
 pub(super) const TIME_ALLOWED: Duration = Duration::from_secs(5);
 
@@ -109,6 +111,7 @@ impl Draft {
     pub(super) fn try_on(self, book: &Rulebook, service: &Service) -> Result<Report, Refusal> {
         let old = book.draftable(service)?;
         let mut texts = edited_texts(old, self.files)?;
+        limit_growth(old, &texts)?;
         let appended = self.add.map(|addition| addition.append(old, &mut texts)).transpose()?;
         let (folder, patch) = patch(old, &texts, service)?;
         let mut report = Report { rules: book.policy.digest.clone(), appended, folder, ..Report::default() };
@@ -177,6 +180,21 @@ fn edited_texts(project: &Project, files: Vec<EditedFile>) -> Result<BTreeMap<Fi
         }
     }
     Ok(texts)
+}
+
+fn limit_growth(project: &Project, texts: &BTreeMap<FileId, String>) -> Result<(), Refusal> {
+    let (mut before, mut after, mut edited) = (0, 0, Sources::default());
+    for (&file, text) in texts {
+        parse_each(&project.rule_base.sources, file, |_| before += 1);
+        let file = edited.add("", text);
+        parse_each(&edited, file, |_| after += 1);
+    }
+    if after > before + MAX_NEW_FORMS {
+        return Err(Refusal::invalid(format!(
+            "a draft can add at most {MAX_NEW_FORMS} rules and other forms"
+        )));
+    }
+    Ok(())
 }
 
 fn changed_meanwhile(name: &str) -> Refusal {

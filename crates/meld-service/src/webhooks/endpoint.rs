@@ -86,9 +86,15 @@ fn signer(secret: &str) -> Option<Hmac<Sha256>> {
 }
 
 fn parse(text: &str) -> Result<Vec<Endpoint>, String> {
+    let line =
+        |error: &toml::de::Error| error.span().map_or(1, |span| text[..span.start].matches('\n').count() + 1);
+    // A fault of syntax is worded without the file's text, but a value of the wrong kind would be quoted.
+    text.parse::<toml::Table>().map_err(|error| format!("line {}: {}", line(&error), error.message()))?;
     let file: File = toml::from_str(text).map_err(|error| {
-        let line = error.span().map_or(1, |span| text[..span.start].matches('\n').count() + 1);
-        format!("line {line}: write `[[webhook]]` tables in UTF-8, with `url`, `secret` and `format` as quoted texts")
+        format!(
+            "line {}: write `[[webhook]]` tables, with `url`, `secret` and `format` as texts",
+            line(&error)
+        )
     })?;
     if file.webhook.len() > MAX_ENDPOINTS {
         return Err(format!("there are over {MAX_ENDPOINTS}"));
