@@ -50,6 +50,23 @@ def test_two_instances_share_a_limit_an_approval_and_the_chain(project: Project,
     assert not (project.folder / ".meld").exists()
 
 
+def test_one_instance_follows_the_holds_and_answers_of_another(project: Project, cluster: Cluster) -> None:
+    first, second = (project.serve("--store", cluster.url) for _ in range(2))
+    assert second.ask("/v1/queue")[1]["total"] == 0
+    assert [call(first, action)[1] for action in ("mail", "ping")] == ["hold", "allow"]
+    [card] = second.ask("/v1/queue")[1]["cards"]
+    route = f"/v1/approvals/{card['id']}"
+    with ThreadPoolExecutor(1) as pool:
+        waiting = pool.submit(second.ask, f"{route}?wait=60")
+        assert second.ask(f"{route}?wait=0.3")[1]["state"] == "pending"
+        assert first.ask(f"{route}/approve", {"by": "kim", "shown": card["shown"]})[0] == 200
+        assert waiting.result(timeout=30)[1]["by"] == "kim"
+    assert second.ask(f"{route}/deny", {"by": "lee", "shown": card["shown"]})[1]["conflict"] == "answered"
+    assert second.ask("/v1/queue")[1]["total"] == 0
+    wait_until(lambda: second.ask("/v1/overview")[1]["totals"] == {"allow": 1, "ask": 0, "hold": 1, "deny": 0})
+    wait_until(lambda: [row["event"] for row in second.ask("/v1/trail?action=mail")[1]["rows"]] == ["approved", "call"])
+
+
 def test_calls_are_denied_while_the_database_is_down_and_then_recover(
     project: Project, cluster: Cluster, capfd: pytest.CaptureFixture[str], monkeypatch: pytest.MonkeyPatch
 ) -> None:

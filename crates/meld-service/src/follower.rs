@@ -7,7 +7,7 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant, SystemTime};
 
-use meld_guard::Store;
+use meld_guard::{Head, Store};
 
 use crate::service::Service;
 
@@ -34,8 +34,8 @@ impl Follower {
             // Other machines share a server's store, and can do nothing with this one's loopback address.
             let is_reachable = store.folder().is_some() || service.options.public_url.is_some();
             let url = service.page_url.get().filter(|_| is_reachable).map(String::as_str);
-            let (announced, updated, compared) = (None, None, None);
-            Following { service: &service, store, url, announced, updated, compared }.run(&stopped);
+            let (announced, updated, compared, head) = (None, None, None, None);
+            Following { service: &service, store, url, announced, updated, compared, head }.run(&stopped);
         })?;
         Ok(Follower { stop, thread })
     }
@@ -55,6 +55,8 @@ struct Following<'a> {
     /// `None` while there is more to count.
     updated: Option<Instant>,
     compared: Option<Instant>,
+    /// The end of the trail that the views have caught up with. While it stays, nothing else is read.
+    head: Option<Head>,
 }
 
 fn is_due(last: Option<Instant>, period: Duration) -> bool {
@@ -100,13 +102,19 @@ impl Following<'_> {
 
     fn update_views(&mut self) -> Result<(), meld_guard::Error> {
         let (views, store) = (&self.service.views, &mut self.store);
-        views.queue().update(store, SystemTime::now())?;
         if is_due(self.compared, COMPARISON_PERIOD) {
             views.queue().compare(store, SystemTime::now())?;
             self.compared = Some(Instant::now());
         }
-        let has_more = views.tally().update(store, SystemTime::now())?;
-        self.updated = (!has_more).then(Instant::now);
+        let head = Some(store.settled_head()?);
+        if head != self.head {
+            views.queue().update(store, SystemTime::now())?;
+            if views.tally().update(store, SystemTime::now())? {
+                self.updated = None;
+                return Ok(());
+            }
+        }
+        (self.head, self.updated) = (head, Some(Instant::now()));
         Ok(())
     }
 }

@@ -29,7 +29,8 @@ const CHAIN_WAIT: Duration = Duration::from_millis(100);
 
 impl Store {
     /// The end of the chain. No record up to there is still to be committed, so it is safe to follow.
-    fn settled_head(&mut self) -> Result<Head> {
+    #[doc(hidden)]
+    pub fn settled_head(&mut self) -> Result<Head> {
         let (head, last) = self.read(|store| Ok((store.head()?, store.last_number()?)))?;
         if last <= head.number {
             return Ok(head);

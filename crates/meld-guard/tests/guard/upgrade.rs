@@ -53,6 +53,16 @@ fn its_approval_is_void_once_the_rules_change_after_the_upgrade() {
     assert_eq!(call(&mut bench, 1), Hold);
 }
 
+#[test]
+fn its_denial_outlasts_edits_after_the_upgrade() {
+    let mut bench = upgraded(RULES_THEN);
+    assert_eq!(call(&mut bench, 3), Hold);
+    for other in ["one", "two"] {
+        bench.edit(&format!("{RULES_THEN}\n(forbiddenToDo * {other})"));
+        assert_eq!([2, 3].map(|argument| call(&mut bench, argument)), [Deny, Hold]);
+    }
+}
+
 /// The calls of `bot` for 1 to 4 are approved, denied, waiting and used. `eager` has made two calls, and `spender` is
 /// paused at 9.5.
 fn with_counts() -> (Bench, Head) {
