@@ -9,13 +9,17 @@ trap 'rm -rf "$scratch"' EXIT
 # Most of a debug build is symbols, which take long to compress.
 cargo build --locked --workspace --lib --bins
 for name in meldc libmeld_node.so; do strip "target/debug/$name" -o "$scratch/$name"; done
-tarball=$(node "$package/pack.mts" "$scratch" "$(node -p 'process.platform + "-" + process.arch')=$scratch")
+rm -f target/dist/*.tgz
+tarball=$(node "$package/pack.mts" target/dist "$(node -p 'process.platform + "-" + process.arch')=$scratch")
 
 cd "$scratch" || exit
 echo '{}' >package.json
 npm install --offline --no-audit --no-fund "$tarball"
 cp -R "$package/test" .
-for name in ai @openai @types openapi-typescript zod; do ln -s "$package/node_modules/$name" node_modules; done
+# The benchmark is only linted and type-checked here.
+cp "$MELD_CHECKOUT/benches/node/decide.mts" test
+biome check --error-on-warnings --indent-style space --line-width 110 test/decide.mts
+for name in ai @cedar-policy @openai @types openapi-typescript zod; do ln -s "$package/node_modules/$name" node_modules; done
 
 tsc --project test
 for ending in mts cts; do cp test/consumer/use.ts "use.$ending"; done

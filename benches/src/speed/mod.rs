@@ -8,8 +8,8 @@ mod history_hook;
 mod hook;
 mod http;
 mod loads;
+mod packages;
 mod plot;
-mod python;
 mod report;
 mod service;
 mod views;
@@ -89,6 +89,8 @@ enum Section {
     Views,
     /// The Python package beside cedarpy. It needs both in `python3`, and runs only when named
     Python,
+    /// The npm package beside cedar-wasm. It needs both where `node` finds them, and runs only when named
+    Node,
     /// `meldc serve` beside OPA's server. It needs `wrk` and `opa`, and runs only when named
     Service,
     /// `/v1/guard` on SQLite beside `/v1/decide`. It needs `wrk`, and runs only when named
@@ -104,7 +106,10 @@ pub fn run(peers: Option<&Peers>) -> Result<()> {
         return load.run_as_child(input, peers);
     }
     let chosen = |section: &Section| match &options.sections[..] {
-        [] => !matches!(section, Section::Python | Section::Service | Section::Sqlite | Section::Fleet),
+        [] => !matches!(
+            section,
+            Section::Python | Section::Node | Section::Service | Section::Sqlite | Section::Fleet
+        ),
         named => named.contains(section),
     };
     let engines = peers.iter().flat_map(|peers| &peers.engines);
@@ -169,7 +174,8 @@ fn measure(section: Section, options: &Options, peers: Option<&Peers>, report: &
         Section::HistoryGuard => history::guarded(rounds, None, report),
         Section::HistoryHook => history_hook::calls(rounds, options.joined.get(), report),
         Section::Views => views::first_answers(rounds, options.records, report),
-        Section::Python => python::decisions(rounds, report),
+        Section::Python => packages::decisions(&packages::PYTHON, rounds, report),
+        Section::Node => packages::decisions(&packages::NODE, rounds, report),
         Section::Service => service::throughput(rounds, report),
         Section::Sqlite => fleet::on_sqlite(slow_rounds, report),
         Section::Fleet => fleet::on_postgres(slow_rounds, report),
