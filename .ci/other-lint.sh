@@ -1,6 +1,8 @@
 # The linters and type checkers of all that is not Rust.
 PATH=$PWD/target/python/bin:$PWD/target/conda/bin:$PWD/editors/vscode/node_modules/.bin:$PATH
-shellcheck --shell bash .ci/run .ci/clippy .ci/*.sh fuzz/run.sh tests/hosts/jail.sh
+shellcheck --shell bash .ci/run .ci/clippy .ci/*.sh fuzz/run.sh packaging/*.sh tests/*/*.sh
+actionlint
+cargo-deny --locked --log-level error check licenses bans sources
 ruff check
 ruff format --check
 mypy

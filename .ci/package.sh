@@ -13,8 +13,9 @@ cargo install --locked --debug --path crates/meld-cli --root "$scratch/from-path
 "$scratch/from-path/bin/meldc" --version
 cargo install --locked --debug --git "file://$checkout" meld-cli --root "$scratch" --target-dir target
 python3 -m venv "$scratch/python"
-"$scratch/python/bin/pip" install --quiet "git+file://$checkout"
-PATH=$scratch/python/bin:$PATH cargo test --locked --workspace --test docs -- --ignored README
+CARGO_TARGET_DIR=$checkout/target "$scratch/python/bin/pip" install --quiet "git+file://$checkout"
+"$scratch/python/bin/meldc" --version
+PATH=$scratch/python/bin:$PATH cargo test --locked --workspace --test docs -- --ignored tutorial
 cd "$scratch" || exit
 cp "$checkout/corpus/rules/hospital.meld" .
 bin/meldc build hospital.meld -o hospital.meldb

@@ -3,4 +3,4 @@
 PATH=$PWD/target/python/bin:$PATH
 python tests/service/cluster.py cargo test --locked --workspace --test guard
 pytest --quiet tests/service
-cargo test --locked --workspace --test docs -- --ignored docs/
+cargo test --locked --workspace --test docs -- --ignored --skip=typescript

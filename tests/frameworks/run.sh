@@ -7,13 +7,14 @@ read -r version python < <("$checkout/target/python/bin/python" -c \
     'import sys; print("python%d.%d" % sys.version_info[:2], sys.base_prefix)')
 PREFIX=$(mktemp -d) WORK=$(mktemp -d)
 export PREFIX WORK
-trap 'rm -rf "$WORK"; rmdir "$PREFIX"/* "$PREFIX"' EXIT
+trap 'rm -rf "$WORK" "$PREFIX/checkout/pyproject.toml"; find "$PREFIX" -type d -empty -delete' EXIT
 chmod 755 "$PREFIX"
-mkdir "$PREFIX/checkout" "$PREFIX/python"
+mkdir -p "$PREFIX"/checkout/{corpus,docs,target,tests} "$PREFIX/python"
+cp "$checkout/pyproject.toml" "$PREFIX/checkout"
 # The checkout and Python may lie in a private home folder, so the jail gets a view of each that it can only read.
 # shellcheck disable=SC2016
 unshare --mount sh -euc '
-    mount --bind -o ro "$0" "$PREFIX/checkout"
+    for name in corpus docs target tests; do mount --bind -o ro "$0/$name" "$PREFIX/checkout/$name"; done
     mount --bind -o ro "$1" "$PREFIX/python"
     shift && exec "$@"' "$checkout" "$python" \
     "$checkout/tests/hosts/jail.sh" env HOME=/mnt/home TMPDIR=/mnt MELDC=/mnt/bin/meldc MELD_JAILED=1 \

@@ -1,5 +1,6 @@
 //! Runs the examples in README.md and docs/. Each page is one test, in one scratch folder that starts
-//! with a copy of corpus/. `cargo test -p meld-cli --test docs -- commands` runs the pages of that name.
+//! with a copy of corpus/. `cargo test -p meld-cli --test docs -- commands` runs the pages of that name,
+//! and `--skip=commands` leaves them out.
 //!
 //! - A fenced block after `<!-- file: NAME -->` is written to NAME.
 //! - In a `console` block, each `$ ` line is run by bash, and what it writes to either stream must be the
@@ -39,6 +40,9 @@ fn main() -> ExitCode {
         std::env::args().skip(1).partition(|argument| argument.starts_with('-'));
     let mut pages = pages(checkout);
     pages.retain(|page| filters.is_empty() || filters.iter().any(|filter| page.contains(filter)));
+    for skipped in options.iter().filter_map(|option| option.strip_prefix("--skip=")) {
+        pages.retain(|page| !page.contains(skipped));
+    }
     let has_programs = options.iter().any(|option| option == "--ignored");
     let read = |page: &str| fs::read_to_string(checkout.join(page)).unwrap();
     pages.retain(
