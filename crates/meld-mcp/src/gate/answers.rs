@@ -75,8 +75,8 @@ impl Gate {
         }
     }
 
-    fn report(&self, call: &Allowed, status: Status, result: Option<&Value<'_>>) {
-        if status == Status::Unknown || !call.has_session {
+    pub(super) fn report(&self, call: &Allowed, status: Status, result: Option<&Value<'_>>) {
+        if status == Status::Unknown || call.session.is_none() {
             return;
         }
         let (rules, reported) = (&call.policy.bundle, Reported::Record(call.record, None));

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use ddic_engine::Value;
+use ddic_engine::{Status, Value};
 use meld_guard::{Call, Judgement};
 use serde_json::value::RawValue;
 use sha2::{Digest, Sha256};
@@ -82,19 +82,18 @@ impl Gate {
         let earlier = lock(&self.interrupted).resume(&attempt);
         if let Some(earlier) = &earlier {
             call = call.resumes(earlier.record);
+        } else if let Some(session) = &client.session {
+            let outdated = lock(&self.interrupted).take_outdated(session);
+            outdated.iter().for_each(|call| self.report(call, Status::Failed, None));
         }
         let judgement =
             runtime.judge(call.bind(binding).task(client.session.as_deref().unwrap_or(NO_SESSION)));
         Ok(match (judgement.record.filter(|_| judgement.is_allowed()), earlier) {
             (None, _) => Err(judgement),
             (Some(_), Some(earlier)) => Ok(Allowed { attempt, ..earlier }),
-            (Some(record), None) => Ok(Allowed {
-                attempt,
-                record,
-                policy,
-                has_session: client.session.is_some(),
-                was_put_off: false,
-            }),
+            (Some(record), None) => {
+                Ok(Allowed { attempt, record, policy, session: client.session.clone(), was_put_off: false })
+            }
         })
     }
 }

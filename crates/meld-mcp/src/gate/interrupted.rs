@@ -28,7 +28,7 @@ pub(crate) struct Allowed {
     /// The record of its first attempt.
     pub(super) record: u64,
     pub(super) policy: Arc<Policy>,
-    pub(super) has_session: bool,
+    pub(super) session: Option<String>,
     pub(super) was_put_off: bool,
 }
 
@@ -55,6 +55,18 @@ impl Interrupted {
     fn add(&mut self, call: Allowed, cause: Cause) {
         self.0.push_front((call, cause));
         self.0.truncate(MAX_INTERRUPTED);
+    }
+
+    /// Takes out a session's calls that are put off, if their rules read its history. It is about to change,
+    /// and the checks that they have passed might then hold them.
+    pub(super) fn take_outdated(&mut self, session: &str) -> Vec<Allowed> {
+        let (outdated, kept): (VecDeque<_>, _) = self.0.drain(..).partition(|(call, cause)| {
+            matches!(cause, Cause::PutOff(_))
+                && call.session.as_deref() == Some(session)
+                && call.policy.bundle.reads_history()
+        });
+        self.0 = kept;
+        outdated.into_iter().map(|(call, _)| call).collect()
     }
 
     /// Takes out the call that `attempt` continues.

@@ -11,7 +11,7 @@ use tokio::task::AbortHandle;
 use tokio::time::timeout;
 
 use super::failure::Failure;
-use super::link::{Link, Messages, one_line};
+use super::link::{Link, one_line};
 use super::remote::Remote;
 use super::routing::Routing;
 use super::{PROTOCOL_VERSION, blocking};
@@ -158,7 +158,7 @@ impl Bridge {
 
     /// Relays what the server says unasked. It need not offer a stream for that.
     async fn listen(self: Arc<Self>) {
-        let Ok(mut messages): Result<Messages, _> = self.link().listen().await else { return };
+        let Ok(mut messages) = self.link().listen().await else { return };
         loop {
             match messages.next().await {
                 Ok(message) => {

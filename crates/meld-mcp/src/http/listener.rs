@@ -2,6 +2,7 @@
 
 use std::convert::Infallible;
 use std::net::SocketAddr;
+use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -43,8 +44,8 @@ pub(super) struct Listener {
     pub(super) remote: Arc<Remote>,
     pub(super) sessions: Sessions,
     pub(super) metadata: Metadata,
-    /// Each request that will end by itself holds a receiver.
-    pub(super) busy: watch::Sender<()>,
+    /// Each connection holds a receiver.
+    is_stopping: watch::Sender<bool>,
     public_url: Option<Url>,
 }
 
@@ -63,9 +64,9 @@ pub fn listen(
     if !address.ip().is_loopback() && public_url.is_none() {
         return Err(Error::OpenWithoutUrl(address));
     }
-    let (sessions, metadata, busy) = Default::default();
+    let (sessions, metadata, is_stopping) = Default::default();
     let listener =
-        Arc::new(Listener { gate, remote: Arc::new(remote), sessions, metadata, busy, public_url });
+        Arc::new(Listener { gate, remote: Arc::new(remote), sessions, metadata, is_stopping, public_url });
     super::run(async {
         let stop = stop_signal().map_err(Error::Setup)?;
         let cannot_listen = |error| Error::Listen(address, error);
@@ -75,7 +76,8 @@ pub fn listen(
             () = listener.clone().accept(port) => {}
             () = stop => {}
         }
-        if timeout(DRAIN_TIME, listener.busy.closed()).await.is_err() {
+        listener.is_stopping.send_replace(true);
+        if timeout(DRAIN_TIME, listener.is_stopping.closed()).await.is_err() {
             tracing::warn!("requests were still open after {DRAIN_TIME:?}, and are cut");
         }
         Ok(())
@@ -83,6 +85,12 @@ pub fn listen(
 }
 
 impl Listener {
+    /// Ends once the process is asked to stop.
+    pub(super) fn stopping(&self) -> impl Future<Output = ()> + use<> {
+        let mut is_stopping = self.is_stopping.subscribe();
+        async move { _ = is_stopping.wait_for(|is_stopping| *is_stopping).await }
+    }
+
     async fn accept(self: Arc<Self>, port: TcpListener) {
         let slots = Arc::new(Semaphore::new(MAX_CONNECTIONS));
         while let Ok(slot) = slots.clone().acquire_owned().await {
@@ -113,7 +121,13 @@ impl Listener {
             let listener = self.clone();
             async move { Ok::<Reply, Infallible>(listener.answer(request).await.unwrap_or_else(|reply| *reply)) }
         });
-        let _ = http.serve_connection(TokioIo::new(Box::pin(stream)), service).await;
+        let _open = self.is_stopping.subscribe();
+        let mut connection = pin!(http.serve_connection(TokioIo::new(Box::pin(stream)), service));
+        tokio::select! {
+            _ = &mut connection => return,
+            () = self.stopping() => connection.as_mut().graceful_shutdown(),
+        }
+        let _ = connection.await;
     }
 
     async fn answer(self: Arc<Self>, request: Request<Incoming>) -> Result<Reply, Box<Reply>> {

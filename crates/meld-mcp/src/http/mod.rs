@@ -19,7 +19,7 @@ mod sessions;
 mod tools;
 
 use hyper::header::HeaderName;
-use tokio::runtime::{Builder, Runtime};
+use tokio::runtime::Builder;
 
 pub use self::bridge::serve_remote;
 pub use self::listener::listen;
@@ -39,8 +39,7 @@ const MAX_ANSWER_BYTES: usize = 64 << 20;
 
 /// Runs `work`, and then waits for no thread, since one may be reading standard input.
 fn run<T>(work: impl Future<Output = Result<T, Error>>) -> Result<T, Error> {
-    let runtime: Runtime =
-        Builder::new_multi_thread().worker_threads(2).enable_all().build().map_err(Error::Setup)?;
+    let runtime = Builder::new_multi_thread().worker_threads(2).enable_all().build().map_err(Error::Setup)?;
     let result = runtime.block_on(work);
     runtime.shutdown_background();
     result

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use futures_util::stream;
+use futures_util::{StreamExt, stream};
 use http_body_util::{BodyExt, StreamBody};
 use hyper::body::{Bytes, Frame, Incoming};
 use hyper::header::{self, HeaderMap, HeaderName, HeaderValue};
@@ -44,6 +44,8 @@ pub(super) struct Relay {
     /// The requests that are still to be answered.
     open: Vec<Id>,
     lists_tools: bool,
+    /// Its stream does not end by itself, so a proxy that is asked to stop does not wait for it.
+    is_endless: bool,
 }
 
 impl Relay {
@@ -70,11 +72,19 @@ impl Relay {
                 Some(format!("mcp:{}", name.ok_or_else(|| reply::error(StatusCode::BAD_REQUEST, why))?));
         }
         let (headers, endpoint) = (Arc::new(headers), Arc::new(endpoint));
-        Ok(Relay { listener, headers, endpoint, client, link, open: Vec::new(), lists_tools: false })
+        Ok(Relay {
+            listener,
+            headers,
+            endpoint,
+            client,
+            link,
+            open: Vec::new(),
+            lists_tools: false,
+            is_endless: false,
+        })
     }
 
     pub(super) async fn post(mut self, body: Bytes) -> Result<Reply, Box<Reply>> {
-        let mut busy = Some(self.listener.busy.subscribe());
         let relay = self.clone();
         let (text, routing, ids) = match blocking(move || relay.admit(&body)).await {
             Ok(admitted) => admitted,
@@ -84,16 +94,12 @@ impl Relay {
             }
         };
         (self.open, self.lists_tools) = (ids, routing.is(TOOL_LIST));
-        if routing.is(SUBSCRIPTION) {
-            busy = None;
-        }
-        let reply = self.forward(Method::POST, Some(text), routing.is(INITIALIZE)).await;
-        // The body holds `busy` until it has been sent.
-        Ok(reply.map(|body| body.inspect_frame(move |_| _ = &busy).boxed_unsync()))
+        self.is_endless = routing.is(SUBSCRIPTION);
+        Ok(self.forward(Method::POST, Some(text), routing.is(INITIALIZE)).await)
     }
 
     /// A GET, which opens or resumes a stream, or a DELETE, which ends the session.
-    pub(super) async fn bodiless(self, method: Method) -> Reply {
+    pub(super) async fn bodiless(mut self, method: Method) -> Reply {
         if method == Method::DELETE
             && self.headers.contains_key(SESSION_ID)
             && !self.link.headers.contains_key(SESSION_ID)
@@ -102,6 +108,7 @@ impl Relay {
             self.end_session();
             return Response::new(reply::whole(""));
         }
+        self.is_endless = true;
         self.forward(method, None, false).await
     }
 
@@ -214,6 +221,8 @@ impl Relay {
 
     /// When the client leaves, the body is dropped, and with it the connection to the server.
     fn stream(self, body: Incoming) -> reply::Body {
+        let (is_endless, stopping) = (self.is_endless, self.listener.stopping());
+        let cut = async move { if is_endless { stopping.await } else { std::future::pending().await } };
         let chunks = stream::unfold(Some((self, Events::new(body))), |state| async move {
             let (mut relay, mut events) = state?;
             let (chunk, state) = match relay.next_chunk(&mut events).await {
@@ -225,7 +234,7 @@ impl Relay {
             };
             Some((Ok(Frame::data(Bytes::from(chunk))), state))
         });
-        StreamBody::new(chunks).boxed_unsync()
+        StreamBody::new(chunks.take_until(cut)).boxed_unsync()
     }
 
     /// Events are written anew, so that the client cannot find a message where the proxy has seen none.

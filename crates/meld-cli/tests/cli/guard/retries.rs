@@ -27,8 +27,9 @@ fn done(id: usize) -> Value {
 
 impl Talk {
     /// The call `act` with no arguments is approved, and a budget has room for two.
-    fn approved() -> Talk {
-        let scratch = project("(requireApproval * act) (limitBudget * act :max 2 :cost 1)");
+    fn approved(more_rules: &str) -> Talk {
+        let scratch =
+            project(&format!("(requireApproval * act) (limitBudget * act :max 2 :cost 1) {more_rules}"));
         let mut proxy = scratch.command(&proxy(SCRIPTED)).spawn().unwrap();
         let answers = BufReader::new(proxy.stdout.take().unwrap()).lines();
         let mut talk = Talk { scratch, proxy, answers };
@@ -69,7 +70,7 @@ impl Talk {
 
 #[test]
 fn the_same_call_goes_on_under_its_approval_and_counts_once() {
-    let mut talk = Talk::approved();
+    let mut talk = Talk::approved("");
     assert!(talk.passes(1, &put_off(1)));
     assert!(talk.is_held(2, &json!({ "other": 1 })));
     assert!(talk.passes(3, &done(3)));
@@ -80,7 +81,7 @@ fn the_same_call_goes_on_under_its_approval_and_counts_once() {
 
 #[test]
 fn an_approval_is_never_given_back_twice() {
-    let mut talk = Talk::approved();
+    let mut talk = Talk::approved("");
     assert!(talk.passes(1, &put_off(1)) && talk.passes(2, &put_off(2)));
     assert!(talk.is_held(3, &json!({})));
     assert_eq!(talk.statuses(), ["failed"]);
@@ -91,7 +92,7 @@ fn no_other_error_gives_an_approval_back() {
     let mut with_result = put_off(1);
     with_result["result"] = json!({});
     for answer in [json!({ "id": 1, "error": { "code": -32603, "message": "Oops." } }), with_result] {
-        let mut talk = Talk::approved();
+        let mut talk = Talk::approved("");
         assert!(talk.passes(1, &answer) && talk.is_held(2, &json!({})));
         assert_eq!(talk.statuses(), ["unknown"]);
     }
@@ -102,7 +103,7 @@ fn an_error_that_may_be_another_request_s_gives_nothing_back() {
     let ping = |id: &str| format!("{{\"id\":{id},\"method\":\"ping\"}}\n");
     let cancelled = ping("1") + "{\"method\":\"notifications/cancelled\",\"params\":{\"requestId\":1}}\n";
     for before in [ping("1"), ping("1.0"), cancelled] {
-        let mut talk = Talk::approved();
+        let mut talk = Talk::approved("");
         // The server stays silent on these, but for a note that it has read each.
         talk.scratch.write("next", "{\"method\":\"note\"}\n");
         talk.write(&before);
@@ -110,4 +111,17 @@ fn an_error_that_may_be_another_request_s_gives_nothing_back() {
         assert!(talk.passes(1, &put_off(1)) && talk.is_held(2, &json!({})), "{before}");
         assert_eq!(talk.statuses(), ["unknown"]);
     }
+}
+
+#[test]
+fn under_rules_about_earlier_calls_it_goes_on_only_as_the_next_call() {
+    let rules = "(forbiddenToDo * other :when (called act))";
+    let mut talk = Talk::approved(rules);
+    assert!(talk.passes(1, &put_off(1)) && talk.passes(2, &done(2)));
+    assert_eq!(talk.statuses(), ["ok"]);
+
+    let mut talk = Talk::approved(rules);
+    assert!(talk.passes(1, &put_off(1)));
+    assert!(talk.is_held(2, &json!({ "other": 1 })) && talk.is_held(3, &json!({})));
+    assert_eq!(talk.statuses(), ["failed"]);
 }
