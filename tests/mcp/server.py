@@ -8,7 +8,9 @@ from mcp.server.mcpserver import Context, MCPServer
 from mcp.types import InputRequiredResult
 from pydantic import BaseModel
 
-server = MCPServer("mail")
+from serving import serve
+
+server = MCPServer("mail", log_level="CRITICAL")
 
 
 class Confirmation(BaseModel):
@@ -46,4 +48,4 @@ async def reply_mail(to: str, body: str, context: Context) -> str | InputRequire
     return note("reply_mail", to, body)
 
 
-server.run()
+serve(server)

@@ -6,6 +6,8 @@ from pathlib import Path
 
 from mcp.server.mcpserver import MCPServer
 
+from serving import serve
+
 server = MCPServer("shop", log_level="CRITICAL")
 CUSTOMERS = {"W1": "ann", "W2": "bo", "W3": "ann"}
 
@@ -30,4 +32,4 @@ def refund(order_id: str) -> str:
     return "refunded"
 
 
-server.run()
+serve(server)

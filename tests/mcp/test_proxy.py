@@ -1,76 +1,81 @@
-"""The official SDK's client and server, with `meldc mcp` and the starter policy between them. MELDC names the program."""
+"""The official SDKs' clients and servers, with `meldc mcp` and the starter policy between them."""
 
+import asyncio
 import json
-import os
-import shutil
 import subprocess
-import sys
-import tempfile
-import unittest
+from collections.abc import Iterator
 from pathlib import Path
 
+import pytest
 from mcp import Client, StdioServerParameters
 from mcp.types import ElicitResult
 
-HERE = Path(__file__).resolve().parent
-MELDC = os.environ["MELDC"]
+from proxies import HERE, ROUTES, Policy, Server, running
+
+ARRIVED = [
+    ["read_mail", "inbox"],
+    ["send_mail", "lee@example.org", "Yes."],
+    ["reply_mail", "lee@example.org", "Yes."],
+]
+
+
+@pytest.fixture(scope="module")
+def python_server(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Server]:
+    with running("server.py", tmp_path_factory.mktemp("python"), "sse") as server:
+        yield server
+
+
+@pytest.fixture(scope="module")
+def node_server(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Server]:
+    with running("server.mjs", tmp_path_factory.mktemp("node"), "http") as server:
+        yield server
 
 
 async def confirm(_context: object, _question: object) -> ElicitResult:
     return ElicitResult(action="accept", content={"sure": True})
 
 
-class Proxy(unittest.IsolatedAsyncioTestCase):
-    def setUp(self) -> None:
-        self.policy = Path(self.enterContext(tempfile.TemporaryDirectory())) / "policy"
-        shutil.copytree(HERE.parents[1] / "corpus/mail-agent", self.policy)
-        self.log = self.policy / "arrived.jsonl"
-        self.log.touch()
+async def work(target: StdioServerParameters | str, policy: Policy, mode: str) -> str:
+    async with Client(target, mode=mode, elicitation_callback=confirm, read_timeout_seconds=60) as client:
 
-    def meldc(self, *arguments: str) -> str:
-        return subprocess.check_output([MELDC, *arguments], cwd=self.policy, text=True)
+        async def expect(said: str, tool: str, **arguments: str) -> None:
+            result = await client.call_tool(tool, arguments)
+            assert said in result.content[0].text
+            assert result.is_error == (said != "done")
 
-    def approve_latest(self) -> None:
-        held = self.meldc("approvals", "list", "--format", "json").splitlines()
-        self.meldc("approvals", "approve", json.loads(held[-1])["id"])
+        assert len((await client.list_tools()).tools) == 4
+        await expect("done", "read_mail", folder="inbox")
+        await expect("Ask the HR team.", "read_mail", folder="HR")
+        await expect("Agents do not delete.", "delete_mail", folder="inbox")
+        await expect("iban", "send_mail", to="kim@example.com", body="de89 3704 0044 0532 0130 00")
+        for tool in ("send_mail", "reply_mail"):
+            await expect("holding", tool, to="lee@example.org", body="Yes.")
+            policy.approve_latest()
+            await expect("holding", tool, to="lee@example.org", body="Yes!")
+            await expect("done", tool, to="lee@example.org", body="Yes.")
+            await expect("holding", tool, to="lee@example.org", body="Yes.")
+        return client.protocol_version
 
-    async def work(self, mode: str, version: str) -> None:
-        server = [sys.executable, str(HERE / "server.py"), str(self.log)]
-        proxy = StdioServerParameters(
-            command=MELDC, args=["mcp", "-r", str(self.policy), "--agent", "mail-bot", "--", *server]
-        )
-        async with Client(proxy, mode=mode, elicitation_callback=confirm) as client:
 
-            async def expect(said: str, tool: str, **arguments: str) -> None:
-                result = await client.call_tool(tool, arguments)
-                self.assertIn(said, result.content[0].text)
-                self.assertEqual(result.is_error, said != "done")
+@pytest.mark.parametrize("route", ROUTES)
+@pytest.mark.parametrize(("mode", "version"), [("legacy", "2025-11-25"), ("auto", "2026-07-28")])
+def test_the_python_sdk(tmp_path: Path, python_server: Server, route: str, mode: str, version: str) -> None:
+    policy = Policy(tmp_path, corpus="mail-agent")
+    with policy.proxy(route, python_server) as target:
+        assert asyncio.run(work(target, policy, mode)) == version
+    assert [json.loads(line) for line in python_server.log.read_text().splitlines()] == ARRIVED
+    policy.meldc("audit", "verify")
 
-            self.assertEqual(client.protocol_version, version)
-            self.assertEqual(len((await client.list_tools()).tools), 4)
-            await expect("done", "read_mail", folder="inbox")
-            await expect("Ask the HR team.", "read_mail", folder="HR")
-            await expect("Agents do not delete.", "delete_mail", folder="inbox")
-            await expect("iban", "send_mail", to="kim@example.com", body="de89 3704 0044 0532 0130 00")
-            for tool in ("send_mail", "reply_mail"):
-                await expect("holding", tool, to="lee@example.org", body="Yes.")
-                self.approve_latest()
-                await expect("holding", tool, to="lee@example.org", body="Yes!")
-                await expect("done", tool, to="lee@example.org", body="Yes.")
-                await expect("holding", tool, to="lee@example.org", body="Yes.")
 
-        self.assertEqual(
-            [json.loads(line) for line in self.log.read_text().splitlines()],
-            [
-                ["read_mail", "inbox"],
-                ["send_mail", "lee@example.org", "Yes."],
-                ["reply_mail", "lee@example.org", "Yes."],
-            ],
-        )
-        self.meldc("audit", "verify")
-
-    async def test_with_the_initialize_handshake(self) -> None:
-        await self.work("legacy", "2025-11-25")
-
-    async def test_with_the_stateless_revision(self) -> None:
-        await self.work("auto", "2026-07-28")
+@pytest.mark.parametrize("route", ROUTES)
+@pytest.mark.parametrize(
+    ("client", "version"), [("v1", "2025-11-25"), ("legacy", "2025-11-25"), ("auto", "2026-07-28")]
+)
+def test_the_typescript_sdk(tmp_path: Path, node_server: Server, route: str, client: str, version: str) -> None:
+    policy = Policy(tmp_path, corpus="mail-agent")
+    with policy.proxy(route, node_server) as target:
+        address = [target] if isinstance(target, str) else [target.command, *target.args]
+        command = ["node", str(HERE / "client.mjs"), client, *address]
+        assert subprocess.check_output(command, cwd=policy.folder, text=True, timeout=120).strip() == version
+    assert [json.loads(line) for line in node_server.log.read_text().splitlines()] == ARRIVED
+    policy.meldc("audit", "verify")
