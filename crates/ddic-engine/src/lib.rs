@@ -1,13 +1,14 @@
 //! Decides what an agent may do, from a bundle of compiled MELD rules.
 //!
-//! ```no_run
+//! ```
 //! use ddic_engine::{Bundle, Request};
 //!
-//! # fn main() -> Result<(), Box<dyn std::error::Error>> {
-//! let bundle = Bundle::from_bytes(std::fs::read("rules.meldb")?)?;
+//! # let rules = meld_compile::RuleBase::from_texts([("ward.meld", "(permittedToDo ada readRecord)")]);
+//! # let bytes = meld_compile::compile(&rules).bundle.ok_or("errors")?.as_bytes().to_vec();
+//! let bundle = Bundle::from_bytes(bytes)?; // The file that `meldc build` writes.
 //! let request = Request::new("ada", "readRecord").arg("patientFile");
 //! bundle.decide(&request).require()?; // FORBIDDEN and UNDECIDABLE both stop here.
-//! # Ok(()) }
+//! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
 //! Nothing here reads a clock, a file or the network, and no bundle or request can make it panic.

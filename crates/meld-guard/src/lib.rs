@@ -2,21 +2,24 @@
 //!
 //! Every entry point calls [`Guard::judge`]. Whatever fails on the way denies.
 //!
-//! ```no_run
+//! ```
 //! use std::time::SystemTime;
 //!
-//! use ddic_engine::{Bundle, Request};
+//! use ddic_engine::Request;
 //! use meld_guard::{Call, Guard, Store};
 //!
-//! # fn main() -> Result<(), Box<dyn std::error::Error>> {
-//! let rules = Bundle::from_bytes(std::fs::read("rules.meldb")?)?;
-//! let mut guard = Guard::new(Store::new(".meld"));
+//! # let source = meld_compile::RuleBase::from_texts([("mail.meld", "(permittedToDo ada sendMail)")]);
+//! # let rules = meld_compile::compile(&source).bundle.ok_or("errors")?;
+//! # let scratch = tempfile::tempdir()?;
+//! # let folder = scratch.path();
+//! let mut guard = Guard::new(Store::new(folder));
 //! let request = Request::new("ada", "sendMail").named("to", "bo@example.org");
 //! let judgement = guard.judge(Call::new(&rules, &request), SystemTime::now());
 //! if !judgement.is_allowed() {
 //!     eprintln!("{judgement}");
 //! }
-//! # Ok(()) }
+//! # assert!(judgement.is_allowed());
+//! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
 mod admission;
