@@ -1,6 +1,8 @@
 //! Patches, applied by the real programs.
 
 #![cfg(unix)]
+// A helper that cannot set up a test should stop it.
+#![allow(clippy::unwrap_used)]
 
 use std::fs;
 use std::process::Command;

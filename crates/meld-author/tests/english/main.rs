@@ -1,5 +1,8 @@
 //! Rules in English.
 
+// A helper that cannot set up a test should stop it.
+#![allow(clippy::unwrap_used, clippy::panic)]
+
 mod corpus;
 mod sentences;
 
