@@ -37,7 +37,7 @@ pub(super) fn policies(rounds: usize, peers: &[Peer], report: &mut Report) -> Re
         let timings: Vec<Timing> =
             interleave(rounds, &mut repeats)?.iter().map(|timing| timing.per(calls.len())).collect();
         let engines =
-            ["MELD", "MELD, with norms and checks"].into_iter().chain(peers.iter().map(|peer| peer.name));
+            ["MELD", "MELD, with rules and checks"].into_iter().chain(peers.iter().map(|peer| peer.name));
         for (engine, &timing) in engines.zip(&timings) {
             report.time(format!("a decision, {name}: {engine}"), timing);
         }
@@ -53,7 +53,7 @@ pub(super) fn policies(rounds: usize, peers: &[Peer], report: &mut Report) -> Re
             );
         }
         report.ratio(
-            format!("{name}, with norms and checks, against `decide`"),
+            format!("{name}, with rules and checks, against `decide`"),
             [with_grounds, decide],
             seconds,
             Target::AtMost(1.3),
@@ -73,7 +73,7 @@ pub(super) fn by_size(rounds: usize, peers: &[Peer], report: &mut Report) -> Res
         repeats.push(infallible(|| meld.pass_from_strings()));
         for peer in peers {
             let mut contender = (peer.prepare)(workload).context(peer.name)?;
-            contender.check(&meld.queries).with_context(|| format!("{} at {size} norms", peer.name))?;
+            contender.check(&meld.queries).with_context(|| format!("{} at {size} rules", peer.name))?;
             repeats.push(looped(move || contender.pass(&meld.queries)));
         }
     }
@@ -90,27 +90,27 @@ pub(super) fn by_size(rounds: usize, peers: &[Peer], report: &mut Report) -> Res
     for ((timings, meld), size) in timings.chunks(curves.len()).zip(&ours).zip(SIZES) {
         let different = grouped(count_different(&meld.queries));
         for (curve, timing) in curves.iter_mut().zip(timings) {
-            let measure = format!("a decision, {} norms, {different} different requests", grouped(size));
+            let measure = format!("a decision, {} rules, {different} different requests", grouped(size));
             report.time(format!("{measure}: {}", curve.name), timing.per(REQUESTS));
             curve.points.push((size, timing.per(REQUESTS).fastest));
         }
     }
     let (on_one_action, spread) = (extras[0].per(REQUESTS), extras[1].per(MANY_REQUESTS));
-    report.time("a decision, 10,000 norms on one action: MELD", on_one_action);
+    report.time("a decision, 10,000 rules on one action: MELD", on_one_action);
     let different = grouped(count_different(&many_requests.queries));
-    report.time(format!("a decision, 100,000 norms, {different} different requests: MELD"), spread);
+    report.time(format!("a decision, 100,000 rules, {different} different requests: MELD"), spread);
 
     let (strings, others) = (&curves[0], &curves[1..]);
     for size in SIZES {
         if let Some(best) = others.iter().min_by(|left, right| left.at(size).total_cmp(&right.at(size))) {
-            let measure = format!("names alone, {} norms, against {}", grouped(size), best.name);
+            let measure = format!("names alone, {} rules, against {}", grouped(size), best.name);
             report.ratio(measure, [best.at(size), strings.at(size)], seconds, Target::AtLeast(30.0));
         }
     }
     for (norms, time) in [
-        ("10,000 norms", strings.at(10_000)),
-        ("100,000 norms", strings.at(LARGE)),
-        ("10,000 norms on one action", on_one_action.fastest),
+        ("10,000 rules", strings.at(10_000)),
+        ("100,000 rules", strings.at(LARGE)),
+        ("10,000 rules on one action", on_one_action.fastest),
     ] {
         let measure = format!("a decision at {norms}, against one at 100");
         report.ratio(measure, [time, strings.at(100)], seconds, Target::AtMost(2.0));
@@ -130,14 +130,14 @@ pub(super) fn whole_process(rounds: usize, report: &mut Report) -> Result<()> {
             Box::new(|| time_process(&mut Command::new("/bin/true"), 0)),
         ],
     )?;
-    report.time("`meldc decide`, 100,000 norms, whole process", timings[0]);
+    report.time("`meldc decide`, 100,000 rules, whole process", timings[0]);
     report.time("`/bin/true`, whole process", timings[1]);
     // Medians, since each repeat is a different request and the fastest would be the easiest.
     let medians = [timings[0].median, timings[1].median];
-    report.ratio("`meldc decide`, 100,000 norms, against `/bin/true`", medians, seconds, Target::AtMost(8.0));
+    report.ratio("`meldc decide`, 100,000 rules, against `/bin/true`", medians, seconds, Target::AtMost(8.0));
 
     let batch = interleave(rounds / 3, &mut [Box::new(|| meldc.time_batch(&meld.queries))])?;
-    report.time("a line of `meldc decide --batch`, 100,000 norms", batch[0].per(MANY_REQUESTS));
+    report.time("a line of `meldc decide --batch`, 100,000 rules", batch[0].per(MANY_REQUESTS));
     Ok(())
 }
 
@@ -149,8 +149,8 @@ pub(super) fn threads(rounds: usize, report: &mut Report) -> Result<()> {
         [1, 2].map(|threads| Box::new(move || meld.time_on_threads(threads, PASSES as u64)) as Repeat);
     let timings = interleave(rounds, &mut repeats)?;
     let (one, two) = (timings[0].per(PASSES * REQUESTS), timings[1].per(2 * PASSES * REQUESTS));
-    report.time("a decision, 100,000 norms, one thread", one);
-    report.time("a decision, 100,000 norms, two threads together", two);
+    report.time("a decision, 100,000 rules, one thread", one);
+    report.time("a decision, 100,000 rules, two threads together", two);
     report.ratio(
         "decisions on two threads, against one",
         [one.fastest, two.fastest],

@@ -104,7 +104,7 @@ fn measure(rounds: usize, loads: Vec<(String, Load, Vec<u8>)>, report: &mut Repo
 /// Compiling, against Cedar's parse.
 pub(super) fn compile(rounds: usize, has_peers: bool, report: &mut Report) -> Result<()> {
     let workload = Workload::new(LARGE);
-    let mut loads = vec![("MELD compiles 100,000 norms".to_owned(), Load::Compile, workload.meld().into())];
+    let mut loads = vec![("MELD compiles 100,000 rules".to_owned(), Load::Compile, workload.meld().into())];
     if has_peers {
         loads.push((
             "Cedar parses 100,000 policies".to_owned(),
@@ -114,7 +114,7 @@ pub(super) fn compile(rounds: usize, has_peers: bool, report: &mut Report) -> Re
     }
     if let [ours, theirs] = &measure(rounds, loads, report)?[..] {
         let times = [theirs.timing.fastest, ours.timing.fastest];
-        report.ratio("compiling 100,000 norms, against Cedar's parse", times, seconds, Target::AtLeast(8.0));
+        report.ratio("compiling 100,000 rules, against Cedar's parse", times, seconds, Target::AtLeast(8.0));
     }
     Ok(())
 }
@@ -123,11 +123,11 @@ pub(super) fn compile(rounds: usize, has_peers: bool, report: &mut Report) -> Re
 pub(super) fn scaling(rounds: usize, report: &mut Report) -> Result<()> {
     let sizes = [10_000, 100_000, 1_000_000];
     let load = |size| {
-        (format!("scaling: {} norms", grouped(size)), Load::Compile, Workload::new(size).meld().into())
+        (format!("scaling: {} rules", grouped(size)), Load::Compile, Workload::new(size).meld().into())
     };
     let costs = measure(rounds, sizes.map(load).into(), report)?;
     for (sizes, costs) in sizes.windows(2).zip(costs.windows(2)) {
-        let step = format!("{} norms against {}", grouped(sizes[1]), grouped(sizes[0]));
+        let step = format!("{} rules against {}", grouped(sizes[1]), grouped(sizes[0]));
         let (times, peaks) =
             ([costs[1].timing.fastest, costs[0].timing.fastest], [costs[1].bytes, costs[0].bytes]);
         report.ratio(format!("compile time, {step}"), times, seconds, Target::AtMost(13.0));
@@ -140,13 +140,13 @@ pub(super) fn scaling(rounds: usize, report: &mut Report) -> Result<()> {
 pub(super) fn open(rounds: usize, has_peers: bool, report: &mut Report) -> Result<()> {
     let workload = Workload::new(LARGE);
     let bundle = compile_text(&workload.meld())?.as_bytes().to_vec();
-    let mut loads = vec![("MELD opens 100,000 norms".to_owned(), Load::Open, bundle)];
+    let mut loads = vec![("MELD opens 100,000 rules".to_owned(), Load::Open, bundle)];
     if has_peers {
         loads.push(("regorus loads 100,000 rules".to_owned(), Load::Regorus, workload.rego_data().into()));
     }
     if let [ours, theirs] = &measure(rounds, loads, report)?[..] {
         let times = [theirs.timing.fastest, ours.timing.fastest];
-        report.ratio("opening 100,000 norms, against regorus's load", times, seconds, Target::AtLeast(50.0));
+        report.ratio("opening 100,000 rules, against regorus's load", times, seconds, Target::AtLeast(50.0));
     }
     Ok(())
 }
@@ -164,10 +164,10 @@ fn analyse(text: &str) -> Result<()> {
 /// How the time of a check grows.
 pub(super) fn check(rounds: usize, report: &mut Report) -> Result<()> {
     let load = |size| {
-        (format!("checking {} norms", grouped(size)), Load::Check, Workload::new(size).unranked().into())
+        (format!("checking {} rules", grouped(size)), Load::Check, Workload::new(size).unranked().into())
     };
     let costs = measure(rounds, [10_000, LARGE].map(load).into(), report)?;
     let times = [costs[1].timing.fastest, costs[0].timing.fastest];
-    report.ratio("checking 100,000 norms against 10,000", times, seconds, Target::AtMost(13.0));
+    report.ratio("checking 100,000 rules against 10,000", times, seconds, Target::AtMost(13.0));
     Ok(())
 }

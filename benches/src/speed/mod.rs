@@ -61,9 +61,9 @@ enum Section {
     Policies,
     /// A decision on names alone, at each size
     Decide,
-    /// Compiling 100,000 norms
+    /// Compiling 100,000 rules
     Compile,
-    /// Compile time and peak memory, from 10,000 to 1,000,000 norms
+    /// Compile time and peak memory, from 10,000 to 1,000,000 rules
     Scaling,
     /// Opening a bundle
     Open,
@@ -73,7 +73,7 @@ enum Section {
     Threads,
     /// Many globs, deep hierarchies and other rules that strain one part of the engine
     Scenarios,
-    /// Compiling and analysing, at 10,000 and 100,000 norms
+    /// Compiling and analysing, at 10,000 and 100,000 rules
     Check,
     /// A guarded call, beside a bare SQLite commit
     Guard,

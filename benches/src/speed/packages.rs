@@ -79,7 +79,7 @@ pub(super) fn decisions(package: &Package, rounds: usize, report: &mut Report) -
             })
         };
         let timings = interleave(rounds, &mut [repeat(peer), repeat("meld")])?;
-        let measure = format!("`decide` in {language}, {} norms", grouped(norms));
+        let measure = format!("`decide` in {language}, {} rules", grouped(norms));
         let figures = [timings[0].fastest, timings[1].fastest];
         report.ratio(format!("{measure}, against {peer}"), figures, seconds, Target::AtLeast(target));
         report.time(format!("{measure}: MELD"), timings[1]);

@@ -89,7 +89,7 @@ pub(super) fn throughput(rounds: usize, report: &mut Report) -> Result<()> {
         wait_until(|| health() != before).map(|()| start.elapsed())
     });
     report.time(
-        format!("from an edit of {} norms until they are in force", grouped(NORMS)),
+        format!("from an edit of {} rules until they are in force", grouped(NORMS)),
         interleave(rounds, &mut [edit])?[0],
     );
     Ok(())
