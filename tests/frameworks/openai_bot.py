@@ -38,7 +38,7 @@ class OpenAiBot(Bot):
         self.paused: dict[str, str] = {}
 
     async def _say(self, session: str, text: str) -> bool:
-        return await self._run(session, text, context={"session_id": session})
+        return await self._run(session, text)
 
     async def _resume(self, session: str, says_yes: bool) -> bool:
         state = await RunState.from_string(self.agent, self.paused.pop(session))
@@ -49,9 +49,9 @@ class OpenAiBot(Bot):
                 state.reject(interruption)
         return await self._run(session, state)
 
-    async def _run(self, session: str, input: Any, **options: Any) -> bool:
+    async def _run(self, session: str, input: Any) -> bool:
         memory = self.memories.setdefault(session, SQLiteSession(session))
-        result = await Runner.run(self.agent, input, session=memory, run_config=self.config, **options)
+        result = await Runner.run(self.agent, input, session=memory, run_config=self.config)
         if result.interruptions:
             self.paused[session] = result.to_state().to_string()
         return bool(result.interruptions)

@@ -8,7 +8,16 @@ from typing import Any
 
 import pydantic
 import pytest
-from agents import RunConfig, RunContextWrapper, Runner, ToolExecutionConfig, WebSearchTool, function_tool, handoff
+from agents import (
+    RunConfig,
+    RunContextWrapper,
+    Runner,
+    SQLiteSession,
+    ToolExecutionConfig,
+    WebSearchTool,
+    function_tool,
+    handoff,
+)
 from agents.mcp import MCPServerStdio
 
 from conftest import Project
@@ -83,6 +92,24 @@ def test_a_streamed_clone_with_a_later_tool_is_guarded_and_the_tool_itself_is_no
 
     asyncio.run(talk())
     assert ran == [40, 900]
+
+
+def test_the_session_comes_from_the_run_and_does_not_outlast_it(project: Project) -> None:
+    agent = OpenAiBot(shop_guard(project), Shop().tools, approver="lee").agent
+
+    async def talk() -> None:
+        current_script.set(Script(LOOK, [], LOOK, [], LOOK, [], LARGE))
+        async for _ in Runner.run_streamed(agent, "Look.", session=SQLiteSession("streamed")).stream_events():
+            pass
+        await Runner.run(agent, "Look.")
+        await Runner.run(agent, "Look.", session=SQLiteSession("stored"), context={"session_id": "own"})
+        state = (await Runner.run(agent, "Refund it.", conversation_id="conv_1")).to_state()
+        state.approve(state.get_interruptions()[0])
+        await Runner.run(agent, state)
+
+    asyncio.run(talk())
+    allowed = [record.get("session") for record in project.records() if record.get("outcome") == "allow"]
+    assert allowed == ["streamed", None, "own", "conv_1"]
 
 
 def test_an_mcp_tool_is_guarded_and_its_error_is_no_result(project: Project) -> None:

@@ -25,17 +25,17 @@ DECLINED = "A person has declined this call. It has not run."
 # How many messages are remembered as reported, for a framework that shows them again.
 _MAX_REMEMBERED = 10_000
 
-_is_in_tool = contextvars.ContextVar("meld_is_in_tool", default=False)
+is_in_tool = contextvars.ContextVar("meld_is_in_tool", default=False)
 
 
 @contextlib.contextmanager
 def running_tool() -> Iterator[None]:
     """An agent that a tool starts gets its prompt from a model, which must not speak for the user."""
-    token = _is_in_tool.set(True)
+    token = is_in_tool.set(True)
     try:
         yield
     finally:
-        _is_in_tool.reset(token)
+        is_in_tool.reset(token)
 
 
 @dataclass(frozen=True)
@@ -130,7 +130,7 @@ class Adapter:
 
     def hear(self, messages: Iterable[tuple[Hashable | None, str]], session: str | None, framework: object) -> None:
         """Reports what the user said. A message whose key has been seen in this session is passed over."""
-        if not self._hears_user or _is_in_tool.get():
+        if not self._hears_user or is_in_tool.get():
             return
         for key, text in messages:
             # JSON can spell half a surrogate pair, which no store takes.

@@ -19,7 +19,8 @@ from agents.tool_context import ToolContext
 
 from meld_rules._adapter import Adapter
 from meld_rules._guard import Guard
-from meld_rules.openai_agents._tool import guarded, session_of, watch_server
+from meld_rules.openai_agents._session import session_of, watch_runs
+from meld_rules.openai_agents._tool import guarded, watch_server
 
 AnyAgent = TypeVar("AnyAgent", bound=Agent[Any])
 
@@ -35,13 +36,14 @@ def guard_agent(
     """From now on, judges each call of the agent's function tools and MCP tools. It gives the same agent back.
 
     That covers its clones, and the agents that it hands over to or uses as tools, unless they have a guard of their
-    own. The session is the `session_id` of the run's context, as a key or an attribute.
+    own. The session is the run's `session` or `conversation_id`, unless its context has a `session_id`.
 
     A held call becomes one of the run's `interruptions`. With `approver`, approving it there also approves it in the
     guard's store, in that name. `unguarded` names the hosted and other tools that may stay, though their calls cannot
     be judged. With `user_messages=False`, the input is not reported as `userSays`.
     """
     _guard(agent, Adapter(guard, approver, user_messages, unguarded))
+    watch_runs()
     return agent
 
 

@@ -4,7 +4,6 @@ import contextvars
 import copy
 import inspect
 import json
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -31,13 +30,7 @@ from agents.util._approvals import evaluate_function_tool_approval
 from meld_rules._adapter import Adapter, Attempt, Judged, read_attempt, result_of, running_tool
 from meld_rules._waiting import on_thread
 from meld_rules._wrapper import status_after
-
-
-def session_of(run: RunContextWrapper[Any]) -> str | None:
-    """The SDK shows a tool neither the runner's `session` nor its `conversation_id`, only the context."""
-    own = run.context
-    session = own.get("session_id") if isinstance(own, Mapping) else getattr(own, "session_id", None)
-    return None if session is None else str(session)
+from meld_rules.openai_agents._session import session_of
 
 
 def guarded(tool: FunctionTool, agent: Agent[Any], adapter: Adapter) -> FunctionTool:
