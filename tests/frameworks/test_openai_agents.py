@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 import sys
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,7 @@ from agents import (
     function_tool,
     handoff,
 )
+from agents.extensions.handoff_filters import remove_all_tools
 from agents.mcp import MCPServerStdio
 
 from conftest import Project
@@ -110,6 +112,34 @@ def test_the_session_comes_from_the_run_and_does_not_outlast_it(project: Project
     asyncio.run(talk())
     allowed = [record.get("session") for record in project.records() if record.get("outcome") == "allow"]
     assert allowed == ["streamed", None, "own", "conv_1"]
+
+
+@pytest.mark.parametrize(
+    ("inputs", "heard"),
+    [
+        ([["Sure?", "no"], ["Sure?", "yes"], ["Sure?", "no"]], ["no", "yes", "no"]),
+        ([["Sure?", "yes"], ["Really?", "yes"]], ["yes", "yes"]),
+        ([["Sure?", "yes"], ["Sure?", "yes", "now"]], ["yes", "now"]),
+        ([["yes"], ["yes", "now"], ["yes", "now", "please"]], ["yes", "now", "please"]),
+        ([["yes"], ["yes"]], ["yes", "yes"]),
+    ],
+    ids=["trimmed", "another question", "unanswered", "never answered", "no history"],
+)
+def test_each_message_of_a_history_is_heard_once(project: Project, inputs: list[list[str]], heard: list[str]) -> None:
+    agent = OpenAiBot(shop_guard(project, session="a"), []).agent
+    current_script.set(Script())
+    for texts in inputs:
+        items: Any = [{"role": "assistant" if text.endswith("?") else "user", "content": text} for text in texts]
+        asyncio.run(Runner.run(agent, items))
+    assert re.findall(r'"text":"(\w+)"', project.meldc("session", "show", "a")) == heard
+
+
+def test_a_handoffs_filter_does_not_repeat_the_users_message(project: Project) -> None:
+    billing = handoff(agent_with(Shop().tools, "billing"), input_filter=remove_all_tools)
+    bot = OpenAiBot(shop_guard(project), agent_with([], "desk", handoffs=[billing]))
+    bot.config = RunConfig(run_handoff_input_guardrails=True)
+    asyncio.run(bot.say(PLEA, ("transfer_to_billing", {}), CLOSE))
+    assert outcomes(project) == ["deny"]
 
 
 def test_an_mcp_tool_is_guarded_and_its_error_is_no_result(project: Project) -> None:

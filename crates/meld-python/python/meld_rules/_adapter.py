@@ -7,7 +7,7 @@ import logging
 import threading
 import weakref
 from collections import OrderedDict
-from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
@@ -17,12 +17,16 @@ from meld_rules._guard import Guard
 from meld_rules._native import Judgement
 from meld_rules._waiting import on_thread
 
+# A user's message: a key by which to know it again, and its text. One without a key is always new, and is then known by
+# its text's hash.
+Message = tuple[Hashable | None, str]
+
 log = logging.getLogger("meld_rules")
 
 UNJUDGED = "This call could not be checked, and has not run. It can be tried again later."
 DECLINED = "A person has declined this call. It has not run."
 
-# How many messages are remembered as reported, for a framework that shows them again.
+# For so many sessions the latest messages are remembered, since a framework may show them again.
 _MAX_REMEMBERED = 10_000
 
 is_in_tool = contextvars.ContextVar("meld_is_in_tool", default=False)
@@ -74,18 +78,19 @@ class _Messages:
 
     def __init__(self) -> None:
         self.lock = threading.Lock()
-        self.seen: OrderedDict[tuple[str, Hashable], None] = OrderedDict()
+        self.latest: OrderedDict[str, set[Hashable]] = OrderedDict()
         self.unsent: dict[str, tuple[threading.Lock, list[str]]] = {}
 
-    def add(self, session: str, key: Hashable | None, text: str) -> None:
+    def add(self, session: str, messages: Sequence[Message]) -> None:
+        """Only the latest are remembered. A "no" that comes again after a "yes" is new, whatever its key."""
         with self.lock:
-            if key is not None:
-                if (session, key) in self.seen:
-                    return
-                self.seen[session, key] = None
-                if len(self.seen) > _MAX_REMEMBERED:
-                    self.seen.popitem(last=False)
-            self.unsent.setdefault(session, (threading.Lock(), []))[1].append(text)
+            known = self.latest.pop(session, set())
+            self.latest[session] = {hash(text) if key is None else key for key, text in messages}
+            if len(self.latest) > _MAX_REMEMBERED:
+                self.latest.popitem(last=False)
+            # JSON can spell half a surrogate pair, which no store takes.
+            texts = [text.encode(errors="replace").decode() for key, text in messages if key not in known]
+            self.unsent.setdefault(session, (threading.Lock(), []))[1].extend(texts)
 
     def send(self, guard: Guard, session: str | None) -> None:
         """Raises unless all are stored. If one were missing, an earlier "yes" would pass for the user's last word."""
@@ -128,25 +133,20 @@ class Adapter:
                 f"take them out, or accept that with `unguarded={refused!r}`"
             )
 
-    def hear(self, messages: Iterable[tuple[Hashable | None, str]], session: str | None, framework: object) -> None:
-        """Reports what the user said. A message whose key has been seen in this session is passed over."""
-        if not self._hears_user or is_in_tool.get():
+    def hear(self, messages: Sequence[Message], session: str | None, framework: object) -> None:
+        """Reports what the user said, but for the messages that were among the session's latest already."""
+        if not messages or not self._hears_user or is_in_tool.get():
             return
-        for key, text in messages:
-            # JSON can spell half a surrogate pair, which no store takes.
-            text = text.encode(errors="replace").decode()
-            own_session = self._call(Attempt("userSays", {"text": text}, session, framework)).session
-            if own_session is None:
-                continue
-            self._messages.add(own_session, key, text)
-            try:
-                self._messages.send(self._guard, own_session)
-            except (OSError, ValueError) as error:
-                log.warning("a user message is not stored yet, and its session's calls are denied meanwhile: %s", error)
+        own_session = self._call(Attempt("userSays", {"text": messages[-1][1]}, session, framework)).session
+        if own_session is None:
+            return
+        self._messages.add(own_session, messages)
+        try:
+            self._messages.send(self._guard, own_session)
+        except (OSError, ValueError) as error:
+            log.warning("a user message is not stored yet, and its session's calls are denied meanwhile: %s", error)
 
-    async def hear_async(
-        self, messages: Iterable[tuple[Hashable | None, str]], session: str | None, framework: object
-    ) -> None:
+    async def hear_async(self, messages: Sequence[Message], session: str | None, framework: object) -> None:
         await on_thread(lambda: self.hear(messages, session, framework))
 
     def judge(self, attempt: Attempt, *, says_yes: bool = False) -> Judged:

@@ -1,6 +1,6 @@
 """Guards the tools of a Pydantic AI agent. It needs the extra `meld-rules[pydantic-ai]`."""
 
-from collections.abc import Collection, Hashable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,7 +10,7 @@ from pydantic_ai.messages import ModelRequest, SystemPromptPart, TextContent, Us
 from pydantic_ai.models import ModelRequestContext
 from pydantic_ai.toolsets import AbstractToolset, ToolsetTool, WrapperToolset
 
-from meld_rules._adapter import Adapter, Attempt, result_of, running_tool
+from meld_rules._adapter import Adapter, Attempt, Message, result_of, running_tool
 from meld_rules._guard import Guard
 from meld_rules._wrapper import status_after
 
@@ -91,7 +91,7 @@ class _GuardedToolset(WrapperToolset[Any]):
         return output
 
 
-def _new_messages(ctx: RunContext[Any]) -> list[tuple[Hashable | None, str]]:
+def _new_messages(ctx: RunContext[Any]) -> list[Message]:
     if ctx.prompt is not None:
         return [(None, _text_of(ctx.prompt))]
     # A chat interface puts the new message at the end of the history. Beside a tool's result, the text is the tool's.

@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Sequence
 from langchain_core.messages import AnyMessage, HumanMessage
 from langchain_core.runnables import RunnableConfig
 
-from meld_rules._adapter import Adapter
+from meld_rules._adapter import Adapter, Message
 from meld_rules.langchain._tools import session_of
 
 
@@ -22,7 +22,7 @@ def hear(
     if any(node.startswith("tools:") for node in outer_nodes):
         # A tool has started this agent, so a model wrote its prompt.
         return
-    new: list[tuple[Hashable | None, str]] = []
+    new: list[Message] = []
     for place, message in reversed(list(enumerate(messages))):
         if is_old(message):
             break

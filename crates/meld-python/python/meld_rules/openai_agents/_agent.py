@@ -1,6 +1,7 @@
 """Reaching all tools of an agent, and of the agents that it hands over to."""
 
-from collections.abc import Awaitable, Callable, Collection, Hashable
+import weakref
+from collections.abc import Awaitable, Callable, Collection
 from typing import Any, ClassVar, TypeVar
 
 from agents import (
@@ -17,12 +18,15 @@ from agents import (
 )
 from agents.tool_context import ToolContext
 
-from meld_rules._adapter import Adapter
+from meld_rules._adapter import Adapter, Message
 from meld_rules._guard import Guard
 from meld_rules.openai_agents._session import session_of, watch_runs
 from meld_rules.openai_agents._tool import guarded, watch_server
 
 AnyAgent = TypeVar("AnyAgent", bound=Agent[Any])
+
+# What each run's input ended with. A handoff may show the same again, without the calls that came after it.
+_heard: weakref.WeakKeyDictionary[RunContextWrapper[Any], list[str]] = weakref.WeakKeyDictionary()
 
 
 def guard_agent(
@@ -107,11 +111,15 @@ async def _hear(
 ) -> GuardrailFunctionOutput:
     # An agent that runs as a tool has a tool's context, and a model wrote its input.
     if isinstance(agent, _Guarded) and not isinstance(context, ToolContext):
-        await agent._meld.hear_async(_new_messages(input), session_of(context), context)
+        messages = _new_messages(input)
+        texts = [text for _, text in messages]
+        if texts and texts != _heard.get(context):
+            _heard[context] = texts
+            await agent._meld.hear_async(messages, session_of(context), context)
     return GuardrailFunctionOutput(output_info=None, tripwire_triggered=False)
 
 
-def _new_messages(input: str | list[Any]) -> list[tuple[Hashable | None, str]]:
+def _new_messages(input: str | list[Any]) -> list[Message]:
     """The user's messages after the last thing that an agent or a tool said."""
     if isinstance(input, str):
         return [(None, input)]
@@ -121,7 +129,9 @@ def _new_messages(input: str | list[Any]) -> list[tuple[Hashable | None, str]]:
         (place, _text_of(it["content"])) for place, it in enumerate(input[start:], start) if it.get("role") == "user"
     ]
     # A message that got no reply stays at the end of a history, where the next run finds it again.
-    return [((place, hash(text)) if replies else None, text) for place, text in texts]
+    if replies:
+        return [((place, hash(text), hash(repr(input[start]))), text) for place, text in texts]
+    return [(None if place == len(input) - 1 else hash(text), text) for place, text in texts]
 
 
 def _text_of(content: str | list[dict[str, Any]]) -> str:
