@@ -26,6 +26,11 @@ pub(crate) fn cut(text: Cow<'_, str>) -> Cow<'_, str> {
     format!("{start}[cut: {} bytes, sha256 {}]", text.len(), sha256(&[&text])).into()
 }
 
+/// serde_json refuses to keep or skip a map whose first key starts like its own marker, so the store must get none.
+pub(crate) fn is_reserved_key(key: &str) -> bool {
+    key.starts_with("$serde_json::private::RawValue")
+}
+
 /// What is masked, beside all that looks like a credential.
 #[derive(Clone, Copy)]
 pub(crate) struct Hidden<'a> {
@@ -189,6 +194,9 @@ impl<'hidden> Redactor<'hidden> {
                 Cow::Owned(masked) => format!("{masked} #{}", index + 1).into(),
                 same => same,
             };
+            let is_reserved = is_reserved_key(&key);
+            self.has_altered |= is_reserved;
+            let key = if is_reserved { format!("[{key}] #{}", index + 1).into() } else { key };
             copy.push((key, if is_secret { "[secret]".into() } else { self.value(value) }));
         }
         copy

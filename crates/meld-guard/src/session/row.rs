@@ -7,6 +7,8 @@ use meld_json::Json;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use serde_json::value::RawValue;
 
+use crate::redact::is_reserved_key;
+
 /// About so many bytes are kept of one call's arguments, and of its result. The rest is unknown.
 pub(crate) const MAX_KEPT_BYTES: usize = 4 << 20;
 /// Deeper parts are unknown, so that the JSON can always be read again.
@@ -130,7 +132,7 @@ impl<'a> Deserialize<'a> for Stored {
 }
 
 impl Stored {
-    /// Makes unknown each part for which there is no `room` left.
+    /// Makes unknown each part for which there is no `room` left, or that could not be read again.
     pub(crate) fn cut(mut known: Known, room: &mut usize) -> Stored {
         cut(&mut known, room, 0);
         Stored(known)
@@ -144,7 +146,8 @@ fn cut(known: &mut Known, room: &mut usize, depth: usize) {
         Known::Entries(entries) => entries.iter().map(|(key, _)| 16 + key.len()).sum(),
         Known::Items(items) => 16 * items.len(),
     };
-    let Some(left) = room.checked_sub(size).filter(|_| depth < MAX_DEPTH) else {
+    let is_readable = depth < MAX_DEPTH && !matches!(known, Known::Whole(value) if has_reserved_key(value));
+    let Some(left) = room.checked_sub(size).filter(|_| is_readable) else {
         *known = Known::Nothing;
         return;
     };
@@ -153,6 +156,14 @@ fn cut(known: &mut Known, room: &mut usize, depth: usize) {
         Known::Entries(entries) => entries.iter_mut().for_each(|(_, part)| cut(part, room, depth + 1)),
         Known::Items(items) => items.iter_mut().for_each(|part| cut(part, room, depth + 1)),
         Known::Nothing | Known::Whole(_) => {}
+    }
+}
+
+fn has_reserved_key(value: &Value<'_>) -> bool {
+    match value {
+        Value::List(items) => items.iter().any(has_reserved_key),
+        Value::Map(entries) => entries.iter().any(|(key, it)| is_reserved_key(key) || has_reserved_key(it)),
+        _ => false,
     }
 }
 

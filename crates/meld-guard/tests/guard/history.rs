@@ -309,3 +309,21 @@ fn a_keyed_limit_counts_by_its_key_and_pauses_nobody() {
     let pings = [call("ping"), call("ping"), call("ping").session("s2"), Request::new("bot", "ping")];
     assert_eq!(pings.map(|ping| bench.outcome(&ping)), [Allow, Deny, Allow, Deny]);
 }
+
+#[test]
+fn a_key_that_the_json_library_reserves_damages_neither_the_trail_nor_the_session() {
+    const KEY: &str = "$serde_json::private::RawValue";
+    let mut bench =
+        bench("(forbiddenToDo * wipe :when (some (?c (calls find)) (= (field ?c result) (arg kept))))");
+    let found = bench.judge(&call("find").named(KEY, "x"));
+    assert_eq!(found.outcome, Allow, "{found}");
+    let record = bench.records().pop().unwrap();
+    assert!(record.redacted && record.request.unwrap().get().contains(&format!("[{KEY}] #1")));
+
+    let result = Value::List(vec![Value::Map(vec![(KEY.into(), "x".into())])]);
+    bench.guard.report(&bench.rules, found.record.unwrap(), Status::Ok, Some(result), bench.now).unwrap();
+    bench.restart();
+    let held = bench.judge(&call("wipe").named("kept", "x"));
+    assert_eq!(held.outcome, Hold, "{held}");
+    bench.guard.store().card(&held.approval.unwrap(), &bench.rules, bench.now).unwrap();
+}
