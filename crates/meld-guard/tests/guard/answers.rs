@@ -147,3 +147,14 @@ fn a_hold_links_to_the_page_only_while_that_is_announced() {
     bench.pass(60.0);
     assert_eq!(bench.judge(&act().arg(1)).link, None);
 }
+
+#[test]
+fn a_denial_does_not_bind_rules_that_ask_nobody() {
+    let mut bench = Bench::new(HELD);
+    let shown = hold(&mut bench, &act());
+    choose(&mut bench, &shown, Choice::Deny, "kim").unwrap();
+    bench.edit("");
+    assert_eq!(bench.outcome(&act()), Allow);
+    bench.edit(EDITED);
+    assert_eq!(bench.outcome(&act()), Deny);
+}
