@@ -118,6 +118,17 @@ def test_line_breaks_and_emoji_are_kept_and_what_would_not_show_is_marked(projec
     assert values.all_inner_texts() == ["Dear Ann,\n\nthanks.", emoji, *marked.values()]
 
 
+def test_the_views_fit_in_one_row_on_a_phone(project: Project, page: Page) -> None:
+    service = project.serve()
+    hold(service, amount=250)
+    page.set_viewport_size({"width": 390, "height": 844})
+    visit(page, service)
+    expect(page.get_by_role("link", name="Queue 1")).to_be_visible()
+    page.locator("#count").evaluate("count => count.textContent = '10,000'")
+    tops = page.locator("nav a").evaluate_all("links => links.map(link => link.offsetTop)")
+    assert tops == [tops[0]] * 5
+
+
 def test_the_view_in_the_readme(project: Project, page: Page) -> None:
     """With MELD_SCREENSHOT set to a file, the README's picture is saved there."""
     gateway, approver = project.token("--gateway", "shop"), project.token("--approver", "kim")

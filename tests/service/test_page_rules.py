@@ -163,6 +163,21 @@ def test_an_edit_of_the_text_shows_errors_and_failing_tests_and_is_never_lost(pr
     expect(editor).to_have_value("(permittedToBe wave)")
 
 
+@pytest.mark.usefixtures("each_width")
+def test_the_editor_wraps_long_lines_and_still_scrolls_to_a_rule(project: Project, page: Page) -> None:
+    comments = f"; {'A long comment. ' * 20}\n" * 30
+    project.write_rules(f"{comments}(permittedToBe wave)\n{comments}")
+    page.goto(f"{project.serve().url}/#rules")
+    page.get_by_role("link", name="Edit support.meld:31").click()
+    editor = page.get_by_label("Text of the file")
+    expect(editor).to_be_focused()
+    assert editor.evaluate("it => it.value.slice(it.selectionStart, it.selectionEnd)") == "(permittedToBe wave)"
+    assert editor.evaluate("it => it.scrollWidth <= it.clientWidth")
+    # The rule is in the middle of the text.
+    assert editor.evaluate("it => it.scrollTop < it.scrollHeight / 2")
+    assert editor.evaluate("it => it.scrollTop + it.clientHeight > it.scrollHeight / 2")
+
+
 def test_the_form_writes_patterns_alternatives_and_new_names(project: Project, page: Page) -> None:
     project.write_rules(RULES)
     page.goto(f"{project.serve().url}/#rules?draft=")

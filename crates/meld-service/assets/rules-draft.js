@@ -53,8 +53,12 @@ function goTo(name, line) {
   showFile();
   const lines = editor.value.split("\n");
   const before = lines.slice(0, line - 1).reduce((length, text) => length + text.length + 1, 0);
+  // Long lines wrap, so the line's place is measured on the text up to it.
+  editor.value = lines.slice(0, line).join("\n");
+  const hidden = editor.scrollHeight - editor.clientHeight;
+  showFile();
   editor.setSelectionRange(before, before + (lines[line - 1]?.length ?? 0));
-  editor.scrollTop = Math.max(0, line - 4) * Number.parseFloat(getComputedStyle(editor).lineHeight);
+  editor.scrollTop = hidden > 0 ? hidden + editor.clientHeight / 2 : 0;
   editor.focus();
 }
 
