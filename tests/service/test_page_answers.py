@@ -104,6 +104,27 @@ def test_after_an_edit_a_card_is_stale_and_a_denial_still_stands(project: Projec
     expect(card(page, pressed)).to_contain_text("support.meld:17, of earlier rules")
 
 
+def test_an_expired_card_says_so_and_takes_no_answer(project: Project, page: Page) -> None:
+    with (project.folder / "meld.toml").open("a") as settings:
+        settings.write("[guard]\napproval_seconds = 5\n")
+    service = project.serve()
+    visit(page, service)
+    pressed, untouched = [hold(service, amount=amount) for amount in (110, 120)]
+    poll(page)
+    expect(card(page, untouched)).to_be_visible()
+    with without_polls(page):
+        wait_until(lambda: state(service, untouched) == "expired")
+        answer(card(page, pressed), "Approve once")
+        expect(page.get_by_text("Your answer was not taken")).to_contain_text("has expired")
+
+    # No record tells of an expiry.
+    page.clock.fast_forward(60_000)
+    for number in (pressed, untouched):
+        expect(card(page, number)).to_contain_text("Nobody answered in time.")
+        expect(card(page, number).get_by_role("button")).to_have_count(0)
+        assert state(service, number) == "expired"
+
+
 def test_an_old_card_does_not_answer_the_call_that_has_its_number_in_a_new_store(project: Project, page: Page) -> None:
     service = project.serve()
     numbers = [hold(service, amount=amount) for amount in (110, 120)]

@@ -105,3 +105,13 @@ def test_a_revoked_token_is_named_and_only_the_same_person_gets_their_text_back(
     expect(page.get_by_label("Your reason")).to_have_value("Half a thought")
     replace_token(token, "lee")
     expect(page.get_by_label("Your reason")).to_be_empty()
+
+
+def test_a_session_that_cannot_be_read_does_not_hide_the_queue(project: Project, page: Page) -> None:
+    service = project.serve()
+    call = {"agent": "helpdesk", "action": "refund", "args": {"amount": 110}, "session": "chat-1"}
+    in_session, other = service.ask("/v1/guard", call)[1]["approval"], hold(service, amount=120)
+    page.route(f"**/v1/cards/{in_session}", lambda route: route.fulfill(status=503, json={"error": "it is damaged"}))
+    visit(page, service)
+    expect(card(page, in_session)).to_contain_text("The earlier calls could not be read.")
+    expect(card(page, other)).to_be_visible()

@@ -1,12 +1,13 @@
 """A long queue on the page: its count, filters and selection, and what a card tells."""
 
 import json
+import subprocess
 
 import pytest
 from playwright.sync_api import Page, expect
 
 from browser import answer, card, hold, inspect, poll, state, tab_to, visit
-from conftest import Project
+from conftest import MELDC, Project, wait_until
 
 pytest_plugins = ["browser"]
 
@@ -136,3 +137,35 @@ def test_the_link_in_a_hold_leads_to_a_card_with_all_its_background(project: Pro
     assert state(service, held["approval"]) == "pending"
     page.goto(f"{service.url}/#approval=999")
     expect(page.get_by_text("There is no held call no. 999.")).to_be_visible()
+
+
+def test_a_hooks_card_shows_each_effect_that_needs_approval(project: Project, page: Page) -> None:
+    project.write_rules("(permittedToDo * *) (requireApproval * delete)")
+    service = project.serve()
+
+    def judge(line: str = "cat notes.txt; rm old.txt '<b>new.txt'") -> str:
+        """The hook only judges the command."""
+        call = {"hook_event_name": "PreToolUse", "session_id": "s", "cwd": str(project.folder), "tool_name": "Bash"}
+        text = json.dumps(call | {"tool_input": {"command": line}})
+        command, home = [MELDC, "hook", "codex", "--project"], {"HOME": str(project.folder.parent)}
+        done = subprocess.run(
+            command, cwd=project.folder, input=text, text=True, env=home, capture_output=True, check=False
+        )
+        return done.stdout + done.stderr
+
+    judge("ls docs")
+    wait_until(lambda: service.url in judge())
+    visit(page, service)
+    shown = page.get_by_role("article", name="codex asks for Bash")
+    effects = shown.get_by_role("heading", name="An effect that needs approval").locator("..")
+    expect(effects.locator("strong")).to_have_text(["delete", "delete"])
+    expect(effects).to_contain_text(["old.txt", "<b>new.txt"])
+    expect(effects.filter(has_text="notes.txt")).to_have_count(0)
+    expect(shown.locator(".earlier li")).to_contain_text(["ls docs"])
+    inspect(page, "effects")
+
+    answer(shown, "Approve once")
+    expect(shown).to_contain_text("Kim approved this")
+    assert ["holding" in judge() for _ in range(2)] == [False, True]
+    poll(page)
+    expect(shown.first).to_contain_text("the call has been let through")

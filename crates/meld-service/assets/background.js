@@ -59,7 +59,14 @@ function quotes(citations, digest) {
 
 /** @param {Held} held */
 function earlierCalls({ in_session, earlier_calls }) {
-  if (in_session === null || !earlier_calls) return null;
+  const title = "Earlier in this session";
+  if (in_session === null) return null;
+  if (!earlier_calls) {
+    return titled(
+      title,
+      make("p", { className: "banner" }, "The earlier calls could not be read. Reload to try again."),
+    );
+  }
   const { calls, complete } = earlier_calls;
   const item = (/** @type {Row & {status: string}} */ row) =>
     make(
@@ -72,7 +79,7 @@ function earlierCalls({ in_session, earlier_calls }) {
         make("em", { className: "hint" }, row.status === "failed" ? "(failed)" : "(no result reported)"),
     );
   return titled(
-    "Earlier in this session",
+    title,
     make("ol", { className: "earlier" }, ...calls.map(item)),
     make(
       "p",
@@ -97,7 +104,7 @@ export function background(held, budgets) {
       titled(
         "An effect that needs approval",
         make("p", {}, make("strong", {}, named(effect.action))),
-        particulars(effect),
+        make("div", { className: "effect" }, particulars(effect)),
       ),
     ),
     earlierCalls(held),

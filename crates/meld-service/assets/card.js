@@ -41,9 +41,18 @@ export function* batches(cards) {
   for (let start = 0; start < cards.length; start += BATCH) yield cards.slice(start, start + BATCH);
 }
 
-/** The card with its session's earlier calls, which a list leaves out. @param {Held} held @returns {Promise<Held>} */
+/**
+ * The card with its session's earlier calls, which a list leaves out. One session that cannot be read must not hide
+ * the whole queue.
+ * @param {Held} held
+ * @returns {Promise<Held>}
+ */
 export async function withSession(held) {
-  return held.in_session === null ? held : ask(`v1/cards/${held.id}`);
+  if (held.in_session === null) return held;
+  return ask(`v1/cards/${held.id}`).catch((error) => {
+    if (error instanceof Refusal && error.answer && [404, 503].includes(error.status)) return held;
+    throw error;
+  });
 }
 
 /**
