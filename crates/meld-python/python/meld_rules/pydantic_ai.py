@@ -1,11 +1,20 @@
 """Guards the tools of a Pydantic AI agent. It needs the extra `meld-rules[pydantic-ai]`."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, is_dataclass
 from typing import Any
 
-from pydantic_ai import ApprovalRequired, CallDeferred, RunContext, ToolDenied, ToolReturn
-from pydantic_ai.capabilities import AbstractCapability, CapabilityOrdering
+from pydantic import BaseModel
+from pydantic_ai import (
+    ApprovalRequired,
+    CallDeferred,
+    DeferredToolRequests,
+    DeferredToolResults,
+    RunContext,
+    ToolDenied,
+    ToolReturn,
+)
+from pydantic_ai.capabilities import AbstractCapability, CapabilityOrdering, HandleDeferredToolCalls
 from pydantic_ai.messages import ModelRequest, SystemPromptPart, TextContent, UserPromptPart
 from pydantic_ai.models import ModelRequestContext
 from pydantic_ai.toolsets import AbstractToolset, ToolsetTool, WrapperToolset
@@ -20,9 +29,10 @@ __all__ = ["GuardCapability"]
 class GuardCapability(AbstractCapability[Any]):
     """Judges each call of the agent's tools and toolsets. The session is the run's `conversation_id`.
 
-    A held call becomes one of `DeferredToolRequests.approvals`. With `approver`, approving it there also approves
-    it in the guard's store, in that name. `unguarded` names the native and external tools that may stay, though
-    their calls cannot be judged. With `user_messages=False`, prompts are not reported as `userSays`.
+    A held call becomes one of `DeferredToolRequests.approvals`. If the run can neither end with those nor handle
+    them, the model is told of the hold. With `approver`, approving it there also approves it in the guard's store,
+    in that name. `unguarded` names the native and external tools that may stay, though their calls cannot be judged.
+    With `user_messages=False`, prompts are not reported as `userSays`.
     """
 
     def __init__(
@@ -42,7 +52,8 @@ class GuardCapability(AbstractCapability[Any]):
 
     def get_ordering(self) -> CapabilityOrdering:
         # So it sees the arguments after all others have changed them, and the calls that they make themselves.
-        return CapabilityOrdering(position="innermost")
+        # It also gets only the held calls that the application's handlers have left.
+        return CapabilityOrdering(position="innermost", wrapped_by=[HandleDeferredToolCalls])
 
     def get_wrapper_toolset(self, toolset: AbstractToolset[Any]) -> AbstractToolset[Any]:
         return _GuardedToolset(toolset, self._adapter)
@@ -60,6 +71,14 @@ class GuardCapability(AbstractCapability[Any]):
         self._adapter.refuse_unguarded(native + external)
         return request_context
 
+    async def handle_deferred_tool_calls(
+        self, ctx: RunContext[Any], *, requests: DeferredToolRequests
+    ) -> DeferredToolResults | None:
+        if _can_pause(ctx):
+            return None
+        held = {call: pause for call, pause in requests.metadata.items() if pause.keys() >= {"approval", "message"}}
+        return DeferredToolResults(approvals={call: ToolDenied(pause["message"]) for call, pause in held.items()})
+
 
 @dataclass
 class _GuardedToolset(WrapperToolset[Any]):
@@ -68,10 +87,11 @@ class _GuardedToolset(WrapperToolset[Any]):
     async def call_tool(
         self, name: str, tool_args: dict[str, Any], ctx: RunContext[Any], tool: ToolsetTool[Any]
     ) -> Any:
-        attempt = Attempt(name, tool_args, ctx.conversation_id, ctx)
+        attempt = Attempt(name, _arguments(tool_args, tool), ctx.conversation_id, ctx)
         judged = await self.adapter.judge_async(attempt, says_yes=ctx.tool_call_approved)
-        if judged.pause is not None:
-            raise ApprovalRequired(judged.pause)
+        # Handlers are asked only once about a call.
+        if judged.pause is not None and (_can_pause(ctx) or not ctx.tool_call_approved):
+            raise ApprovalRequired({**judged.pause, "message": judged.text})
         if not judged:
             return ToolDenied(judged.text)
         try:
@@ -89,6 +109,26 @@ class _GuardedToolset(WrapperToolset[Any]):
             result = output.return_value if isinstance(output, ToolReturn) else output
             await self.adapter.report_async(judged, "ok", result_of(result))
         return output
+
+
+def _can_pause(ctx: RunContext[Any]) -> bool:
+    """Whether the run may end with `DeferredToolRequests`. Nothing public shows a run's own `output_type`."""
+    submitter: Any = getattr(ctx, "_output_submitter", None)
+    try:
+        return bool(submitter.ctx.deps.output_schema.allows_deferred_tools)
+    except AttributeError:
+        # If it cannot, Pydantic AI raises an error, and the call does not run either.
+        return True
+
+
+def _arguments(given: dict[str, Any], tool: ToolsetTool[Any]) -> dict[str, Any]:
+    """If a tool's only parameter is a model or a dataclass, the tool's schema has its fields as the arguments."""
+    if len(given) != 1 or given.keys() == tool.tool_def.parameters_json_schema.get("properties", {}).keys():
+        return given
+    (only,) = given.values()
+    if isinstance(only, BaseModel):
+        return dict(only)
+    return {field.name: getattr(only, field.name) for field in fields(only)} if is_dataclass(only) else given
 
 
 def _new_messages(ctx: RunContext[Any]) -> list[Message]:
