@@ -42,7 +42,7 @@ export function isAsyncIterable(value: unknown): value is AsyncIterable<unknown>
 }
 
 /** An MCP client returns a tool's failure, and does not throw it. */
-function reportResult(result: unknown, report: Report): Promise<void> {
+export function reportResult(result: unknown, report: Report): Promise<void> {
   const isFailure =
     typeof result === "object" && result !== null && "isError" in result && result.isError === true;
   return isFailure ? report("failed") : report("ok", result ?? null);

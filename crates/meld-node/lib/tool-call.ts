@@ -3,6 +3,7 @@
 import type { Attempt, CallOptions } from "./call";
 import { warn } from "./errors";
 import type { Guard } from "./guard";
+import { isPlain, read } from "./json";
 import { denial, type Judgement } from "./judgement";
 import type { Report } from "./running";
 import { catchUp } from "./user-messages";
@@ -31,6 +32,24 @@ export function unguardable(name: string): TypeError {
 export function sessionIn(context: unknown): string | undefined {
   const id = (context as { sessionId?: string | number } | undefined)?.sessionId;
   return typeof id === "number" ? String(id) : id;
+}
+
+/** A result as the rules read it, and as the MCP proxy does: text is read as JSON if it is a map or a list. */
+function resultOf(output: unknown): unknown {
+  if (isPlain(output) && Array.isArray(output.content)) {
+    if (isPlain(output.structuredContent)) return output.structuredContent;
+    const { content, isError, _meta, ...more } = output;
+    const isText = content.every((block) => block?.type === "text" && typeof block.text === "string");
+    if (isText && content.length > 0 && Object.keys(more).length === 0) {
+      return resultOf(content.map((block) => block.text).join("\n"));
+    }
+  }
+  if (typeof output !== "string" || !/^\s*[[{]/.test(output)) return output;
+  try {
+    return read(output);
+  } catch {
+    return output;
+  }
 }
 
 /** @internal */
@@ -81,7 +100,11 @@ export class ToolCall {
   async admit(): Promise<Report> {
     const earlier = this.#judgement?.outcome === "hold" ? undefined : this.#judgement;
     this.#judgement = undefined;
-    return await this.#guard.admit(this.attempt, earlier ?? (await this.#submit({ isDryRun: false })));
+    const report = await this.#guard.admit(
+      this.attempt,
+      earlier ?? (await this.#submit({ isDryRun: false })),
+    );
+    return (status, result) => report(status, resultOf(result));
   }
 
   async #submit(mode: { isDryRun: boolean }): Promise<Judgement> {

@@ -172,6 +172,17 @@ export function scenarios(name: string, start: StartChat): void {
       assert.deepEqual(ran, ["close_account"]);
     });
 
+    test("a result may be JSON text, or an MCP tool's", async (t) => {
+      const text = '{"status": "pending"}';
+      const structured = { content: [], structuredContent: { status: "pending" } };
+      const failure = { ...structured, isError: true };
+      for (const result of [text, { content: [{ type: "text", text }] }, structured, failure]) {
+        const { tools, ran } = shopTools({ get_order: { execute: async () => result } });
+        await start(await guardOf(t, "in process"), tools, "a").say("Cancel.", look("W1"), cancel("W1"));
+        assert.deepEqual(ran, result === failure ? [] : ["cancel_order W1"]);
+      }
+    });
+
     test("a tool's own need for approval still holds, and is charged once", async (t) => {
       const { tools, ran } = shopTools({ refund: { needsApproval: true } });
       const guard = await guardOf(t, "in process");
