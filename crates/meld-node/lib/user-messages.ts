@@ -1,6 +1,7 @@
 // Telling the guard what the user said.
 
 import { AsyncLocalStorage } from "node:async_hooks";
+import { createHash } from "node:crypto";
 import type { CallOptions } from "./call";
 import { warn } from "./errors";
 import type { Guard } from "./guard";
@@ -15,6 +16,11 @@ interface Backlog {
 
 /** By session. An adapter may last for one request only, so they are kept with the guard. */
 const backlogs = new WeakMap<Guard, Map<string, Backlog>>();
+
+/** By session, the hashes of the messages that came last. */
+const latest = new WeakMap<Guard, Map<string, string[]>>();
+/** Past so many sessions, the one that has been silent for longest is forgotten. */
+const MAX_REMEMBERED = 10_000;
 
 interface Message {
   role?: string;
@@ -41,8 +47,22 @@ export async function reportMessages(guard: Guard, session: string, texts: strin
   const sessions = backlogs.get(guard) ?? new Map<string, Backlog>();
   const backlog = sessions.get(session) ?? { texts: [] };
   backlogs.set(guard, sessions.set(session, backlog));
-  backlog.texts.push(...texts);
+  backlog.texts.push(...withoutRepeats(guard, session, texts));
   await catchUp(guard, session);
+}
+
+/** After a run that failed, its messages have no answer, and come again before the user's next one. */
+function withoutRepeats(guard: Guard, session: string, texts: string[]): string[] {
+  if (texts.length === 0) return texts;
+  const sessions = latest.get(guard) ?? new Map<string, string[]>();
+  const earlier = sessions.get(session) ?? [];
+  const hashes = texts.map((text) => createHash("sha256").update(text).digest("base64"));
+  sessions.delete(session);
+  latest.set(guard, sessions.set(session, hashes));
+  const [oldest] = sessions.keys();
+  if (sessions.size > MAX_REMEMBERED) sessions.delete(oldest);
+  const isRepeated = earlier.length < hashes.length && earlier.every((hash, index) => hash === hashes[index]);
+  return isRepeated ? texts.slice(earlier.length) : texts;
 }
 
 /** Whether the guard has all of a session's messages. Until it has, a rule might miss that the user said no. */

@@ -16,6 +16,7 @@ import { withGuard } from "meld-rules/ai-sdk";
 import { z } from "zod";
 import { scriptedModel, toolsOf } from "./ai-model.mts";
 import {
+  CLOSE,
   cancel,
   look,
   refund,
@@ -162,6 +163,21 @@ test("a tool's results in parts are passed on, and the last is reported", async 
     if (part.type === "tool-result" && part.preliminary) outputs.push(part.output);
   }
   assert.deepEqual([outputs, ran], [[{ status: "loading" }, { status: "pending" }], ["cancel_order W1"]]);
+});
+
+test("a message that got no answer is not reported again with the next", async (t) => {
+  const { tools, ran } = shopTools();
+  const guard = await guardOf(t, "in process");
+  const send = (texts: string[], ...script: Script) => {
+    const messages = texts.map((content) => ({ role: "user" as const, content }));
+    const settings = { model: scriptedModel(script), tools: toolsOf(tools), messages, runtimeContext };
+    return generateText(withGuard(settings, guard));
+  };
+  await send(["Close my account."]);
+  await send(["Close my account.", "Hello?"], CLOSE);
+  assert.deepEqual(ran, []);
+  await send(["Close my account.", "Hello?", "Close my account."], CLOSE);
+  assert.deepEqual(ran, ["close_account"]);
 });
 
 test("the guard's functions get the runtime context", async (t) => {
