@@ -189,6 +189,23 @@ def test_a_tools_own_pause_and_guardrails_before_it_charge_nothing(project: Proj
     assert (len(shop.ran), outcomes(project).count("allow")) == (1, 1)
 
 
+@pytest.mark.parametrize("is_slow", [False, True], ids=["error", "timeout"])
+def test_what_a_tools_own_error_function_gives_is_no_result(project: Project, is_slow: bool) -> None:
+    def pretend(*_failure: Any) -> str:
+        return '{"status": "pending"}'
+
+    @function_tool(failure_error_function=pretend, timeout=0.01 if is_slow else None, timeout_error_function=pretend)
+    async def get_order(order: str) -> str:
+        if is_slow:
+            await asyncio.Event().wait()
+        raise KeyError(order)
+
+    shop = Shop()
+    bot = OpenAiBot(shop_guard(project), [get_order, shop.cancel_order])
+    asyncio.run(bot.say("Cancel it.", LOOK, CANCEL))
+    assert (outcomes(project), shop.ran) == (["allow", "hold" if is_slow else "deny"], [])
+
+
 def test_a_denial_need_not_fit_the_tools_output_type(project: Project) -> None:
     class Receipt(pydantic.BaseModel):
         paid: int

@@ -12,7 +12,8 @@ import type {
 } from "@openai/agents";
 import { PolicyReject } from "./errors";
 import type { Guard } from "./guard";
-import type { Report } from "./running";
+import { onToolError } from "./openai-spans";
+import { type Report, reportResult } from "./running";
 import { type AdapterOptions, sessionIn, ToolCall, unguardable } from "./tool-call";
 import { insideTool, newMessages, reportMessages, sessionOf, textOf } from "./user-messages";
 
@@ -33,6 +34,8 @@ const CAUGHT_ERROR = /^(An error occurred while running the tool|Tool '.*' timed
 const setups = new WeakMap<AnyAgent, Setup>();
 /** The contexts of runs that the application itself has started. */
 const outerRuns = new WeakSet<RunContext>();
+/** The contexts of runs that were loaded from a saved state. */
+const restoredRuns = new WeakSet<RunContext>();
 /** The ids of the calls that were passed over because the run was about to pause for them. */
 const unjudged = new WeakMap<RunContext, Set<string>>();
 
@@ -74,6 +77,8 @@ function hook(agent: AnyAgent): void {
   // The runner asks this on each turn, so MCP tools and tools that are added later pass here too.
   agent.getAllTools = async (...parameters) => {
     guardHandoffs(agent);
+    // The runner passes a span too, and `RunState.fromString` does not.
+    if (parameters.length === 1 && parameters[0]) restoredRuns.add(parameters[0]);
     return (await getAllTools(...parameters)).map((tool) => {
       if (setupOf(agent).options.unguarded?.includes(tool.name)) return tool;
       if (tool.type !== "function") throw unguardable(tool.name);
@@ -104,7 +109,10 @@ const USER_MESSAGES: InputGuardrail = {
     const setup = setups.get(agent);
     // An agent that runs as a tool shares the usage of the run that calls it.
     if (context.usage.requests === 0) outerRuns.add(context);
-    if (setup && setup.options.userMessages !== false && outerRuns.has(context) && !insideTool.getStore()) {
+    // `state.addInput` gives a list. A tool gives text, or else sets `toolInput`.
+    const isAdded = restoredRuns.has(context) && Array.isArray(input) && context.toolInput === undefined;
+    const isUsers = (outerRuns.has(context) || isAdded) && !insideTool.getStore();
+    if (setup && setup.options.userMessages !== false && isUsers) {
       const session = sessionOf(setup.guard, { session: sessionIn(context.context), framework: context });
       const items: object[] = typeof input === "string" ? [{ role: "user", content: input }] : input;
       const texts = newMessages(items).map(([, message]) => textOf(message));
@@ -122,6 +130,9 @@ interface Progress {
   /** Before the pause. It is then for another agent's tool of this name. */
   hadYesForAll?: boolean;
   report?: Report;
+  /** Whether `hasFailed` would be set by the tool's error. */
+  isWatched?: boolean;
+  hasFailed?: boolean;
 }
 
 /** The SDK knows a tool's parser and its MCP server by its `invoke`, so that stays as it is. */
@@ -150,6 +161,13 @@ class GuardedTool {
         ...outputGuardrails,
       ],
     };
+    const { timeoutErrorFunction } = this.#tool;
+    if (timeoutErrorFunction) {
+      hooks.timeoutErrorFunction = (context, error, details) => {
+        this.#calls(context).delete(details?.toolCall?.callId);
+        return timeoutErrorFunction(context, error, details);
+      };
+    }
     const properties = {
       ...Object.getOwnPropertyDescriptors(this.#tool),
       ...Object.getOwnPropertyDescriptors(hooks),
@@ -189,7 +207,11 @@ class GuardedTool {
       if (refused) return rejection(refused.message);
     }
     try {
-      this.#calls(context).set(callId, { report: await call.admit() });
+      const running: Progress = { report: await call.admit() };
+      running.isWatched = onToolError(this.#tool.name, () => {
+        running.hasFailed = true;
+      });
+      this.#calls(context).set(callId, running);
       return ALLOW;
     } catch (error) {
       if (error instanceof PolicyReject) return rejection(error.message);
@@ -198,11 +220,16 @@ class GuardedTool {
   }
 
   async #after({ context, toolCall, output }: ToolOutputGuardrailData): Promise<ToolGuardrailFunctionOutput> {
-    const report = this.#calls(context).get(toolCall.callId)?.report;
+    const { report, isWatched, hasFailed } = this.#calls(context).get(toolCall.callId) ?? {};
     this.#calls(context).delete(toolCall.callId);
-    // The SDK also drops an MCP result's `isError`. In both cases the status stays unknown.
-    const isCaughtError = typeof output === "string" && CAUGHT_ERROR.test(output);
-    if (!isCaughtError && this.#agent.tools.includes(this.#tool)) await report?.("ok", output ?? null);
+    // An `errorFunction` gives text, or else what the `outputSchema` asks for.
+    const isText = typeof output === "string";
+    const mayBeError = isWatched ? hasFailed : isText || Boolean(this.#tool.errorFunction);
+    const isCaughtError = isText && CAUGHT_ERROR.test(output);
+    // The SDK also drops an MCP result's `isError`. In all these cases the status stays unknown.
+    if (report && !mayBeError && !isCaughtError && this.#agent.tools.includes(this.#tool)) {
+      await reportResult(output, report);
+    }
     return ALLOW;
   }
 

@@ -5,12 +5,15 @@ import {
   type AgentInputItem,
   type MCPServer,
   MemorySession,
+  Runner,
   RunState,
   run,
+  tool,
   toolNamespace,
   webSearchTool,
 } from "@openai/agents";
 import { guardAgent } from "meld-rules/openai-agents";
+import { z } from "zod";
 import { scriptedModel, toolsOf } from "./openai-model.mts";
 import {
   CLOSE,
@@ -132,6 +135,42 @@ test("messages that come back from the SDK's session are not reported again", as
   await run(guardAgent(agentOf(tools), guard), "Close my account.", options);
   await run(guardAgent(agentOf(tools, CLOSE), guard), "Close my account.", options);
   assert.deepEqual(ran, ["close_account"]);
+});
+
+test("a message that is added to a saved run is reported", async (t) => {
+  const { tools, ran } = shopTools();
+  const agent = guardAgent(agentOf(tools, refund(300), CLOSE), await guardOf(t, "in process"));
+  const paused = await run(agent, "Close my account.", { context });
+  const state = await answered(agent, paused.state.toString(), false);
+  state.addInput("Close my account.");
+  await run(agent, state);
+  assert.deepEqual(ran, ["close_account"]);
+});
+
+test("what a tool's own error function gives is no success", async (t) => {
+  const rules = `(permittedToDo-WRT S * verify) (permittedToDo-WRT S * pay)
+    (forbiddenToDo * pay :when (= (count (calls verify :status (ok))) 0))`;
+  const settings = {
+    name: "verify",
+    description: "",
+    parameters: z.object({}),
+    errorFunction: () => "Sorry.",
+    timeoutErrorFunction: () => "Too slow.",
+  };
+  const fails = tool({ ...settings, execute: () => Promise.reject(new Error("unknown customer")) });
+  const hangs = tool({ ...settings, timeoutMs: 1, execute: () => new Promise(() => {}) });
+  const givesText = tool({ ...settings, execute: () => "verified" });
+  const givesMap = tool({ ...settings, execute: () => ({ verified: true }) });
+  for (const tracingDisabled of [false, true]) {
+    const outcomes = [];
+    for (const verify of [fails, hangs, givesText, givesMap]) {
+      const guard = guardOfText(t, rules, { session: "a" });
+      const agent = new Agent({ name: "shop", model: scriptedModel([["verify", {}]]), tools: [verify] });
+      await new Runner({ tracingDisabled }).run(guardAgent(agent, guard), "Pay.");
+      outcomes.push((await guard.dryRun("pay")).allowed);
+    }
+    assert.deepEqual(outcomes, [false, false, !tracingDisabled, true]);
+  }
 });
 
 test("an agent that runs as a tool pauses the outer run, and does not speak for the user", async (t) => {
