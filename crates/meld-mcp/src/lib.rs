@@ -13,7 +13,6 @@ mod incoming;
 mod ledger;
 mod lookup;
 mod message;
-mod signal;
 mod stdio;
 
 use std::hash::{BuildHasher, RandomState};

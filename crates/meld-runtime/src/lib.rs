@@ -1,4 +1,4 @@
-//! Opens a project, reloads it, and builds its guard. Hooks, the MCP proxy, the service and Python all start here.
+//! Opens a project, reloads it, and builds its guard. Hooks, the MCP proxy, the service and the packages all start here.
 //!
 //! This crate's items serve those alone, and are not a stable interface.
 
@@ -8,6 +8,7 @@ mod loader;
 mod policy;
 mod runtime;
 mod shared;
+mod signal;
 mod sources;
 mod standing;
 
@@ -16,4 +17,5 @@ pub use loader::{LoadFailure, Loader};
 pub use policy::Policy;
 pub use runtime::{Runtime, ToolCaller};
 pub use shared::SharedGuard;
+pub use signal::{on_stop_signal, stop_signal};
 pub use standing::Standing;

@@ -8,7 +8,7 @@ use meld_runtime::Loader;
 
 use crate::error::Error;
 use crate::follower::Follower;
-use crate::listen::{self, Listeners, Port};
+use crate::listen::{Listeners, Port};
 use crate::options::Options;
 use crate::service::Service;
 use crate::tls::Tls;
@@ -29,7 +29,7 @@ pub fn serve(options: &Options, ready: impl FnOnce(SocketAddr, Option<SocketAddr
     let cannot_start = |error: io::Error| Error::Start(error.kind());
     let runtime = tokio::runtime::Runtime::new().map_err(cannot_start)?;
     let served = runtime.block_on(async {
-        let stop = listen::stop_signal().map_err(cannot_start)?;
+        let stop = meld_runtime::stop_signal().map_err(cannot_start)?;
         let routes = Port::bind(options.listen, service.clients.clone(), tls.clone())?;
         let proxy = options
             .proxy

@@ -14,7 +14,6 @@ use std::time::{Duration, Instant};
 use self::input::Input;
 use crate::error::Error;
 use crate::gate::{Client, Gate, Passed};
-use crate::signal::on_stop_signal;
 use crate::stdio::{self, GRACE, SIGNAL_GRACE};
 
 /// How often the server is looked at. Its output may stay open in a process that it started.
@@ -33,7 +32,7 @@ enum Ended {
 pub fn serve(gate: Gate, program: &Path, arguments: &[OsString]) -> Result<(), Error> {
     let (sender, endings) = mpsc::channel();
     let (from_signal, from_server) = (sender.clone(), sender.clone());
-    on_stop_signal(move || _ = from_signal.send(Ended::BySignal)).map_err(Error::Setup)?;
+    meld_runtime::on_stop_signal(move || _ = from_signal.send(Ended::BySignal)).map_err(Error::Setup)?;
 
     let cannot_start = |error: io::Error| Error::Start(program.to_owned(), error);
     let started = Command::new(program).args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn();

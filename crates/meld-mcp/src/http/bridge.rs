@@ -22,7 +22,6 @@ use crate::incoming::{INITIALIZE, Incoming, SUBSCRIPTION, TOOL_LIST};
 use crate::lock;
 use crate::lookup::{Ask, OwnRequest};
 use crate::message::{self, HEADER_MISMATCH, Id};
-use crate::signal::stop_signal;
 use crate::stdio::{self, GRACE, SIGNAL_GRACE};
 
 /// How long later messages wait for one that must reach the server before them.
@@ -42,7 +41,7 @@ struct Bridge {
 /// Stands before `remote`, until the client leaves, the server ends the session, or the process is asked to stop.
 pub fn serve_remote(gate: Gate, remote: Remote) -> Result<(), Error> {
     super::run(async {
-        let stop = stop_signal().map_err(Error::Setup)?;
+        let stop = meld_runtime::stop_signal().map_err(Error::Setup)?;
         let bridge = Arc::new(Bridge {
             gate,
             client: Client::new(),

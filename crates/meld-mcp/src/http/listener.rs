@@ -29,7 +29,6 @@ use super::sessions::Sessions;
 use super::{JSON, has_type};
 use crate::error::Error;
 use crate::gate::Gate;
-use crate::signal::stop_signal;
 
 /// Each may need a second one, to the server, and a process can often have only 1,024 files open.
 const MAX_CONNECTIONS: usize = 480;
@@ -68,7 +67,7 @@ pub fn listen(
     let listener =
         Arc::new(Listener { gate, remote: Arc::new(remote), sessions, metadata, is_stopping, public_url });
     super::run(async {
-        let stop = stop_signal().map_err(Error::Setup)?;
+        let stop = meld_runtime::stop_signal().map_err(Error::Setup)?;
         let cannot_listen = |error| Error::Listen(address, error);
         let port = TcpListener::bind(address).await.map_err(cannot_listen)?;
         ready(&format!("http://{}{PATH}", port.local_addr().map_err(cannot_listen)?));

@@ -69,7 +69,7 @@ impl Bench {
                 trust: Vec::new(),
                 store: folder.path().join(".meld"),
                 tokens: None,
-        webhooks: None,
+                webhooks: None,
                 listen: address,
                 proxy: Some(address),
                 timeout: Duration::from_secs(1),
