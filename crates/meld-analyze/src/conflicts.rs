@@ -230,7 +230,8 @@ fn code_of_tie(allowance: &Norm<'_>) -> &'static str {
 fn ways_out(allowance: &Norm<'_>, ban: &Norm<'_>) -> String {
     let first = match (ban.code(), allowance.code()) {
         _ if allowance.is_axiom() => {
-            return "narrow one, or give one a code so that it is no axiom".to_owned();
+            return "for the prohibition to win, write the permission with `-WRT` and a code; or narrow one"
+                .to_owned();
         }
         (Some(one), Some(other)) if one != other => {
             format!("rank the codes, as in `(codePrevalence {} {})`", Quoted(one), Quoted(other))

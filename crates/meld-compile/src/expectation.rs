@@ -51,6 +51,15 @@ impl Expectation {
                 Quoted(&need.table),
                 Quoted(&need.key)
             )),
+            None if self.scenario.is_none()
+                && !explanation.doubts.is_empty()
+                && bundle.evaluate(&self.request).depends_on_facts() =>
+            {
+                Some(
+                    "for earlier calls, put this inside `(scenario \"NAME\" …)`; for the time, add `:time`"
+                        .to_owned(),
+                )
+            }
             None => explanation.remedy(&self.request),
         };
         Some(failure)

@@ -1,4 +1,4 @@
-//! Warnings about conditions that read what no request will hold, so that their rule never fires.
+//! Warnings about conditions that read what no request will hold, or another value than was meant.
 
 use std::collections::BTreeSet;
 
@@ -29,6 +29,8 @@ pub(crate) enum Purpose {
     SharedKey,
     /// The value is searched by `matches` or `mentions`.
     Search,
+    /// The span is a variable for the argument at this position. The operand is the `arg` of the same name.
+    Variable(u32),
 }
 
 /// `parameters_of` gives an action's parameters, inherited ones included.
@@ -55,6 +57,10 @@ pub(crate) fn warn_of_unreadable<'a>(
             (Purpose::Search, _, Some(parameter)) if program.text(parameter.kind) == "List" => {
                 Some(searched_list(*span, parameter))
             }
+            (Purpose::Variable(position), _, Some(named)) => parameters
+                .get(*position as usize)
+                .filter(|matched| matched.name != named.name)
+                .map(|matched| misplaced_variable(*span, named, matched)),
             (Purpose::Key, Expr::Context(key), _) if !required.contains(key.as_str()) => {
                 dotted_key("context", key, *span)
             }
@@ -84,6 +90,15 @@ fn searched_list(span: Span, parameter: &Parameter) -> Diagnostic {
     .label(span, "a list here puts the test in doubt")
     .label(parameter.span, "it is declared here")
     .help("ask `(in value list)`, or match single items with a list pattern")
+}
+
+fn misplaced_variable(span: Span, named: &Parameter, matched: &Parameter) -> Diagnostic {
+    let (name, other) = (abridged(&named.name), abridged(&matched.name));
+    let message = format!("`?{name}` has the value of the argument `{other}`");
+    Diagnostic::warning("misplaced-variable", span, message)
+        .label(span, "a variable matches by its position, and not by its name")
+        .label(named.span, format!("`{name}` is declared here"))
+        .help(format!("write `*` for each argument before it in the pattern, or use `(arg {name})`"))
 }
 
 fn dotted_key(function: &str, key: &str, span: Span) -> Option<Diagnostic> {

@@ -236,7 +236,9 @@ impl EvalContext<'_> {
             Problem::NotA(wanted) => format!("is not {wanted}"),
             Problem::Inexact => "has too many digits to be held exactly".to_owned(),
             Problem::UnequalLengths => "is not as long as the list that is walked with it".to_owned(),
-            Problem::NoHistory => "is not known: the request has no session with a history".to_owned(),
+            Problem::NoHistory => {
+                "is not known: the call was made without a session, or its session has expired".to_owned()
+            }
             Problem::NoWindow => {
                 "cannot be cut to `:within`: the time or the seconds are not known".to_owned()
             }

@@ -169,7 +169,8 @@ impl<'a> Explanation<'a> {
                 Quoted(request.action())
             ),
             Reason::ContradictoryAxioms => {
-                "narrow one of the axioms, or give it a code with `-WRT`".to_owned()
+                "for the prohibition to win, write the permission with `-WRT` and a code; or narrow one"
+                    .to_owned()
             }
             Reason::UnresolvedConflict => {
                 let is_ban = |norm: &&Norm<'a>| norm.modality() == Modality::Forbidden;

@@ -69,7 +69,8 @@ impl<'a> DenyList<'a> {
     }
 
     pub(super) fn offer(&self) -> Option<String> {
-        let (name, flag, count) = (self.host.name(), self.site.flag(), counted(self.blocks.len(), "prohibition"));
+        let (name, flag, count) =
+            (self.host.name(), self.site.flag(), counted(self.blocks.len(), "prohibition"));
         (!self.blocks.is_empty()).then(|| {
             format!("the deny list of {name} has {count} that MELD can hold for every tool: `meldc init {name}{flag} --import`")
         })

@@ -188,6 +188,7 @@ fn summary(Approval { id, state, agent, request, .. }: &Approval) -> String {
 
 fn details(approval: &Approval) -> String {
     let mut lines = vec![format!("request: {}", approval.request)];
+    lines.extend(approval.session.iter().map(|session| format!("session: {session}")));
     lines.extend(approval.effects.iter().map(|effect| format!("effect:  {effect}")));
     lines.extend(approval.norms.iter().map(|norm| format!("rule:    {}  {}", norm.rule, norm.source)));
     lines.extend([format!("held:    {}", approval.held), format!("expires: {}", approval.expires)]);

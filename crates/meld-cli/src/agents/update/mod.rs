@@ -155,9 +155,7 @@ pub(super) fn run(
             ));
         }
         lines.extend(plan.fault.iter().map(|fault| {
-            format!(
-                "the rules stay as they are, since with the update {fault}; fix that, and run this again"
-            )
+            format!("the rules stay as they are, since with the update {fault}; fix that, and run this again")
         }));
         if lines.is_empty() {
             lines.push("nothing to do: all is up to date".to_owned());

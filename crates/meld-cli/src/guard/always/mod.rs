@@ -47,7 +47,8 @@ impl Proposal {
         }
         if let Some(finding) = approval.findings.iter().find(|finding| finding.cause != FORM) {
             let why = format!("the call is not held by a `{FORM}` alone: {}", finding.message);
-            return Err(cannot(why).help(format!("an exception could let through what a prohibition forbids; {ONCE}")));
+            return Err(cannot(why)
+                .help(format!("an exception could let through what a prohibition forbids; {ONCE}")));
         }
         let project = load_sources(rules)?;
         let bundle = project.bundle()?;

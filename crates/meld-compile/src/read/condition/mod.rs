@@ -231,7 +231,11 @@ impl<'reader, 'run, 'text> Conditions<'reader, 'run, 'text> {
             }
             Kind::Variable(variable) => match self.scope.variables.get(variable) {
                 Some(Expr::Agent) => Some(Typed::new(Expr::Agent, Type::Text, node.span)),
-                Some(position) => Some(Typed::new(position.clone(), Type::Any, node.span)),
+                Some(position) => {
+                    let typed = Typed::new(position.clone(), Type::Any, node.span);
+                    self.note_variable(variable, &typed.expr, node.span);
+                    Some(typed)
+                }
                 None => self.reader.problems.fail(self.unbound(variable, node.span)),
             },
             _ => match call_of(node) {
@@ -273,6 +277,15 @@ impl<'reader, 'run, 'text> Conditions<'reader, 'run, 'text> {
     fn note(&mut self, operand: &Expr, span: Span, purpose: Purpose) {
         let action = self.scope.action.unwrap_or(Pattern::Any);
         self.reader.program.readings.push(Reading { action, operand: operand.clone(), span, purpose });
+    }
+
+    fn note_variable(&mut self, variable: &str, value: &Expr, span: Span) {
+        if let Expr::Position(position, items) = value
+            && items.is_empty()
+        {
+            let name = variable.trim_start_matches('?').to_owned();
+            self.note(&Expr::Argument(name), span, Purpose::Variable(*position));
+        }
     }
 
     fn literal(&mut self, value: Value<'static>, node: &Node<'_>) -> Typed {

@@ -109,8 +109,25 @@ impl<'text> Conditions<'_, '_, 'text> {
             let is_local = self.bound.iter().any(|(name, _)| name.strip_prefix('?') == Some(word));
             if is_local || self.reader.takes_no_arguments(word) {
                 self.warn_if_bare(operand.span);
+            } else {
+                self.warn_if_pythons(operand.span);
             }
         }
+    }
+
+    /// Python's constants are only text here, so a prohibition that compares with one would never apply.
+    fn warn_if_pythons(&mut self, span: Span) {
+        let word = self.reader.sources.text(span);
+        let warning = || {
+            Diagnostic::warning("bare-word", span, format!("`{word}` is only text here"))
+                .label(span, "put it in quotes if the word is meant")
+        };
+        let warning = match word {
+            "True" | "False" => warning().did_you_mean(&word.to_lowercase()),
+            "None" => warning().help("to test for a missing value, write `(not (present …))`"),
+            _ => return,
+        };
+        self.reader.problems.report(warning);
     }
 
     /// Warns of a word that lacks only a `?`, or brackets, to give a value.
