@@ -29,6 +29,9 @@ jobs:
       COMPATIBILITY: ${{ matrix.container && 'manylinux_2_28' || 'off' }}
       PYTHON: ${{ matrix.container && 'python3.12' || 'python' }}
     steps:
+      - name: Check files out as they are, since some are compiled into meldc
+        if: runner.os == 'Windows'
+        run: git config --global core.autocrlf false && git config --global core.symlinks true
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
