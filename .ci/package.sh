@@ -8,7 +8,7 @@ trap 'rm -rf "$scratch"' EXIT
 cargo clippy --locked --manifest-path benches/peers/dogwood/Cargo.toml --target-dir target -- --deny warnings
 
 RUSTDOCFLAGS='--deny warnings' cargo doc --locked --workspace --no-deps
-unpublished=(meld-benches meld-bindings meld-evidence meld-model meld-node meld-python)
+unpublished=(meld-benches meld-bindings meld-c meld-evidence meld-model meld-node meld-python)
 cargo package --locked --workspace --allow-dirty "${unpublished[@]/#/--exclude=}"
 cargo install --locked --debug --path crates/meld-cli --root "$scratch/from-path" --target-dir target
 "$scratch/from-path/bin/meldc" --version
