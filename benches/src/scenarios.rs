@@ -36,7 +36,7 @@ pub const SCENARIOS: [Scenario; 6] = [
         write: globs,
     },
     Scenario {
-        name: "norms that all apply",
+        name: "rules that all apply",
         size: 1_000,
         requests: 12,
         mix: &[Permitted, Forbidden, Undecidable],
@@ -60,7 +60,7 @@ pub const SCENARIOS: [Scenario; 6] = [
         write: wide_hierarchy,
     },
     Scenario {
-        name: "norms with conditions",
+        name: "rules with conditions",
         size: 1_000,
         requests: 2_048,
         mix: &[Permitted, Forbidden, Unmatched, Undecidable],
@@ -68,7 +68,7 @@ pub const SCENARIOS: [Scenario; 6] = [
         write: conditions,
     },
     Scenario {
-        name: "norms in three layers",
+        name: "rules in three layers",
         size: 1_000,
         requests: 2_048,
         mix: USUAL_MIX,

@@ -22,7 +22,7 @@ enum { MELD_UNDECIDABLE = 0, MELD_PERMITTED = 1, MELD_FORBIDDEN = 2 };
 /* All zeroes is UNDECIDABLE, which is also what any failure gives. */
 typedef struct meld_verdict {
     uint8_t decision;
-    /* It is permitted, and one of the winning norms is an obligation. */
+    /* It is permitted, and one of the winning rules is an obligation. */
     bool obligatory;
     /* Such as "specificity", or "invalid_request". It is empty if the bundle is NULL, or after an internal fault. */
     char reason[30];

@@ -19,11 +19,11 @@ use crate::outcome::Outcome;
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub(crate) enum Command {
-    /// Put a coding agent under starter rules, in this folder or in all
+    /// Guard a coding agent with starter rules, in this project or in every folder
     Init(init::Init),
-    /// Take MELD's hooks out again, and keep the rules and the store
+    /// Remove MELD's hooks, and keep the rules and the store
     Uninstall(uninstall::Uninstall),
-    /// Check that the installed hooks are in use, and allow and block
+    /// Check that the installed hooks are in use and work
     Doctor(doctor::Doctor),
     /// Judge a coding agent's tool call, or explain a command
     Hook(hook::Hook),

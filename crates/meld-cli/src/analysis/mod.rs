@@ -23,15 +23,15 @@ pub(crate) enum Command {
     /// Report errors, conflicts, and rules that have no effect
     #[command(display_order = 0)]
     Check(check::Check),
-    /// Show which requests new rules decide otherwise
+    /// Show which verdicts differ between two versions of the rules
     Diff(diff::Diff),
     /// Show which calls in recorded conversations the rules would have refused
     Replay(replay::Replay),
     /// Draw the hierarchy, and which rule beats which, in Mermaid
     Graph(graph::Graph),
-    /// Turn a filled JSON form into a rule
+    /// Turn a filled-in JSON form into a rule
     Author(author::Author),
-    /// Serve an editor over the Language Server Protocol
+    /// Run the language server for an editor
     Lsp(Lsp),
 }
 

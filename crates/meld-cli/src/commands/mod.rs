@@ -35,7 +35,7 @@ pub(crate) enum Command {
     Inspect(inspect::Inspect),
     /// Show the merged settings, and where each was set
     Settings(settings::Settings),
-    /// Lay out rule files in the standard way
+    /// Format rule files
     Fmt(fmt::Fmt),
     /// Make a key pair for signing bundles
     Keygen(keygen::Keygen),

@@ -60,7 +60,7 @@ enum Action {
         #[command(flatten)]
         signature: Signature,
     },
-    /// Turn the call down, or take back an approval that has not been used
+    /// Deny the call, or take back an approval that has not been used
     Deny {
         /// The number that `list` shows
         id: String,

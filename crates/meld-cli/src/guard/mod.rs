@@ -18,17 +18,17 @@ use crate::outcome::Outcome;
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub(crate) enum Command {
-    /// Run an MCP server behind the guard
+    /// Guard a local or a remote MCP server
     Mcp(mcp::Mcp),
     /// List, show, approve and deny held calls
     Approvals(approvals::Approvals),
-    /// Read, sum up, verify and replay the audit trail
+    /// List, summarise, verify and replay the audit trail
     Audit(audit::Audit),
-    /// Show what agents have spent, and end a pause
+    /// Show and reset what agents have spent
     Budget(budget::Budget),
-    /// Show the histories of sessions, and clear doubt in them
+    /// Show and correct the histories of sessions
     Session(session::Session),
-    /// Measure a text as the style gate does
+    /// Measure a text against a style profile
     Style(style::Style),
 }
 

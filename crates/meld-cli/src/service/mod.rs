@@ -16,7 +16,7 @@ const DEFAULT_ADDRESS: &str = "127.0.0.1:6353";
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub(crate) enum Command {
-    /// Serve the engine, the guard and the approvers' page over HTTP
+    /// Serve the engine, the guard and the approvals page over HTTP
     Serve(serve::Serve),
     /// Make a token for the service
     Token(token::Token),

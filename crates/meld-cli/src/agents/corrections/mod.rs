@@ -62,7 +62,7 @@ enum Action {
         #[command(flatten)]
         signature: Signature,
     },
-    /// Turn a proposal down for good
+    /// Reject a proposal
     Reject {
         /// The number that `list` shows
         id: String,
