@@ -1,6 +1,6 @@
 //! Puts recorded conversations to rules, and counts what would have been refused.
 //!
-//! [`file`] cuts a file into JSON values, [`formats`] turns each into [`step`]s, and a [`conversation`] has them judged.
+//! `file` cuts a file into JSON values, `formats` turns each into `step`s, and a `conversation` has them judged.
 //! Nothing that a log holds is run. This crate's items serve `meldc` alone, and are not a stable interface.
 
 mod conversation;
